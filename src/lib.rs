@@ -1,0 +1,3 @@
+//! A GlobalISel-style machine legalizer whose rules are data.
+
+pub mod mir;

@@ -1,0 +1,255 @@
+//! A machine function: dense arrays addressed by handles, with the order of instructions kept apart from their content.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use hashbrown::HashMap;
+
+use super::instruction::Run;
+use super::{Flags, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Spelling, Traits, Type, wrap_signed};
+
+/// A virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VReg(u32);
+entity_impl!(VReg, "v");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+/// A piece of text that a function holds. Equal texts need not have equal handles.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Text(u32);
+entity_impl!(Text, "text");
+
+impl Text {
+    /// The empty text, in every function.
+    pub const EMPTY: Text = Text(0);
+
+    /// Whether it is the empty text.
+    pub fn is_empty(self) -> bool {
+        self == Text::EMPTY
+    }
+}
+
+/// A constant of more than 64 bits. Equal constants have equal handles.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct WideInt(u32);
+entity_impl!(WideInt, "wide");
+
+/// What is known about a virtual register.
+#[derive(Clone, Copy, Debug)]
+pub struct VRegData {
+    /// The type; [`Type::NONE`] if it has only a class.
+    pub ty: Type,
+    /// How the input wrote the type.
+    pub spelling: Spelling,
+    /// The register class or bank; empty for `_`.
+    pub class: Text,
+    /// The name, without its `%`; empty if it goes by number.
+    pub name: Text,
+    /// The number that the input gave it. A register with neither name nor number is given a free one when printed.
+    pub number: Option<u32>,
+    /// Whether the function's header names it, so that it must keep its identity.
+    pub pinned: bool,
+    /// The instruction that defines it. [`Function::create_inst`] keeps this.
+    pub def: PackedOption<Inst>,
+}
+
+/// A basic block's label, edges and instructions.
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    /// `N` in `bb.N`.
+    pub number: u32,
+    /// What stands between the number and the colon, such as `.entry` or ` (align 4)`.
+    pub label: Text,
+    /// The successors, whether the input listed them or left them implicit.
+    pub successors: Vec<Block>,
+    /// One raw probability for each successor, or none at all.
+    pub probabilities: Vec<u32>,
+    /// Whether a `successors:` line is printed.
+    pub lists_successors: bool,
+    /// The entries of `liveins:`, each with its `$`.
+    pub live_ins: Vec<Text>,
+    /// The instructions, in order.
+    pub insts: Vec<Inst>,
+}
+
+/// A machine function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The name, without quotes.
+    pub name: String,
+    /// The blocks in the order of the listing. The first is the entry.
+    pub layout: Vec<Block>,
+    /// Every block.
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// Every virtual register, those that are no longer used included.
+    pub vregs: PrimaryMap<VReg, VRegData>,
+    /// Every instruction, those that are in no block included.
+    pub insts: PrimaryMap<Inst, InstData>,
+    operands: Vec<Operand>,
+    memory: Vec<MemOperand>,
+    masks: PrimaryMap<Mask, Box<[Option<u32>]>>,
+    wide_ints: PrimaryMap<WideInt, Int>,
+    wide_int_handles: HashMap<Int, WideInt>,
+    texts: PrimaryMap<Text, Run>,
+    characters: String,
+}
+
+impl Function {
+    /// A function with no blocks.
+    pub fn new(name: impl Into<String>) -> Function {
+        Function {
+            name: name.into(),
+            layout: Vec::new(),
+            blocks: PrimaryMap::new(),
+            vregs: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            operands: Vec::new(),
+            memory: Vec::new(),
+            masks: PrimaryMap::new(),
+            wide_ints: PrimaryMap::new(),
+            wide_int_handles: HashMap::new(),
+            texts: PrimaryMap::from_iter([Run::default()]),
+            characters: String::new(),
+        }
+    }
+
+    /// Makes a block called `bb.number`. The caller puts it into [`Function::layout`].
+    pub fn create_block(&mut self, number: u32) -> Block {
+        self.blocks.push(BlockData {
+            number,
+            label: Text::EMPTY,
+            successors: Vec::new(),
+            probabilities: Vec::new(),
+            lists_successors: false,
+            live_ins: Vec::new(),
+            insts: Vec::new(),
+        })
+    }
+
+    /// Makes a register with no name, class or definition.
+    pub fn create_vreg(&mut self, ty: Type) -> VReg {
+        let (class, name, def) = (Text::EMPTY, Text::EMPTY, None.into());
+        self.vregs.push(VRegData { ty, spelling: Spelling::Scalar, class, name, number: None, pinned: false, def })
+    }
+
+    /// Makes an instruction the definition of its results. The caller puts it into a block.
+    pub fn create_inst(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+        let operands = Run { start: self.operands.len() as u32, len: (defs.len() + uses.len()) as u32 };
+        self.operands.extend_from_slice(defs);
+        self.operands.extend_from_slice(uses);
+        let accesses = Run { start: self.memory.len() as u32, len: memory.len() as u32 };
+        self.memory.extend_from_slice(memory);
+        let inst = self.insts.push(InstData { def_count: defs.len() as u16, operands, memory: accesses, ..data });
+        let late_defs = uses.iter().filter(|operand| operand.marks().contains(RegMarks::DEF));
+        for reg in defs.iter().chain(late_defs).filter_map(Operand::reg) {
+            self.vregs[reg].def = inst.into();
+        }
+        inst
+    }
+
+    /// All operands, results first.
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.insts[inst].operands.range()]
+    }
+
+    /// The operands before the `=`.
+    pub fn defs(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[..self.insts[inst].def_count.into()]
+    }
+
+    /// The operands after the opcode. Those marked [`RegMarks::DEF`] are written, not read.
+    pub fn uses(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[self.insts[inst].def_count.into()..]
+    }
+
+    /// The operands after the opcode, to be replaced.
+    pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        let data = &self.insts[inst];
+        &mut self.operands[data.operands.range()][data.def_count.into()..]
+    }
+
+    /// The memory operands.
+    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
+        &self.memory[self.insts[inst].memory.range()]
+    }
+
+    /// The type of a register.
+    pub fn ty(&self, reg: VReg) -> Type {
+        self.vregs[reg].ty
+    }
+
+    /// The instruction that defines a register.
+    pub fn def(&self, reg: VReg) -> Option<Inst> {
+        self.vregs[reg].def.expand()
+    }
+
+    /// The instructions in the order of the listing.
+    pub fn instructions(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.layout.iter().flat_map(|&block| self.blocks[block].insts.iter().copied())
+    }
+
+    /// Whether an instruction must stay even if no virtual register that it defines is used.
+    pub fn has_effect(&self, inst: Inst) -> bool {
+        let data = &self.insts[inst];
+        (data.opcode.is(Traits::EFFECT) && !data.flags.contains(Flags::PURE))
+            || data.flags.contains(Flags::BUNDLED)
+            || self.memory(inst).iter().any(MemOperand::is_ordered)
+            || self.defs(inst).iter().any(|def| def.reg().is_none_or(|reg| self.vregs[reg].pinned))
+    }
+
+    /// The name of an instruction's opcode.
+    pub fn opcode_name(&self, inst: Inst) -> &str {
+        let data = &self.insts[inst];
+        if data.name.is_empty() { data.opcode.name() } else { self.text(data.name) }
+    }
+
+    /// Stores a piece of text.
+    pub fn add_text(&mut self, text: &str) -> Text {
+        if text.is_empty() {
+            return Text::EMPTY;
+        }
+        let run = Run { start: self.characters.len() as u32, len: text.len() as u32 };
+        self.characters.push_str(text);
+        self.texts.push(run)
+    }
+
+    /// A stored piece of text.
+    pub fn text(&self, text: Text) -> &str {
+        &self.characters[self.texts[text].range()]
+    }
+
+    /// Stores a shuffle mask; `None` is `undef`.
+    pub fn add_mask(&mut self, lanes: impl IntoIterator<Item = Option<u32>>) -> Mask {
+        self.masks.push(lanes.into_iter().collect())
+    }
+
+    /// A stored shuffle mask.
+    pub fn mask(&self, mask: Mask) -> &[Option<u32>] {
+        &self.masks[mask]
+    }
+
+    /// The operand that holds the low `bits` bits of `value`.
+    pub fn add_constant(&mut self, value: &Int, bits: u32) -> Operand {
+        let value = wrap_signed(value, bits);
+        match i64::try_from(&value) {
+            Ok(small) => Operand::Constant(small),
+            Err(_) => {
+                let handle =
+                    self.wide_int_handles.entry(value).or_insert_with_key(|key| self.wide_ints.push(key.clone()));
+                Operand::WideConstant(*handle)
+            }
+        }
+    }
+
+    /// The bits of a constant operand, as a signed number.
+    pub fn constant(&self, operand: Operand) -> Option<Int> {
+        match operand {
+            Operand::Constant(value) => Some(value.into()),
+            Operand::WideConstant(handle) => Some(self.wide_ints[handle].clone()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Integers of any width.
+
+/// An integer of any size. Bitwise operations treat it as two's complement.
+pub type Int = dashu_int::IBig;
+
+/// The number whose low `bits` bits are set.
+pub fn low_ones(bits: u32) -> Int {
+    (Int::ONE << bits as usize) - Int::ONE
+}
+
+/// The low `bits` bits of `value`, read as an unsigned number.
+pub fn wrap_unsigned(value: &Int, bits: u32) -> Int {
+    value & low_ones(bits)
+}
+
+/// The low `bits` bits of `value`, read as a signed number.
+pub fn wrap_signed(value: &Int, bits: u32) -> Int {
+    if let (Ok(small), 1..) = (i64::try_from(value), bits) {
+        let spare = 64u32.saturating_sub(bits);
+        return Int::from(small << spare >> spare);
+    }
+    let sign = Int::ONE << bits.saturating_sub(1) as usize;
+    (wrap_unsigned(value, bits) ^ &sign) - sign
+}
