@@ -5,7 +5,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashMap;
 
 use super::instruction::Run;
-use super::{Flags, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Spelling, Traits, Type, wrap_signed};
+use super::{
+    Flags, Header, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Spelling, Traits, Type, wrap_signed,
+};
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -80,6 +82,10 @@ pub struct BlockData {
 pub struct Function {
     /// The name, without quotes.
     pub name: String,
+    /// The YAML keys that have no field here.
+    pub header: Header,
+    /// The header's `liveins`: physical registers without their `$`, each with the register that it is copied to.
+    pub live_ins: Vec<(Text, Option<VReg>)>,
     /// The blocks in the order of the listing. The first is the entry.
     pub layout: Vec<Block>,
     /// Every block.
@@ -102,6 +108,8 @@ impl Function {
     pub fn new(name: impl Into<String>) -> Function {
         Function {
             name: name.into(),
+            header: Header::default(),
+            live_ins: Vec::new(),
             layout: Vec::new(),
             blocks: PrimaryMap::new(),
             vregs: PrimaryMap::new(),

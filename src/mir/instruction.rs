@@ -176,6 +176,22 @@ bitflags! {
     }
 }
 
+impl RegMarks {
+    /// The words for the marks, in the order in which they are printed.
+    pub(super) const WORDS: [(&'static str, RegMarks); 10] = [
+        ("implicit-def", RegMarks::IMPLICIT.union(RegMarks::DEF)),
+        ("implicit", RegMarks::IMPLICIT),
+        ("def", RegMarks::DEF),
+        ("internal", RegMarks::INTERNAL),
+        ("dead", RegMarks::DEAD),
+        ("killed", RegMarks::KILLED),
+        ("undef", RegMarks::UNDEF),
+        ("early-clobber", RegMarks::EARLY_CLOBBER),
+        ("renamable", RegMarks::RENAMABLE),
+        ("debug-use", RegMarks::DEBUG_USE),
+    ];
+}
+
 /// One operand. Handles in it belong to the instruction's function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {

@@ -19,6 +19,18 @@ bitflags! {
     }
 }
 
+impl MemFlags {
+    /// The word for each flag, in the order in which they are printed.
+    pub const WORDS: [(&'static str, MemFlags); 6] = [
+        ("volatile", MemFlags::VOLATILE),
+        ("non-temporal", MemFlags::NON_TEMPORAL),
+        ("dereferenceable", MemFlags::DEREFERENCEABLE),
+        ("invariant", MemFlags::INVARIANT),
+        ("load", MemFlags::LOAD),
+        ("store", MemFlags::STORE),
+    ];
+}
+
 /// The ordering of an atomic access, under the name that MIR gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]

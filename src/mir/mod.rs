@@ -1,15 +1,29 @@
-//! Machine IR: types, opcodes and functions.
+//! Machine IR: types, opcodes and functions; reading, validating and printing them; and analyses.
 
+mod cfg;
+mod dialect;
+#[allow(dead_code)]
+mod float;
 mod function;
+mod header;
 mod instruction;
 mod integer;
 mod memory;
+mod module;
 mod opcode;
+mod outline;
+mod phis;
+mod print;
 mod types;
 
+pub use cfg::{Dominators, predecessors, reverse_post_order};
+pub use dialect::{Dialect, PlainDialect};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
+pub use header::Header;
 pub use instruction::{Flags, Inst, InstData, Mask, Operand, Predicate, RegMarks};
 pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};
 pub use memory::{MemFlags, MemOperand, Ordering};
+pub use module::Module;
 pub use opcode::{Opcode, Signature, Slot, Traits};
+pub use phis::{Binding, Edge, PhiBindings};
 pub use types::{Spelling, Type};

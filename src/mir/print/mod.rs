@@ -1,0 +1,242 @@
+//! Printing functions as MIR that `llc` reads.
+
+mod instruction;
+
+use std::fmt::Write;
+
+use cranelift_entity::EntityRef;
+
+use super::{Block, Flags, Function, Inst, Operand, Text, VReg, outline};
+
+/// Appends to a text on behalf of one function. Writing to a `String` cannot fail, so results are dropped.
+struct Printer<'a> {
+    function: &'a Function,
+    out: &'a mut String,
+    /// The number given to each register that has neither name nor number; empty in messages.
+    new_numbers: Vec<u32>,
+    next_number: u32,
+}
+
+impl Function {
+    /// Appends the function as one YAML document.
+    pub fn print(&self, out: &mut String) {
+        let mut printer = Printer::numbering(self, out);
+        printer.header();
+        printer.push("body:             |\n");
+        printer.body();
+        printer.push("...\n");
+    }
+
+    /// Appends the blocks alone.
+    pub fn print_body(&self, out: &mut String) {
+        Printer::numbering(self, out).body();
+    }
+
+    /// One instruction, for a message. A register without a name or number is called `%vN`.
+    pub fn display_inst(&self, inst: Inst) -> String {
+        let mut out = String::new();
+        Printer::new(self, &mut out).instruction(inst);
+        out
+    }
+
+    /// One register, as [`Function::display_inst`] calls it.
+    pub fn display_reg(&self, reg: VReg) -> String {
+        let mut out = String::new();
+        Printer::new(self, &mut out).register(reg);
+        out
+    }
+}
+
+impl std::fmt::Display for Function {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut text = String::new();
+        self.print(&mut text);
+        out.write_str(&text)
+    }
+}
+
+impl<'a> Printer<'a> {
+    const UNNUMBERED: u32 = u32::MAX;
+
+    fn new(function: &'a Function, out: &'a mut String) -> Printer<'a> {
+        Printer { function, out, new_numbers: Vec::new(), next_number: 0 }
+    }
+
+    fn numbering(function: &'a Function, out: &'a mut String) -> Printer<'a> {
+        let next_number = function.vregs.values().filter_map(|data| data.number).max().map_or(0, |last| last + 1);
+        Printer { function, out, new_numbers: vec![Self::UNNUMBERED; function.vregs.len()], next_number }
+    }
+
+    fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    fn text(&mut self, text: Text) {
+        self.out.push_str(self.function.text(text));
+    }
+
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.out.push_str(itoa::Buffer::new().format(number));
+    }
+
+    fn register(&mut self, reg: VReg) {
+        self.out.push('%');
+        self.register_name(reg);
+    }
+
+    fn register_name(&mut self, reg: VReg) {
+        let data = &self.function.vregs[reg];
+        match (data.number, self.new_numbers.get_mut(reg.index())) {
+            _ if !data.name.is_empty() => self.text(data.name),
+            (Some(number), _) => self.number(number),
+            (None, Some(number)) => {
+                if *number == Self::UNNUMBERED {
+                    *number = self.next_number;
+                    self.next_number += 1;
+                }
+                let number = *number;
+                self.number(number);
+            }
+            (None, None) => _ = write!(self.out, "{reg}"),
+        }
+    }
+
+    fn class(&mut self, reg: VReg) {
+        let class = self.function.vregs[reg].class;
+        if class.is_empty() { self.out.push('_') } else { self.text(class) }
+    }
+
+    fn block_reference(&mut self, block: Block) {
+        self.push("%bb.");
+        self.number(self.function.blocks[block].number);
+    }
+
+    fn header(&mut self) {
+        let function = self.function;
+        self.push("---\nname:            ");
+        self.push(&outline::quote(&function.name));
+        self.out.push('\n');
+        self.push(&function.header.text);
+        self.registers();
+        if !function.live_ins.is_empty() {
+            self.push("liveins:\n");
+        }
+        for &(physical, virtual_reg) in &function.live_ins {
+            self.push("  - { reg: '$");
+            self.text(physical);
+            if let Some(reg) = virtual_reg {
+                self.push("', virtual-reg: '");
+                self.register(reg);
+            }
+            self.push("' }\n");
+        }
+        self.anchors();
+    }
+
+    /// The body gives every class, so only the registers that the header names need an entry.
+    fn registers(&mut self) {
+        let function = self.function;
+        let notes = &function.header.register_notes;
+        let listed = function.vregs.iter().filter(|(_, data)| data.pinned && data.name.is_empty());
+        let mut entries: Vec<VReg> =
+            listed.map(|(reg, _)| reg).chain(function.live_ins.iter().filter_map(|&(_, reg)| reg)).collect();
+        entries.retain(|&reg| function.vregs[reg].name.is_empty());
+        entries.sort_unstable();
+        entries.dedup();
+        if !entries.is_empty() {
+            self.push("registers:\n");
+        }
+        for reg in entries {
+            self.push("  - { id: ");
+            self.register_name(reg);
+            self.push(", class: ");
+            self.class(reg);
+            if let Ok(index) = notes.binary_search_by_key(&reg, |&(reg, _)| reg) {
+                self.text(notes[index].1);
+            }
+            self.push(" }\n");
+        }
+    }
+
+    fn anchors(&mut self) {
+        let function = self.function;
+        if function.header.anchors.is_empty() {
+            return;
+        }
+        let mut places = hashbrown::HashMap::new();
+        for (position, &block) in function.layout.iter().enumerate() {
+            for (offset, &inst) in function.blocks[block].insts.iter().enumerate() {
+                places.insert((function.insts[inst].line, function.insts[inst].opcode), (position, offset));
+            }
+        }
+        let mut open_key = "";
+        for anchor in &function.header.anchors {
+            let Some((position, offset)) = places.get(&(anchor.line, anchor.opcode)) else { continue };
+            if std::mem::replace(&mut open_key, anchor.key) != anchor.key {
+                _ = writeln!(self.out, "{open_key}:");
+            }
+            _ = writeln!(self.out, "  - {{ bb: {position}, offset: {offset}{} }}", anchor.fields);
+        }
+    }
+
+    fn body(&mut self) {
+        for (position, &block) in self.function.layout.iter().enumerate() {
+            if position > 0 {
+                self.out.push('\n');
+            }
+            self.block_heading(block);
+            self.instructions(&self.function.blocks[block].insts);
+        }
+    }
+
+    fn block_heading(&mut self, block: Block) {
+        let data = &self.function.blocks[block];
+        self.push("  bb.");
+        self.number(data.number);
+        self.text(data.label);
+        self.push(":\n");
+        if data.lists_successors {
+            self.push("    successors:");
+            for (index, &successor) in data.successors.iter().enumerate() {
+                self.push(if index == 0 { " " } else { ", " });
+                self.block_reference(successor);
+                if let Some(probability) = data.probabilities.get(index) {
+                    _ = write!(self.out, "({probability:#010x})");
+                }
+            }
+            self.out.push('\n');
+        }
+        for (index, &live_in) in data.live_ins.iter().enumerate() {
+            self.push(if index == 0 { "    liveins: " } else { ", " });
+            self.text(live_in);
+        }
+        if !data.live_ins.is_empty() {
+            self.out.push('\n');
+        }
+        if (data.lists_successors || !data.live_ins.is_empty()) && !data.insts.is_empty() {
+            self.out.push('\n');
+        }
+    }
+
+    fn instructions(&mut self, insts: &[Inst]) {
+        let function = self.function;
+        let mut is_bundled = false;
+        for (index, &inst) in insts.iter().enumerate() {
+            self.push(if is_bundled { "      " } else { "    " });
+            self.instruction(inst);
+            let goes_on = insts.get(index + 1).is_some_and(|&next| function.insts[next].flags.contains(Flags::BUNDLED));
+            match (is_bundled, goes_on) {
+                (false, true) => self.push(" {\n"),
+                (true, false) => self.push("\n    }\n"),
+                _ => self.out.push('\n'),
+            }
+            is_bundled = goes_on;
+        }
+    }
+
+    /// The type that a constant operand of `inst` has.
+    fn result_bits(&self, inst: Inst) -> u32 {
+        let result = self.function.defs(inst).first().and_then(Operand::reg);
+        result.map_or(64, |reg| self.function.ty(reg).element_bits())
+    }
+}
