@@ -124,6 +124,13 @@ impl Function {
         }
     }
 
+    /// Makes room for about `count` more instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(count);
+        self.vregs.reserve(count);
+        self.operands.reserve(3 * count);
+    }
+
     /// Makes a block called `bb.number`. The caller puts it into [`Function::layout`].
     pub fn create_block(&mut self, number: u32) -> Block {
         self.blocks.push(BlockData {

@@ -262,6 +262,11 @@ impl Operand {
         }
     }
 
+    /// The block, if it is one.
+    pub fn block(&self) -> Option<Block> {
+        if let Operand::Block(block) = *self { Some(block) } else { None }
+    }
+
     /// The plain number, if it is one.
     pub fn imm(&self) -> Option<i64> {
         if let Operand::Imm(value) = *self { Some(value) } else { None }

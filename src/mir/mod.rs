@@ -2,7 +2,6 @@
 
 mod cfg;
 mod dialect;
-#[allow(dead_code)]
 mod float;
 mod function;
 mod header;
@@ -14,7 +13,9 @@ mod opcode;
 mod outline;
 mod phis;
 mod print;
+mod read;
 mod types;
+mod validate;
 
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub use dialect::{Dialect, PlainDialect};
@@ -26,4 +27,6 @@ pub use memory::{MemFlags, MemOperand, Ordering};
 pub use module::Module;
 pub use opcode::{Opcode, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
+pub use read::{Document, MirFile, ReadError, parse_type};
 pub use types::{Spelling, Type};
+pub use validate::Invalid;

@@ -248,6 +248,13 @@ impl Opcode {
         name.parse().ok().filter(|&opcode: &Opcode| opcode != Opcode::TARGET && !opcode.is(Traits::INTERNAL))
     }
 
+    /// The opcode of which `name` is most likely a misspelling.
+    pub fn closest_to(name: &str) -> Option<Opcode> {
+        let distance = |opcode: Opcode| (strsim::osa_distance(name, opcode.name()), opcode);
+        let candidates = Opcode::VARIANTS.iter().copied().filter(|opcode| opcode.name().starts_with("G_"));
+        candidates.map(distance).min().filter(|&(edits, _)| edits <= 1 + name.len() / 10).map(|(_, opcode)| opcode)
+    }
+
     /// Its operands.
     pub fn signature(self) -> &'static Signature {
         &FACTS[self as usize].0
