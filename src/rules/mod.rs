@@ -1,0 +1,24 @@
+//! Rule tables: loading them, and asking them what to do with an instruction.
+//!
+//! A [`Table`] is a target's rules for all CPUs. A [`Subtarget`] fixes the CPU and features, and answers a [`Query`]
+//! with a [`Decision`]. `docs/rule-language.md` describes the language.
+
+mod eval;
+mod folder;
+mod functions;
+mod index;
+mod query;
+mod source;
+mod subtarget;
+pub(crate) mod syntax;
+mod table;
+mod value;
+
+pub(crate) use eval::{Context, Host};
+pub use eval::Stop;
+pub use query::{Access, Action, Change, Decision, Deferred, Query, RuleSet};
+pub use source::{Location, TableError};
+pub use subtarget::{Settings, Subtarget, TargetError, TargetOptions};
+pub(crate) use table::MacroId;
+pub use table::{RuleId, Table};
+pub use value::Value;

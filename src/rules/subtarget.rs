@@ -1,0 +1,238 @@
+//! A table with its CPU, features and options fixed.
+
+use std::sync::Arc;
+
+use super::eval::{Context, NoHost};
+use super::syntax::Body;
+use super::table::{Listing, Unit, matches};
+use super::{Action, Decision, Query, RuleId, Stop, Table, TableError, Value};
+use crate::mir::{Dialect, Flags, Opcode, Type, suggestion};
+
+/// What picks a [`Subtarget`]. Empty fields stand for the table's defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetOptions {
+    /// As for `llc -mtriple`.
+    pub triple: String,
+    /// As for `llc -mcpu`.
+    pub cpu: String,
+    /// As for `llc -mattr`: `+a,-b`.
+    pub features: String,
+    /// Other `llc` flags, without their dashes, and their values.
+    pub options: Vec<(String, String)>,
+}
+
+/// Why there is no such [`Subtarget`].
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum TargetError {
+    /// The table does not know a name.
+    #[error("target `{target}` has no {kind} `{name}`{hint}")]
+    Unknown {
+        /// The table's name.
+        target: String,
+        /// `CPU`, `feature`, `option` or `architecture`.
+        kind: &'static str,
+        /// The name.
+        name: String,
+        /// A suggestion, if any name is close.
+        hint: String,
+    },
+    /// A setting or pointer width cannot be evaluated.
+    #[error(transparent)]
+    Table(#[from] TableError),
+}
+
+/// The definitions that actions read. `docs/rule-language.md` describes them.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub register_bits: u32,
+    pub vector_true_is_all_ones: bool,
+    pub prefers_sign_extension: bool,
+    pub index_type: Type,
+}
+
+/// One configuration of a target, which answers queries.
+pub struct Subtarget {
+    table: Arc<Table>,
+    options: TargetOptions,
+    pub(super) features: Vec<bool>,
+    pointer_bits: Vec<(u32, u32)>,
+    settings: Settings,
+}
+
+impl Subtarget {
+    /// Turns on the features of the CPU, then those of the triple, and then applies `options.features`.
+    pub fn new(table: Arc<Table>, options: &TargetOptions) -> Result<Subtarget, TargetError> {
+        let mut options = options.clone();
+        if let (true, Some(first)) = (options.triple.is_empty(), table.triples.first()) {
+            options.triple = table.text(first.key()).to_owned();
+        }
+        if options.cpu.is_empty() {
+            options.cpu = "generic".to_owned();
+        }
+        let settings =
+            Settings { register_bits: 32, vector_true_is_all_ones: true, prefers_sign_extension: false, index_type: Type::S32 };
+        let features = choose_features(&table, &options)?;
+        if let Some((name, _)) = options.options.iter().find(|(name, _)| table.find(&table.options, name).is_none()) {
+            return Err(unknown(&table, "option", name, &table.options));
+        }
+
+        let mut subtarget = Subtarget { table: table.clone(), options, features, pointer_bits: Vec::new(), settings };
+        for (space, unit) in &table.pointers {
+            let bits = subtarget.constant(unit, width)?;
+            subtarget.pointer_bits.push((*space, bits));
+        }
+        subtarget.settings = Settings {
+            register_bits: subtarget.setting("registerBits", settings.register_bits, width)?,
+            vector_true_is_all_ones: subtarget.setting("vectorTrueIsAllOnes", true, Value::is_true)?,
+            prefers_sign_extension: subtarget.setting("prefersSignExtension", false, Value::is_true)?,
+            index_type: subtarget.setting("indexType", settings.index_type, Value::ty)?,
+        };
+        Ok(subtarget)
+    }
+
+    /// The table.
+    pub fn table(&self) -> &Arc<Table> {
+        &self.table
+    }
+
+    /// The triple, CPU, features and options that it was made from, with defaults filled in.
+    pub fn options(&self) -> &TargetOptions {
+        &self.options
+    }
+
+    /// The settings that actions read.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether a feature is on.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.table.feature_named(name).is_some_and(|feature| self.features[feature])
+    }
+
+    /// The value of an `llc` flag that the table lists under `options`.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let given = self.options.options.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value.as_str());
+        let default = || self.table.find(&self.table.options, name).map(|entry| self.table.items(entry).next());
+        given.or_else(|| Some(default()?.map_or("", |value| self.table.text(value))))
+    }
+
+    /// The type of a pointer into an address space.
+    pub fn pointer(&self, address_space: u32) -> Type {
+        Type::pointer(address_space, self.pointer_bits(address_space))
+    }
+
+    /// The first rule that matches a query.
+    pub fn decide(&self, query: &Query) -> Decision {
+        self.decide_after(query, 0)
+    }
+
+    /// The first rule that matches a query, after `skipped` rules.
+    pub fn decide_after(&self, query: &Query, skipped: usize) -> Decision {
+        Context::new(self, query).decide(skipped)
+    }
+
+    /// What one rule says to a query: `None` if it does not match.
+    pub fn try_rule(&self, rule: RuleId, query: &Query) -> Option<Action> {
+        Context::new(self, query).try_rule(rule)
+    }
+
+    /// The call that `lower()` stands for, if the table has one.
+    pub fn lowering(&self, opcode: Opcode) -> Option<RuleId> {
+        self.table.lowerings.get(&opcode).copied()
+    }
+
+    fn setting<T>(&self, name: &str, default: T, read: fn(&Value) -> Result<T, Stop>) -> Result<T, TableError> {
+        self.table.macro_named(name).map_or(Ok(default), |id| self.constant(&self.table.macros[id], read))
+    }
+
+    /// Evaluates what depends on no instruction.
+    fn constant<T>(&self, unit: &Unit, read: fn(&Value) -> Result<T, Stop>) -> Result<T, TableError> {
+        let query = Query::new(Opcode::TARGET, &[]);
+        if !matches!(self.table.code(unit).map_err(Clone::clone)?.body, Body::Expression(_)) {
+            return Err(self.table.error(unit.body, "a setting belongs under `define`"));
+        }
+        let value = Context::new(self, &query).run(&mut NoHost, unit).and_then(|value| read(&value));
+        value.map_err(|stop| stop.into_error(self.table.location(unit.body)))
+    }
+}
+
+impl Dialect for Subtarget {
+    fn pointer_bits(&self, address_space: u32) -> u32 {
+        let bits = |space| self.pointer_bits.iter().find(|&&(known, _)| known == space).map(|&(_, bits)| bits);
+        bits(address_space).or_else(|| bits(0)).unwrap_or(64)
+    }
+
+    fn target_flags(&self, opcode_name: &str) -> Flags {
+        self.table.instruction_flags(opcode_name)
+    }
+}
+
+fn width(value: &Value) -> Result<u32, Stop> {
+    value.count().ok().filter(|bits| (8..=1024).contains(bits)).ok_or_else(|| value.expected("a width from 8 to 1024"))
+}
+
+fn choose_features(table: &Table, options: &TargetOptions) -> Result<Vec<bool>, TargetError> {
+    let mut features = Features { table, on: vec![false; table.features.len()] };
+    match table.find(&table.cpus, &options.cpu) {
+        Some(cpu) => features.take(cpu, &mut Vec::new()),
+        None if options.cpu == "generic" => {}
+        None => return Err(unknown(table, "CPU", &options.cpu, &table.cpus)),
+    }
+    let mut is_served = table.triples.is_empty();
+    for &entry in table.triples.iter().filter(|entry| triple_matches(table.text(entry.key()), &options.triple)) {
+        features.take(entry, &mut Vec::new());
+        is_served = true;
+    }
+    if !is_served {
+        return Err(unknown(table, "architecture", options.triple.split('-').next().unwrap_or_default(), &table.triples));
+    }
+    for switch in options.features.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
+        let name = switch.strip_prefix(['+', '-']).unwrap_or(switch);
+        let feature = table.feature_named(name).ok_or_else(|| unknown(table, "feature", name, &table.features))?;
+        features.set(feature, !switch.starts_with('-'), &mut Vec::new());
+    }
+    Ok(features.on)
+}
+
+/// Whether a pattern matches the whole triple, or all of it up to some dash.
+pub(super) fn triple_matches(pattern: &str, triple: &str) -> bool {
+    triple.match_indices('-').map(|(end, _)| &triple[..end]).chain([triple]).any(|start| matches(pattern, start))
+}
+
+fn unknown(table: &Table, kind: &'static str, name: &str, known: &[Listing]) -> TargetError {
+    let hint = suggestion(name, known.iter().map(|entry| table.text(entry.key())));
+    TargetError::Unknown { target: table.name.clone(), kind, name: name.to_owned(), hint }
+}
+
+struct Features<'a> {
+    table: &'a Table,
+    on: Vec<bool>,
+}
+
+impl Features<'_> {
+    /// Applies the members of a CPU, triple or feature. `seen` holds the entries applied so far, so that cycles end.
+    fn take(&mut self, listing: Listing, seen: &mut Vec<(usize, u32)>) {
+        let identity = (listing.file, listing.entry.key.start);
+        if listing.entry.item_count == 0 || seen.contains(&identity) {
+            return;
+        }
+        seen.push(identity);
+        for member in self.table.items(listing).map(|member| self.table.text(member)) {
+            let name = member.trim_start_matches('-');
+            if let Some(feature) = self.table.feature_named(name) {
+                self.set(feature, name == member, seen);
+            } else if let Some(cpu) = self.table.find(&self.table.cpus, name) {
+                self.take(cpu, seen);
+            }
+        }
+    }
+
+    fn set(&mut self, feature: usize, on: bool, seen: &mut Vec<(usize, u32)>) {
+        self.on[feature] = on;
+        if on {
+            self.take(self.table.features[feature], seen);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The names that the rule language has built in.
+
+use std::ops::RangeInclusive;
+
+use strum::{EnumString, VariantNames};
+
+/// Stands for any number of arguments.
+const MANY: usize = usize::MAX;
+
+macro_rules! functions {
+    ($(#[$doc:meta])* $kind:ident { $($least:literal..=$most:expr => $($name:ident)+;)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+        #[strum(serialize_all = "camelCase")]
+        pub enum $kind { $($($name,)+)* }
+
+        impl $kind {
+            /// How many arguments it takes.
+            pub fn arity(self) -> RangeInclusive<usize> {
+                match self { $($($kind::$name)|+ => $least..=$most,)* }
+            }
+        }
+    };
+}
+
+functions! {
+    /// A function of the query and the subtarget alone.
+    Function {
+        0..=0 => Opcode Immediate Predicate MemType MemBits AlignBits IsAtomic IsVolatile IsBFloat;
+        1..=1 => Type Bits Lanes Element ElementBits AddressSpace IsScalar IsPointer IsVector IsScalable HasPointers
+            Scalar Log2 IsPow2 NextPow2 Ones Length Triple Option Number;
+        2..=2 => Vector WithElement WithLanes Min Max RoundUp ChangeTo Matches;
+        2..=3 => Range;
+        3..=3 => SplatBits;
+        0..=MANY => TypesAre LegalForCartesianProduct LegalForTypesWithMemDesc;
+        1..=MANY => IsLegal;
+    }
+}
+
+functions! {
+    /// A function that needs an instruction to rewrite, so that only expansions may call it.
+    Primitive {
+        0..=0 => Mem Intrinsic CallingConvention;
+        1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef LeadingZeros TrailingZeros SignBits NeverSignalling
+            DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header IsBFloatValue IsBFloatResult;
+        2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf MemPart;
+        3..=3 => Slice;
+        4..=4 => Access;
+        1..=MANY => Pack Hook;
+    }
+}
+
+functions! {
+    /// An action, in the form that always matches.
+    ActionName {
+        0..=0 => Legal Lower;
+        0..=1 => Unsupported;
+        1..=1 => WidenScalar NarrowScalar FewerElements MoreElements Bitcast WidenAccess Expand;
+    }
+}

@@ -1,0 +1,116 @@
+//! Splits a line of the rule language into tokens.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_while1};
+use nom::character::complete::{alpha1, char, digit1, hex_digit1, one_of, satisfy, space0, space1, u32 as number};
+use nom::combinator::{map_opt, not, opt, recognize};
+use nom::sequence::{delimited, preceded, terminated};
+use nom::{IResult, Parser};
+
+use crate::mir::{Int, Predicate, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind<'a> {
+    Name(&'a str),
+    /// `%name`, with its `%`.
+    Register(&'a str),
+    /// `$name`
+    Physical(&'a str),
+    /// `@name`
+    Symbol(&'a str),
+    Text(&'a str),
+    Int(Int),
+    Float(f64),
+    /// The width of a pointer in it is not known yet.
+    Type(Type),
+    Predicate(Predicate),
+    Punctuation(&'a str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind<'a>,
+    pub text: &'a str,
+    /// Whether space stands before it, which tells `G_ADD (a + b), c` from `G_ADD(a, b)`.
+    pub spaced: bool,
+}
+
+/// The tokens of `line`, up to a `;` comment.
+pub fn tokenize(mut line: &str) -> Result<Vec<Token<'_>>, String> {
+    let mut tokens = Vec::with_capacity(16);
+    loop {
+        let start = line.trim_start();
+        if start.is_empty() || start.starts_with(';') {
+            return Ok(tokens);
+        }
+        let Ok((rest, kind)) = token(start) else {
+            return Err(format!("cannot read `{}`", start.split_whitespace().next().unwrap_or_default()));
+        };
+        let text = &start[..start.len() - rest.len()];
+        if matches!(kind, Kind::Type(ty) if ty.is_none()) {
+            return Err(format!("`{text}` is empty or past the limits on types"));
+        }
+        tokens.push(Token { kind, text, spaced: start.len() < line.len() });
+        line = rest;
+    }
+}
+
+type Lexed<'a, T> = IResult<&'a str, T, ()>;
+
+fn token(input: &str) -> Lexed<'_, Kind<'_>> {
+    let pairs = alt((tag("..."), tag("::"), tag("=="), tag("!="), tag("<="), tag(">="), tag("<<"), tag(">>"), tag("=>")));
+    let mut punctuation = alt((pairs, recognize(one_of("()[],:=<>|^&+-*/%~")))).map(Kind::Punctuation);
+    let word = || take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    match input.as_bytes().first() {
+        Some(b'0'..=b'9') => alt((terminated(numeral, not(word())), name.map(Kind::Name))).parse(input),
+        Some(b'%') => alt((recognize((char('%'), word())).map(Kind::Register), punctuation)).parse(input),
+        Some(b'$') => preceded(char('$'), word()).map(Kind::Physical).parse(input),
+        Some(b'@') => preceded(char('@'), name).map(Kind::Symbol).parse(input),
+        Some(b'"') => delimited(char('"'), take_till(|c| c == '"'), char('"')).map(Kind::Text).parse(input),
+        Some(b'\'') => delimited(char('\''), take_till(|c| c == '\''), char('\'')).map(Kind::Text).parse(input),
+        Some(b'<') => alt((vector_type.map(Kind::Type), punctuation)).parse(input),
+        Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
+            let predicate = recognize((alt((tag("intpred("), tag("floatpred("))), alpha1, char(')')));
+            let predicate = map_opt(predicate, |text: &str| text.parse().ok()).map(Kind::Predicate);
+            let ty = terminated(element_type, not(alt((word(), tag("-"))))).map(Kind::Type);
+            alt((predicate, ty, name.map(Kind::Name))).parse(input)
+        }
+        _ => punctuation.parse(input),
+    }
+}
+
+/// A name may hold `-` and `.`, as features and intrinsics do, but does not end in them.
+fn name(input: &str) -> Lexed<'_, &str> {
+    let (_, run) = take_while1(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c)).parse(input)?;
+    let name = run.trim_end_matches(['.', '-']);
+    Ok((&input[name.len()..], name))
+}
+
+fn numeral(input: &str) -> Lexed<'_, Kind<'_>> {
+    let exponent = |letter| (char(letter), opt(one_of("+-")), digit1);
+    let hex_float = recognize((tag("0x"), hex_digit1, opt((char('.'), hex_digit1)), exponent('p')));
+    let decimal_float = recognize((digit1, char('.'), digit1, opt(exponent('e'))));
+    let feature_goes_on = (char('-'), satisfy(char::is_alphabetic));
+    alt((
+        map_opt(hex_float, |text| hexf_parse::parse_hexf64(text, false).ok()).map(Kind::Float),
+        map_opt(decimal_float, |text: &str| text.parse().ok()).map(Kind::Float),
+        map_opt(preceded(tag("0x"), hex_digit1), |digits| Int::from_str_radix(digits, 16).ok()).map(Kind::Int),
+        map_opt(terminated(digit1, not(feature_goes_on)), |digits: &str| digits.parse().ok()).map(Kind::Int),
+    ))
+    .parse(input)
+}
+
+/// Gives [`Type::NONE`] for a type past the limits.
+fn element_type(input: &str) -> Lexed<'_, Type> {
+    let scalar = preceded(char('s'), number).map(|bits| (bits <= Type::MAX_BITS).then(|| Type::scalar(bits)));
+    let pointer = preceded(char('p'), number).map(|space| (space <= Type::MAX_ADDRESS_SPACE).then(|| Type::pointer(space, 1)));
+    alt((scalar, pointer)).map(Option::unwrap_or_default).parse(input)
+}
+
+fn vector_type(input: &str) -> Lexed<'_, Type> {
+    let times = || (space1, char('x'), space1);
+    let inner = (opt((tag("vscale"), times())), terminated(number, times()), element_type);
+    let (rest, (scalable, lanes, element)) = delimited((char('<'), space0), inner, (space0, char('>'))).parse(input)?;
+    let ty = if scalable.is_some() { Type::scalable(lanes, element) } else { Type::vector(lanes, element) };
+    Ok((rest, if element.is_none() || !(1..=Type::MAX_LANES).contains(&lanes) { Type::NONE } else { ty }))
+}
