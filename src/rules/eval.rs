@@ -76,7 +76,7 @@ pub(crate) trait Host {
         }
     }
 
-    fn primitive(&mut self, _: Primitive, _: &[Value]) -> Evaluated {
+    fn primitive(&mut self, _: Context, _: Primitive, _: &[Value]) -> Evaluated {
         Err(outside_expansion())
     }
 
@@ -212,7 +212,7 @@ impl<'a> Context<'a> {
             }
             Expr::Primitive(primitive, arguments) => {
                 let arguments = self.evaluate_all(host, arguments, locals)?;
-                host.primitive(*primitive, &arguments)?
+                host.primitive(self, *primitive, &arguments)?
             }
             Expr::Macro(id, arguments) => {
                 let arguments = self.evaluate_all(host, arguments, locals)?;

@@ -43,7 +43,8 @@ functions! {
         0..=0 => Mem Intrinsic CallingConvention;
         1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef LeadingZeros TrailingZeros SignBits NeverSignalling
             DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header IsBFloatValue IsBFloatResult;
-        2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf MemPart;
+        2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf;
+        2..=3 => MemPart;
         3..=3 => Slice;
         4..=4 => Access;
         1..=MANY => Pack Hook;

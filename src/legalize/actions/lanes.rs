@@ -1,0 +1,74 @@
+//! `fewerElements` and `moreElements`.
+
+use smallvec::smallvec;
+
+use super::not_implemented;
+use super::reductions::combining_opcode;
+use crate::legalize::op::Rewritten;
+use crate::legalize::{Builder, Op, Results};
+use crate::mir::Opcode::*;
+use crate::mir::{Operand, Traits, VReg};
+
+impl Builder<'_> {
+    pub(super) fn fewer_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
+        match op.opcode {
+            opcode if opcode.is(Traits::LANEWISE) => Ok(self.in_groups_of_lanes(op, op.type_at(self.function, index).lanes(), lanes)),
+            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => self.access_element_in_parts(op, lanes),
+            G_SHUFFLE_VECTOR => Ok(smallvec![self.shuffle_in_parts(op, lanes)]),
+            opcode if combining_opcode(opcode).is_some() => self.reduce_in_parts(op, lanes),
+            _ => Err(not_implemented(op, "fewerElements")),
+        }
+    }
+
+    /// `count` lanes of a vector, from lane `first` on. Those past its end are undefined.
+    pub(super) fn lanes_of(&mut self, vector: VReg, first: u32, count: u32) -> VReg {
+        let ty = self.ty(vector);
+        self.slice(vector, first * ty.element_bits(), ty.with_lanes(count))
+    }
+
+    /// Flags hold lane by lane, so they all stay.
+    fn in_groups_of_lanes(&mut self, op: &Op, total: u32, lanes: u32) -> Results {
+        let mut parts = vec![Vec::with_capacity(total.div_ceil(lanes) as usize); op.results.len()];
+        for first in (0..total).step_by(lanes as usize) {
+            let count = lanes.min(total - first);
+            let mut piece = op.clone();
+            piece.results.iter_mut().for_each(|ty| *ty = ty.with_lanes(count));
+            for reg in piece.operands.iter_mut().filter_map(Operand::reg_mut) {
+                if self.ty(*reg).is_vector() {
+                    *reg = self.lanes_of(*reg, first, count);
+                }
+            }
+            parts.iter_mut().zip(self.emit(piece)).for_each(|(parts, result)| parts.push(result));
+        }
+        op.results.iter().zip(parts).map(|(&ty, parts)| self.pack(ty, &parts)).collect()
+    }
+
+    pub(super) fn more_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
+        match op.opcode {
+            G_SHUFFLE_VECTOR => return Ok(smallvec![self.pad_shuffle(op, index, lanes)]),
+            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT if index < 2 => {}
+            opcode if combining_opcode(opcode).is_some() && index == 1 => return self.pad_reduction(op, lanes),
+            opcode if opcode.is(Traits::LANEWISE) && op.type_at(self.function, index).is_vector() => {}
+            _ => return Err(not_implemented(op, "moreElements")),
+        }
+        // Undefined lanes could trap or raise exceptions here; copies of the first can do only what it does anyway.
+        let may_trap = op.opcode.is(Traits::EFFECT) || matches!(op.opcode, G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM);
+        let mut padded = op.without_promises();
+        padded.results.iter_mut().filter(|ty| ty.is_vector()).for_each(|ty| *ty = ty.with_lanes(lanes));
+        for reg in padded.operands.iter_mut().filter_map(Operand::reg_mut) {
+            if self.ty(*reg).is_vector() {
+                let filler = if may_trap { self.lane(*reg, 0) } else { self.undefined(self.ty(*reg).element()) };
+                *reg = self.pad(*reg, lanes, filler);
+            }
+        }
+        let results = self.emit(padded);
+        Ok(results.into_iter().zip(&op.results).map(|(result, &ty)| self.cast(result, ty)).collect())
+    }
+
+    /// A vector made longer with copies of `filler`.
+    pub(super) fn pad(&mut self, vector: VReg, lanes: u32, filler: VReg) -> VReg {
+        let ty = self.ty(vector);
+        let parts: Vec<VReg> = [vector].into_iter().chain((ty.lanes()..lanes).map(|_| filler)).collect();
+        self.pack(ty.with_lanes(lanes), &parts)
+    }
+}

@@ -1,0 +1,323 @@
+//! The builder, through which every new instruction passes: it is folded, then put to the table, and then either
+//! appended or rewritten by an action whose instructions take the same way.
+//!
+//! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::op::{Rewritten, query};
+use super::phis::OpenPhi;
+use super::reuse::Available;
+use super::steps::{DecisionId, Decisions, StepData};
+use super::{Hook, Op, Results, StepId};
+use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
+use crate::rules::{Action, Query, Stop, Subtarget};
+
+/// How deep steps may nest. Real chains stay under 30.
+const MAX_NESTING: u32 = 96;
+/// How many instructions one input instruction may turn into, counting those on the way.
+const MAX_EXPANSION: usize = 4_000_000;
+
+/// Where an instruction stands in the rebuilding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Status {
+    /// An input instruction that is still to be visited.
+    #[default]
+    Waiting,
+    /// An input instruction that is dead or has been replaced.
+    Dropped,
+    /// In its block, and legal.
+    Placed,
+    /// In no block: it describes its result, and is made real only if a real instruction needs it.
+    Symbolic,
+    /// In its block, and not legal.
+    Failed,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct InstState {
+    pub status: Status,
+    /// How many artifacts, each built on the next, end in this one.
+    pub glue_depth: u8,
+    pub step: PackedOption<StepId>,
+    /// The block that it is in or, if it is symbolic, would be put in.
+    pub block: PackedOption<Block>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct RegState {
+    /// For an input register that has been replaced, its value; for a symbolic one, the real register once there is one.
+    pub stand_in: PackedOption<VReg>,
+    /// Whether a live instruction reads it, as of the last sweep.
+    pub is_used: bool,
+    /// Whether it was read before its definition was visited, which unreachable code can do.
+    pub is_used_early: bool,
+    /// Whether tracing bits stops here.
+    pub is_opaque: bool,
+}
+
+/// The buffers of a [`Builder`], kept from one function to the next.
+#[derive(Default)]
+pub(super) struct State {
+    pub insts: SecondaryMap<Inst, InstState>,
+    pub regs: SecondaryMap<VReg, RegState>,
+    pub steps: PrimaryMap<StepId, StepData>,
+    pub available: Available,
+    pub open_phis: Vec<OpenPhi>,
+    pub failures: HashMap<Inst, String>,
+    /// Each block's input instructions.
+    pub input: SecondaryMap<Block, Vec<Inst>>,
+    pub worklist: Vec<VReg>,
+    pub has_debug_values: bool,
+}
+
+/// What a new instruction takes over from the one that it replaces.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub block: Block,
+    pub line: u32,
+    pub trailer: Text,
+    pub step: PackedOption<StepId>,
+}
+
+/// Makes legal instructions. Actions, expansions and hooks all go through it.
+pub struct Builder<'a> {
+    /// The function being rewritten.
+    pub function: &'a mut Function,
+    /// Its IR module.
+    pub module: &'a Module<'a>,
+    /// The target.
+    pub subtarget: &'a Subtarget,
+    pub(super) decisions: &'a mut Decisions,
+    pub(super) hooks: &'a HashMap<String, Hook>,
+    pub(super) state: &'a mut State,
+    pub(super) origin: Origin,
+    /// The input instruction being visited.
+    pub(super) source: PackedOption<Inst>,
+    /// The number of instructions at which the visit of `source` is given up.
+    inst_limit: usize,
+    nesting: u32,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn new(
+        function: &'a mut Function,
+        module: &'a Module<'a>,
+        subtarget: &'a Subtarget,
+        decisions: &'a mut Decisions,
+        hooks: &'a HashMap<String, Hook>,
+        state: &'a mut State,
+    ) -> Builder<'a> {
+        state.insts.clear();
+        state.insts.resize(function.insts.len());
+        state.regs.clear();
+        state.regs.resize(function.vregs.len());
+        state.steps.clear();
+        state.available.clear();
+        state.open_phis.clear();
+        state.failures.clear();
+        state.has_debug_values = false;
+        let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
+        Builder { function, module, subtarget, decisions, hooks, state, origin, source: None.into(), inst_limit: 0, nesting: 0 }
+    }
+
+    /// The type of a register.
+    pub fn ty(&self, reg: VReg) -> Type {
+        self.function.ty(reg)
+    }
+
+    /// The width of a register.
+    pub fn bits(&self, reg: VReg) -> u32 {
+        self.ty(reg).bits()
+    }
+
+    /// The widest scalar that shifts and logic handle in one step.
+    pub fn word(&self) -> Type {
+        Type::scalar(self.subtarget.settings().register_bits)
+    }
+
+    /// Whether the table calls this opcode legal at these types.
+    pub fn is_legal(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+        self.answers_legal(&Query::new(opcode, types))
+    }
+
+    /// Whether the table calls the query legal.
+    pub fn answers_legal(&mut self, query: &Query) -> bool {
+        self.decisions.ask(self.subtarget, query).1
+    }
+
+    /// Makes an operation, and gives its results.
+    pub fn emit(&mut self, op: Op) -> Results {
+        if let Some(results) = self.describe_glue(&op).or_else(|| self.fold(&op)) {
+            return results;
+        }
+        self.commit(op)
+    }
+
+    /// Makes an operation with one result.
+    pub fn emit_one(&mut self, op: Op) -> VReg {
+        self.emit(op)[0]
+    }
+
+    /// Appends an instruction as it is: with these very results, and without asking the table.
+    pub fn append(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+        let mut uses = SmallVec::<[Operand; 8]>::from_slice(uses);
+        self.realize_all(&mut uses);
+        let inst = self.create(data, defs, &uses, memory);
+        self.place(inst);
+        inst
+    }
+
+    /// Runs `build` so that its instructions go to the end of another block, before the terminators.
+    pub fn in_block<T>(&mut self, block: Block, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.with_origin(Origin { block, ..self.origin }, build)
+    }
+
+    pub(super) fn with_origin<T>(&mut self, origin: Origin, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.origin, origin);
+        let built = build(self);
+        self.origin = outer;
+        built
+    }
+
+    pub(super) fn origin_of(&self, inst: Inst) -> Origin {
+        let (data, state) = (&self.function.insts[inst], self.state.insts[inst]);
+        Origin { block: state.block.unwrap(), line: data.line, trailer: data.trailer, step: state.step }
+    }
+
+    /// Starts the work on an input instruction, with a fresh budget.
+    pub(super) fn begin(&mut self, inst: Inst) {
+        let data = &self.function.insts[inst];
+        self.origin = Origin { block: self.origin.block, line: data.line, trailer: data.trailer, step: None.into() };
+        self.source = inst.into();
+        self.inst_limit = self.function.insts.len() + MAX_EXPANSION;
+    }
+
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.function.insts.len() > self.inst_limit
+    }
+
+    /// The decision on an operation, unless it is legal.
+    pub(super) fn objection(&mut self, op: &Op) -> Option<DecisionId> {
+        if op.opcode.is(Traits::EXEMPT) {
+            return None;
+        }
+        let (table, results) = (self.subtarget.table(), op.results.iter().copied());
+        let query = query(self.function, table, (op.opcode, op.flags), results, &op.operands, &op.memory)?;
+        let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
+        (!is_legal).then_some(decision)
+    }
+
+    /// Makes an operation without folding it.
+    pub(super) fn commit(&mut self, op: Op) -> Results {
+        match self.objection(&op).and_then(|decision| self.rewrite(&op, decision)) {
+            Some(results) => results,
+            None => self.commit_legal(op),
+        }
+    }
+
+    /// Appends a legal operation, unless its block already has the same.
+    pub(super) fn commit_legal(&mut self, mut op: Op) -> Results {
+        self.realize_all(&mut op.operands);
+        let inst = self.find_available(&op).unwrap_or_else(|| {
+            let inst = self.create_from(&op);
+            self.place(inst);
+            self.offer(inst);
+            inst
+        });
+        self.results_of(inst)
+    }
+
+    /// Carries out a decision, and those after it while they decline. `None` says that the operation is legal after all.
+    pub(super) fn rewrite(&mut self, op: &Op, mut decision: DecisionId) -> Option<Results> {
+        loop {
+            let outcome = self.step(op, decision, |builder, action| builder.apply(op, action));
+            match outcome {
+                Err(Stop::Decline) => decision = self.decisions.after(self.subtarget, decision),
+                other => return other.ok(),
+            }
+        }
+    }
+
+    /// Records a step and runs `act` within it. An error that it gives back is [`Stop::Keep`] or [`Stop::Decline`].
+    pub(super) fn step(&mut self, op: &Op, decision: DecisionId, act: impl FnOnce(&mut Self, &Action) -> Rewritten) -> Rewritten {
+        let obstacle = if self.closes_cycle(decision) {
+            Some("the rules go round in a cycle".to_owned())
+        } else if self.nesting == MAX_NESTING {
+            Some(format!("it takes more than {MAX_NESTING} steps, each within the last"))
+        } else {
+            self.is_over_budget().then(|| format!("it expands to more than {MAX_EXPANSION} instructions"))
+        };
+        let step = self.state.steps.push(StepData { parent: self.origin.step, decision, line: self.origin.line });
+        let crate::rules::Decision { action, rule, .. } = self.decisions.all[decision].1.clone();
+        self.nesting += 1;
+        let outcome = self.with_origin(Origin { step: step.into(), ..self.origin }, |builder| {
+            let outcome = obstacle.map_or_else(|| act(builder, &action), |reason| Err(Stop::Refuse(reason)));
+            let located = |stop: Stop| match rule {
+                Some(rule) => stop.at(|| builder.subtarget.table().rule_location(rule)),
+                None => stop,
+            };
+            match outcome.map_err(located) {
+                Err(Stop::Refuse(reason)) => Ok(builder.fail(op, reason)),
+                Err(Stop::Mistake(error)) => Ok(builder.fail(op, error.to_string())),
+                other => other,
+            }
+        });
+        self.nesting -= 1;
+        outcome
+    }
+
+    /// Appends an operation that cannot be legalized.
+    pub(super) fn fail(&mut self, op: &Op, reason: String) -> Results {
+        let inst = self.create_from(op);
+        self.place(inst);
+        self.state.insts[inst].status = Status::Failed;
+        self.state.failures.insert(inst, reason);
+        self.results_of(inst)
+    }
+
+    pub(super) fn results_of(&self, inst: Inst) -> Results {
+        self.function.defs(inst).iter().filter_map(Operand::reg).collect()
+    }
+
+    /// Makes a symbolic instruction with new result registers.
+    pub(super) fn create_from(&mut self, op: &Op) -> Inst {
+        let defs: SmallVec<[Operand; 4]> = op.results.iter().map(|&ty| self.function.create_vreg(ty).into()).collect();
+        let mut data = InstData::new(op.opcode);
+        (data.name, data.flags) = (op.name, op.flags);
+        self.create(data, &defs, &op.operands, &op.memory)
+    }
+
+    pub(super) fn create(&mut self, mut data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+        (data.line, data.trailer) = (self.origin.line, self.origin.trailer);
+        let inst = self.function.create_inst(data, defs, uses, memory);
+        let glue_depth = self.glue_depth(inst);
+        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, step: self.origin.step, block: self.origin.block.into() };
+        inst
+    }
+
+    /// Puts an instruction at the end of the current block, as far as phis come first and terminators last.
+    pub(super) fn place(&mut self, inst: Inst) {
+        let state = &mut self.state.insts[inst];
+        (state.status, state.block) = (Status::Placed, self.origin.block.into());
+        let (insts, list) = (&self.function.insts, &mut self.function.blocks[self.origin.block].insts);
+        let belongs_after = |other: &&Inst| match insts[inst].opcode.is_phi() {
+            true => !insts[**other].opcode.is_phi(),
+            false => insts[**other].is_terminator(),
+        };
+        let passed = if insts[inst].is_terminator() { 0 } else { list.iter().rev().take_while(belongs_after).count() };
+        list.insert(list.len() - passed, inst);
+    }
+
+    pub(super) fn status(&self, reg: VReg) -> Status {
+        self.function.def(reg).map_or(Status::Placed, |def| self.state.insts[def].status)
+    }
+
+    /// The instruction that defines a register, if it has been visited and could be legalized.
+    pub fn definition(&self, reg: VReg) -> Option<Inst> {
+        self.function.def(reg).filter(|&def| matches!(self.state.insts[def].status, Status::Placed | Status::Symbolic))
+    }
+}

@@ -1,0 +1,229 @@
+//! Turns an instruction of an expansion into an operation: infers its types, and makes constants of its numbers.
+
+use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
+use smallvec::SmallVec;
+
+use super::{Expander, ResultTypes, result_type};
+use crate::legalize::Op;
+use crate::mir::Opcode::{self, *};
+use crate::mir::{Flags, InstData, Int, Operand, RegMarks, Slot, Traits, Type, VReg, check_operation};
+use crate::rules::syntax::{Instruction, Place, Target};
+use crate::rules::{Context, Stop, Value};
+
+/// What is known of a result's type before the operands are seen.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hint {
+    stated: Option<Type>,
+    /// The type of the pattern's result of that name.
+    of_result: Option<Type>,
+}
+
+impl From<Option<Type>> for Hint {
+    fn from(stated: Option<Type>) -> Hint {
+        Hint { stated, of_result: None }
+    }
+}
+
+/// The bits of the float of this width that is nearest to `value`.
+pub(super) fn float_bits(value: f64, bits: u32) -> Result<Int, Stop> {
+    fn convert<T: Float>(value: f64) -> Int
+    where
+        Double: FloatConvert<T>,
+    {
+        FloatConvert::<T>::convert(Double::from_bits(value.to_bits().into()), &mut false).value.to_bits().into()
+    }
+    Ok(match bits {
+        16 => convert::<Half>(value),
+        32 => convert::<Single>(value),
+        64 => value.to_bits().into(),
+        80 => convert::<X87DoubleExtended>(value),
+        128 => convert::<Quad>(value),
+        _ => return Err(Stop::refuse(format!("there is no float of {bits} bits"))),
+    })
+}
+
+impl Expander<'_, '_> {
+    /// A register of type `ty`: the value itself, or a constant for a number.
+    pub(super) fn register(&mut self, value: &Value, ty: Type) -> Result<VReg, Stop> {
+        match value {
+            Value::Reg(reg) if self.builder.ty(*reg) == ty => Ok(*reg),
+            Value::Reg(reg) => Err(Stop::mistake(format!("expected a register of type {ty}, found {}", self.builder.ty(*reg)))),
+            _ if ty.is_none() => Err(Stop::mistake(format!("cannot tell the type of {value}; write `const(type, {value})`"))),
+            Value::Int(number) => Ok(self.builder.constant(ty, number.clone())),
+            Value::Float(number) => {
+                let bits = self.builder.function.add_constant(&float_bits(*number, ty.element_bits())?, ty.element_bits());
+                let lane = self.builder.emit_one(Op::new(G_FCONSTANT, &[ty.element()], [bits]));
+                Ok(self.builder.splat(ty, lane))
+            }
+            _ => Err(value.expected("a register or a number")),
+        }
+    }
+
+    pub(super) fn run_instruction(
+        &mut self,
+        context: Context,
+        targets: &[Target],
+        instruction: &Instruction,
+        results: &ResultTypes,
+        locals: &mut [Value],
+    ) -> Result<(), Stop> {
+        let mut hints = SmallVec::<[Hint; 2]>::new();
+        for target in targets {
+            hints.push(Hint { stated: self.stated_type(context, target, locals)?, of_result: result_type(target, results) });
+        }
+        let op = self.operation(context, instruction, &hints, true, locals)?;
+        let is_plain = |target: &Target| target.class.is_none() && matches!(target.place, Place::Local(_));
+        let values = if targets.iter().all(is_plain) { self.builder.emit(op) } else { self.append_with_constraints(op, targets) };
+        let named = targets.iter().filter_map(|target| if let Place::Local(local) = target.place { Some(local) } else { None });
+        named.zip(values).for_each(|(local, value)| locals[local] = value.into());
+        Ok(())
+    }
+
+    /// Appends an instruction that writes physical registers, or registers of a class. Gives its virtual results.
+    fn append_with_constraints(&mut self, mut op: Op, targets: &[Target]) -> crate::legalize::Results {
+        let function = &mut *self.builder.function;
+        let mut def = |(target, &ty): (&Target, &Type)| match &target.place {
+            Place::Physical(name) => Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None },
+            Place::Local(_) => {
+                let reg = function.create_vreg(ty);
+                function.vregs[reg].class = function.add_text(target.class.as_deref().unwrap_or_default());
+                reg.into()
+            }
+        };
+        let defs: Vec<Operand> = targets.iter().zip(&op.results).map(&mut def).collect();
+        if self.builder.objection(&op).is_some() {
+            for (&def, value) in defs.iter().zip(self.builder.emit(op)) {
+                self.builder.append(InstData::new(COPY), &[def], &[value.into()], &[]);
+            }
+        } else {
+            let mut data = InstData::new(op.opcode);
+            (data.name, data.flags) = (op.name, op.flags);
+            let inst = self.builder.append(data, &defs, &op.operands, &std::mem::take(&mut op.memory));
+            self.builder.note_effect(inst);
+        }
+        defs.iter().filter_map(Operand::reg).collect()
+    }
+
+    /// `is_statement` says that the hints count the results, where the opcode leaves their number open.
+    pub(super) fn operation(
+        &mut self,
+        context: Context,
+        instruction: &Instruction,
+        hints: &[Hint],
+        is_statement: bool,
+        locals: &mut [Value],
+    ) -> Result<Op, Stop> {
+        let opcode = context.evaluate(self, &instruction.opcode, locals)?;
+        let mut op = self.bare_operation(&opcode)?;
+        let mut values = SmallVec::<[Value; 4]>::new();
+        for operand in &instruction.operands {
+            flatten(context.evaluate(self, operand, locals)?, &mut values);
+        }
+        for memory in &context.evaluate_all(self, &instruction.memory, locals)? {
+            for entry in memory.entries() {
+                let Value::Memory(memory) = entry else { return Err(entry.expected("a memory operand")) };
+                op.memory.push(**memory);
+            }
+        }
+
+        let signature = op.opcode.signature();
+        let has_open_results = op.opcode.is(Traits::MANY_DEFS | Traits::EXEMPT) && signature.defs.len() == 1;
+        let result_count = if has_open_results { hints.len() } else { signature.defs.len() };
+        if is_statement && hints.len() > result_count {
+            return Err(Stop::mistake(format!("{} has {result_count} results, not {}", op.opcode, hints.len())));
+        }
+        let types = self.infer_types(&mut op, &values, hints, result_count);
+        for (position, value) in values.iter().enumerate() {
+            let operand = self.operand(value, signature.operand(position), &types)?;
+            op.operands.push(operand);
+        }
+
+        op.flags |= instruction.flags;
+        let takes_fast_math = op.opcode.is(Traits::FLOAT) || op.opcode.is_intrinsic() || matches!(op.opcode, G_SELECT | TARGET);
+        if takes_fast_math && !instruction.strict {
+            op.flags |= self.op.flags & Flags::FAST_MATH;
+        }
+        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)?;
+        Ok(op)
+    }
+
+    fn bare_operation(&mut self, opcode: &Value) -> Result<Op, Stop> {
+        let generic = match opcode {
+            Value::Opcode(opcode) => Some(*opcode),
+            other => Opcode::from_name(other.text().map_err(|_| other.expected("an opcode"))?),
+        };
+        let mut op = Op::new::<VReg>(generic.unwrap_or(TARGET), &[], []);
+        if generic.is_none() {
+            op.flags = self.builder.subtarget.table().instruction_flags(opcode.text()?);
+            op.name = self.builder.function.add_text(opcode.text()?);
+        }
+        Ok(op)
+    }
+
+    /// Sets the types of the results, and gives the type at each type index.
+    fn infer_types(&self, op: &mut Op, operands: &[Value], hints: &[Hint], result_count: usize) -> [Type; Opcode::MAX_TYPES] {
+        let signature = op.opcode.signature();
+        let register_type = |value: &Value| value.reg().ok().map(|reg| self.builder.ty(reg));
+        let registers = || operands.iter().enumerate().filter(|(_, value)| matches!(value, Value::Reg(_)));
+        let mut types = [None; Opcode::MAX_TYPES];
+        for (position, value) in registers() {
+            if let Slot::Reg(index) = signature.operand(position) {
+                types[index as usize] = types[index as usize].or(register_type(value));
+            }
+        }
+        let first = registers().next().and_then(|(_, value)| register_type(value));
+        for position in 0..result_count {
+            let hint = hints.get(position).copied().unwrap_or_default();
+            let index = if let Slot::Reg(index) = signature.def(position) { Some(index as usize) } else { None };
+            let is_condition = matches!(op.opcode, G_ICMP | G_FCMP | G_IS_FPCLASS) || index == Some(1) && op.opcode != G_FFREXP;
+            let usual = match first {
+                Some(first) if is_condition => Some(first.with_element(Type::S1)),
+                Some(first) if op.opcode == G_EXTRACT_VECTOR_ELT => Some(first.element()),
+                _ => first,
+            };
+            let ty = hint.stated.or(index.and_then(|index| types[index])).or(hint.of_result).or(usual);
+            op.results.push(ty.unwrap_or_default());
+            index.into_iter().for_each(|index| types[index] = types[index].or(ty));
+        }
+        // A number at an index that no register settles, such as a shift amount, takes the usual type.
+        let main = types[0].or(first).unwrap_or_default();
+        let usual = match op.opcode {
+            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => [main, main.element(), self.builder.subtarget.settings().index_type],
+            G_SELECT | G_BRCOND => [main, Type::S1, main],
+            G_FLDEXP | G_STRICT_FLDEXP | G_FPOWI => [main, main.with_element(Type::S32), main],
+            _ => [main, main.to_integer(), main.to_integer()],
+        };
+        std::array::from_fn(|index| types[index].unwrap_or(usual[index]))
+    }
+
+    fn operand(&mut self, value: &Value, slot: Slot, types: &[Type]) -> Result<Operand, Stop> {
+        if let Slot::Reg(index) = slot {
+            return self.register(value, types[index as usize]).map(Operand::Reg);
+        }
+        let function = &mut *self.builder.function;
+        Ok(match value {
+            Value::Int(number) if slot == Slot::Constant => function.add_constant(number, types[0].element_bits()),
+            Value::Float(number) if slot == Slot::Constant => {
+                function.add_constant(&float_bits(*number, types[0].element_bits())?, types[0].element_bits())
+            }
+            Value::Reg(reg) => Operand::Reg(*reg),
+            Value::Int(_) => Operand::Imm(value.i64()?),
+            Value::Bool(truth) => Operand::Imm(i64::from(*truth)),
+            Value::Predicate(predicate) => Operand::Predicate(*predicate),
+            Value::Intrinsic(name) => Operand::Intrinsic(function.add_text(name)),
+            Value::Text(name) if slot == Slot::Intrinsic => Operand::Intrinsic(function.add_text(name)),
+            Value::Text(text) => Operand::Other(function.add_text(text)),
+            Value::Physical(name, marks) => Operand::Physical { name: function.add_text(name), marks: *marks, tied_def: None },
+            Value::Operand(operand) => *operand,
+            _ => return Err(value.expected("an operand")),
+        })
+    }
+}
+
+fn flatten(value: Value, operands: &mut SmallVec<[Value; 4]>) {
+    match value {
+        Value::List(entries) => entries.iter().cloned().for_each(|entry| flatten(entry, operands)),
+        other => operands.push(other),
+    }
+}

@@ -1,0 +1,181 @@
+//! The functions that only expansions have: values, bits, facts, and the surroundings of the instruction.
+
+use std::sync::Arc;
+
+use super::Expander;
+use super::instruction::float_bits;
+use crate::legalize::hooks;
+use crate::mir::Opcode::*;
+use crate::mir::{Flags, Int, MemFlags, MemOperand, Operand, Spelling, Type, VReg, suggestion, wrap_unsigned};
+use crate::rules::syntax::Primitive;
+use crate::rules::{Context, Stop, Value};
+
+type Evaluated = Result<Value, Stop>;
+
+impl Expander<'_, '_> {
+    pub(super) fn call_primitive(&mut self, context: Context, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+        use Primitive::*;
+        match primitive {
+            Const | Undef | Splat | Pack => {
+                let ty = self.sized(context, &arguments[0])?;
+                self.make_value(primitive, ty, &arguments[1..]).map(Value::Reg)
+            }
+            Zext | Sext | Anyext | Trunc | Cast | Slice | Split => {
+                let ty = self.sized(context, &arguments[arguments.len() - 1])?;
+                self.move_bits(primitive, arguments, ty)
+            }
+            Mem | MemPart | Access => self.memory_operands(primitive, arguments),
+            Intrinsic | HasFlag | IsUsed | IsBFloatResult | Attribute | ModuleFlag | Header | CallingConvention => {
+                self.surroundings(primitive, arguments)
+            }
+            Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
+            _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
+        }
+    }
+
+    fn sized(&self, context: Context, value: &Value) -> Result<Type, Stop> {
+        Some(context.type_in(self, value)?).filter(|ty| !ty.is_none()).ok_or_else(|| value.expected("a type with bits"))
+    }
+
+    fn make_value(&mut self, primitive: Primitive, ty: Type, arguments: &[Value]) -> Result<VReg, Stop> {
+        Ok(match primitive {
+            Primitive::Const => self.register(&arguments[0], ty)?,
+            Primitive::Undef => self.builder.undefined(ty),
+            Primitive::Splat => {
+                let lane = self.register(&arguments[0], ty.element())?;
+                self.builder.splat(ty, lane)
+            }
+            _ => {
+                let parts: Vec<VReg> = arguments.iter().flat_map(Value::entries).map(|part| self.with_layout(part)).collect::<Result<_, _>>()?;
+                if ty.is_scalable() { return Err(no_layout()) } else { self.builder.pack(ty, &parts) }
+            }
+        })
+    }
+
+    /// A register whose bits can be counted.
+    fn with_layout(&self, value: &Value) -> Result<VReg, Stop> {
+        let ty = self.builder.ty(value.reg()?);
+        if ty.is_scalable() || ty.is_none() { Err(no_layout()) } else { value.reg() }
+    }
+
+    fn move_bits(&mut self, primitive: Primitive, arguments: &[Value], ty: Type) -> Evaluated {
+        let extension = match primitive {
+            Primitive::Zext => G_ZEXT,
+            Primitive::Sext => G_SEXT,
+            Primitive::Anyext | Primitive::Trunc => G_ANYEXT,
+            _ if ty.is_scalable() => return Err(no_layout()),
+            Primitive::Split => {
+                let parts = self.builder.split(self.with_layout(&arguments[0])?, ty);
+                return Ok(Value::List(parts.into_iter().map(Value::Reg).collect()));
+            }
+            _ => {
+                let offset = if primitive == Primitive::Slice { arguments[1].count()? } else { 0 };
+                return Ok(self.builder.slice(self.with_layout(&arguments[0])?, offset, ty).into());
+            }
+        };
+        let (value, source) = (arguments[0].reg()?, self.builder.ty(arguments[0].reg()?));
+        if source.is_none() || source.with_element(ty) != ty {
+            return Err(Stop::mistake(format!("{source} and {ty} differ in their lanes")));
+        }
+        Ok(self.builder.resize(extension, value, ty).into())
+    }
+
+    fn memory_operands(&self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+        let value = |memory: MemOperand| Value::Memory(Arc::new(memory));
+        match primitive {
+            Primitive::Mem => Ok(Value::List(self.op.memory.iter().copied().map(value).collect())),
+            Primitive::MemPart => {
+                let whole = self.op.memory.get(arguments.get(2).map_or(Ok(0), Value::count)? as usize);
+                let whole = whole.ok_or_else(|| Stop::refuse("it lacks a memory operand"))?;
+                Ok(value(whole.part(arguments[0].count()?, arguments[1].ty()?)))
+            }
+            _ => {
+                let flag = |word: &str| MemFlags::from_name(&word.to_uppercase().replace('-', "_"));
+                let flags: Option<MemFlags> = arguments[0].text()?.split_whitespace().map(flag).collect();
+                let flags = flags.ok_or_else(|| arguments[0].expected("words such as \"invariant load\""))?;
+                let align = Some(arguments[2].count()?).filter(|align| align.is_power_of_two());
+                let align = align.ok_or_else(|| arguments[2].expected("a power of two"))?;
+                Ok(value(MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?)))
+            }
+        }
+    }
+
+    fn surroundings(&self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+        let builder = &*self.builder;
+        let (function, module) = (&*builder.function, builder.module);
+        Ok(match primitive {
+            Primitive::Intrinsic => self.op.intrinsic().map_or(Value::Nothing, |name| Value::Intrinsic(function.text(name).into())),
+            Primitive::HasFlag => {
+                let flag = Flags::from_word(arguments[0].text()?).ok_or_else(|| arguments[0].expected("a flag"))?;
+                self.op.flags.contains(flag).into()
+            }
+            Primitive::IsUsed => self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into(),
+            Primitive::IsBFloatResult => {
+                let source = builder.source.expand().and_then(|source| function.defs(source).first()?.reg());
+                let result = self.input_result(&arguments[0])?.or(source);
+                result.is_some_and(|reg| function.vregs[reg].spelling == Spelling::BFloat).into()
+            }
+            Primitive::Attribute => module.attribute(&function.name, arguments[0].text()?).unwrap_or_default().into(),
+            Primitive::ModuleFlag => module.module_flag(arguments[0].text()?).unwrap_or_default().into(),
+            Primitive::Header => (&*function.header.get(arguments[0].text()?).unwrap_or_default()).into(),
+            _ => module.calling_convention(&function.name).into(),
+        })
+    }
+
+    /// A result register of the instruction being rewritten, if that is the input's own.
+    fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
+        let (builder, position) = (&*self.builder, position.count()? as usize);
+        let is_first_step = builder.origin.step.expand().is_some_and(|step| builder.state.steps[step].parent.is_none());
+        let source = builder.source.expand().filter(|&source| is_first_step && builder.function.insts[source].opcode == self.op.opcode);
+        Ok(source.and_then(|source| builder.function.defs(source).get(position)?.reg()))
+    }
+
+    fn call_hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {
+        let built_in = || hooks::BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, hook)| hook);
+        let Some(hook) = self.builder.hooks.get(name).or_else(built_in) else {
+            let hint = suggestion(name, hooks::BUILT_IN.iter().map(|&(known, _)| known));
+            return Err(Stop::mistake(format!("there is no hook `{name}`{hint}")));
+        };
+        hook(self.builder, self.op, arguments)
+    }
+
+    fn fact(&mut self, primitive: Primitive, value: VReg, argument: Option<&Value>) -> Evaluated {
+        let builder = &*self.builder;
+        let (function, bits) = (&*builder.function, builder.ty(value).element_bits());
+        let constant = || builder.constant_of(value).ok_or_else(|| Stop::mistake("this register is not a constant"));
+        let sum = || builder.with_constant(value, G_ADD).or_else(|| builder.with_constant(value, G_PTR_ADD));
+        Ok(match (primitive, argument) {
+            (Primitive::IsConstant, _) => builder.constant_of(value).is_some().into(),
+            (Primitive::Constant, _) => constant()?.into(),
+            (Primitive::UnsignedConstant, _) => wrap_unsigned(&constant()?, bits).into(),
+            (Primitive::IsUndef, _) => builder.is_undefined(value).into(),
+            (Primitive::LeadingZeros, _) => builder.leading_zeros(value).into(),
+            (Primitive::TrailingZeros, _) => builder.trailing_zeros(value).into(),
+            (Primitive::SignBits, _) => builder.sign_bits(value).into(),
+            (Primitive::NeverSignalling, _) => builder.is_never_signalling(value).into(),
+            (Primitive::IsBFloatValue, _) => (function.vregs[value].spelling == Spelling::BFloat).into(),
+            (Primitive::BaseOf, _) => sum().map_or(value, |(base, _)| base).into(),
+            (Primitive::OffsetOf, _) => sum().map_or(Int::ZERO, |(_, offset)| offset).into(),
+            (Primitive::IsFloat, Some(&Value::Float(wanted))) => {
+                let pattern = builder.constant_of(value).map(|pattern| wrap_unsigned(&pattern, bits));
+                (pattern == Some(float_bits(wanted, bits)?)).into()
+            }
+            (Primitive::IsFloat, Some(other)) => return Err(other.expected("a float")),
+            (Primitive::OperandOf, Some(position)) => {
+                let operands = builder.definition(value).map_or(&[][..], |def| function.uses(def));
+                let skipped = usize::from(matches!(operands.first(), Some(Operand::Intrinsic(_))));
+                let operand = operands.get(skipped + position.count()? as usize);
+                self.value_of(*operand.ok_or_else(|| position.expected("the position of an operand"))?)
+            }
+            _ => builder.definition(value).map_or(Value::Nothing, |def| match (function.insts[def].opcode, function.uses(def)) {
+                (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
+                (TARGET, _) => Value::TargetOpcode(function.opcode_name(def).into()),
+                (opcode, _) => Value::Opcode(opcode),
+            }),
+        })
+    }
+}
+
+fn no_layout() -> Stop {
+    Stop::refuse("the bits of a scalable vector, or of a register without a type, cannot be counted")
+}

@@ -1,0 +1,157 @@
+//! Realizes a vector, a pointer or a wide scalar that no one instruction makes: from lanes, from words, or by way of
+//! another type.
+
+use super::Parts;
+use super::realize::conversion;
+use crate::legalize::{Builder, Op};
+use crate::mir::Opcode::{self, *};
+use crate::mir::{Inst, Operand, Type, VReg};
+
+impl Builder<'_> {
+    pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
+        let ty = self.ty(value);
+        if ty.is_vector() {
+            return self.assemble_vector(value, def);
+        }
+        let word = self.word();
+        if let opcode @ (G_ZEXT | G_SEXT) = self.function.insts[def].opcode
+            && self.bits(self.operand(def, 0)) < word.bits()
+            && self.is_legal(opcode, &[ty, word])
+        {
+            let low = self.resize(opcode, self.operand(def, 0), word);
+            return Some(self.artifact(opcode, ty, &[low]));
+        }
+        if ty.is_pointer() && self.function.insts[def].opcode == G_CONSTANT {
+            return self.by_way_of(value, ty.to_scalar(), ty);
+        }
+        if let Some(real) = self.of_words(value, ty) {
+            return Some(real);
+        }
+        let padded = [ty.bits().next_multiple_of(word.bits()), ty.bits().next_power_of_two()].map(Type::scalar);
+        match ty.is_pointer() {
+            true => self.by_way_of(value, ty.to_scalar(), ty),
+            false => padded.into_iter().filter(|&wide| wide != ty).find_map(|wide| self.truncated_from(value, wide)),
+        }
+    }
+
+    /// The bits of `value` as a `ty` that is no vector, from one or more words.
+    fn of_words(&mut self, value: VReg, ty: Type) -> Option<VReg> {
+        let word = self.word();
+        if ty.bits() <= word.bits() {
+            return None;
+        }
+        let rest = self.slice(value, word.bits(), Type::scalar(ty.bits() - word.bits()));
+        if self.is_undefined(rest) && ty.is_scalar() && self.is_legal(G_ANYEXT, &[ty, word]) {
+            let low = self.slice(value, 0, word);
+            return Some(self.artifact(G_ANYEXT, ty, &[low]));
+        }
+        let words = Type::vector(ty.bits() / word.bits(), word);
+        self.of_parts(G_MERGE_VALUES, value, ty, word).or_else(|| {
+            let is_cast = ty.is_scalar() && words.bits() == ty.bits() && self.is_legal(G_BITCAST, &[ty, words]);
+            let vector = is_cast.then(|| self.of_parts(G_BUILD_VECTOR, value, words, word))??;
+            self.convert(vector, ty)
+        })
+    }
+
+    fn truncated_from(&mut self, value: VReg, wide: Type) -> Option<VReg> {
+        let ty = self.ty(value);
+        let real = self.is_legal(G_TRUNC, &[ty, wide]).then(|| self.of_words(value, wide))??;
+        self.convert(real, ty)
+    }
+
+    /// The bits of `value` as a `ty`, joined from parts by one instruction, if that is legal.
+    fn of_parts(&mut self, opcode: Opcode, value: VReg, ty: Type, part: Type) -> Option<VReg> {
+        if ty.bits() <= part.bits() || !ty.bits().is_multiple_of(part.bits()) || !self.is_legal(opcode, &[ty, part]) {
+            return None;
+        }
+        let parts: Parts = (0..ty.bits()).step_by(part.bits() as usize).map(|offset| self.slice(value, offset, part)).collect();
+        Some(self.artifact(opcode, ty, &parts))
+    }
+
+    /// The bits of `value` as a `ty`, made as the scalar `other` and then cast.
+    fn by_way_of(&mut self, value: VReg, other: Type, ty: Type) -> Option<VReg> {
+        conversion(other, ty).filter(|&opcode| self.is_legal(opcode, &[ty, other]))?;
+        let real = if other.bits() > self.word().bits() && self.constant_of(value).is_none_or(|_| self.ty(value).is_vector()) {
+            let scalar = self.cast(value, other);
+            if self.is_symbolic(scalar) && self.constant_of(scalar).is_none() { self.of_words(value, other)? } else { scalar }
+        } else {
+            self.cast(value, other)
+        };
+        self.convert(real, ty)
+    }
+
+    fn assemble_vector(&mut self, value: VReg, def: Inst) -> Option<VReg> {
+        let ty = self.ty(value);
+        self.vector_of(value, ty, self.has_whole_lanes(def, ty))
+            .or_else(|| self.narrowed_vector(value))
+            .or_else(|| self.shortened_vector(value))
+    }
+
+    /// Whether the lanes are at hand, rather than packed in words or split.
+    fn has_whole_lanes(&self, def: Inst, ty: Type) -> bool {
+        let lane_bits = ty.element_bits();
+        let is_lanes = |part: VReg| self.ty(part).element_bits() == lane_bits;
+        let operands = self.parts_of(def);
+        lane_bits == self.word().bits() || operands.iter().copied().all(is_lanes)
+    }
+
+    /// The bits of `value` as a vector of type `ty`.
+    fn vector_of(&mut self, value: VReg, ty: Type, has_whole_lanes: bool) -> Option<VReg> {
+        let word = self.word();
+        let by_lanes = |builder: &mut Self| {
+            let in_a_word = ty.with_lanes((word.bits() / ty.element_bits()).max(1));
+            let halves = ty.with_lanes(ty.lanes().div_ceil(2));
+            let concatenated = |builder: &mut Self, part: Type| {
+                part.is_vector().then(|| builder.of_parts(G_CONCAT_VECTORS, value, ty, part))?
+            };
+            (builder.of_parts(G_BUILD_VECTOR, value, ty, ty.element()))
+                .or_else(|| concatenated(builder, in_a_word))
+                .or_else(|| concatenated(builder, halves))
+        };
+        let by_words = |builder: &mut Self| {
+            let words = Type::vector((ty.bits() / word.bits()).max(1), word);
+            let is_cast = words != ty && words.bits() == ty.bits() && builder.is_legal(G_BITCAST, &[ty, words]);
+            let vector = is_cast.then(|| builder.of_parts(G_BUILD_VECTOR, value, words, word)).flatten();
+            vector.and_then(|vector| builder.convert(vector, ty)).or_else(|| builder.by_way_of(value, ty.to_scalar(), ty))
+        };
+        if has_whole_lanes { by_lanes(self).or_else(|| by_words(self)) } else { by_words(self).or_else(|| by_lanes(self)) }
+    }
+
+    /// The vector as the truncation of one with wider lanes.
+    fn narrowed_vector(&mut self, value: VReg) -> Option<VReg> {
+        let ty = self.ty(value);
+        let widths = [32, 16, 64].into_iter().filter(|&bits| bits > ty.element_bits() && ty.address_space().is_none());
+        let wide = widths.map(|bits| ty.with_element(Type::scalar(bits))).find(|&wide| {
+            self.is_legal(G_TRUNC, &[ty, wide]) && self.is_legal(G_BUILD_VECTOR, &[wide, wide.element()])
+        })?;
+        let wide_value = if self.is_undefined(value) {
+            self.undefined(wide)
+        } else {
+            let lane = |index: u32| {
+                let lane = self.lane(value, index);
+                self.trunc(lane, wide.element())
+            };
+            let lanes: Parts = (0..ty.lanes()).map(lane).collect();
+            self.pack(wide, &lanes)
+        };
+        Some(self.artifact(G_TRUNC, ty, &[wide_value]))
+    }
+
+    /// The vector as the start of one with more lanes.
+    fn shortened_vector(&mut self, value: VReg) -> Option<VReg> {
+        let ty = self.ty(value);
+        let candidates = [ty.lanes() + 1, ty.lanes().next_power_of_two(), 2 * ty.lanes(), 4 * ty.lanes()];
+        candidates.into_iter().map(|lanes| ty.with_lanes(lanes)).filter(|&long| long != ty).find_map(|long| {
+            let unmerges = super::extract::can_unmerge(long, ty) && self.is_legal(G_UNMERGE_VALUES, &[ty, long]);
+            if !self.is_register_type(long) || !unmerges && !self.is_legal(G_EXTRACT, &[ty, long]) {
+                return None;
+            }
+            let real = if self.is_undefined(value) { self.undefined(long) } else { self.vector_of(value, long, true)? };
+            let op = match unmerges {
+                true => Op::new(G_UNMERGE_VALUES, &vec![ty; (long.lanes() / ty.lanes()) as usize], [real]),
+                false => Op::new(G_EXTRACT, &[ty], [real.into(), Operand::Imm(0)]),
+            };
+            Some(self.commit_legal(op)[0])
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Restates artifacts and constants as symbolic values.
+
+use smallvec::smallvec;
+
+use super::Parts;
+use crate::legalize::{Builder, Op, Results};
+use crate::mir::Opcode::*;
+use crate::mir::{Inst, Int, Operand, Traits, Type, VReg};
+
+impl Builder<'_> {
+    /// An integer constant, or a vector of equal ones.
+    pub fn constant(&mut self, ty: Type, value: impl Into<Int>) -> VReg {
+        let bits = self.function.add_constant(&value.into(), ty.element_bits());
+        let lane = self.shared(&Op::new(G_CONSTANT, &[ty.element()], [bits]));
+        self.splat(ty, lane)
+    }
+
+    /// A value with no defined bit.
+    pub fn undefined(&mut self, ty: Type) -> VReg {
+        let op = Op::new::<VReg>(G_IMPLICIT_DEF, &[ty], []);
+        if ty.is_scalable() { self.commit(op)[0] } else { self.shared(&op) }
+    }
+
+    /// A vector with `lane` in every lane, or `lane` itself if `ty` is no vector.
+    pub fn splat(&mut self, ty: Type, lane: VReg) -> VReg {
+        match ty.lanes() {
+            _ if ty.is_scalable() => self.build(G_SPLAT_VECTOR, ty, &[lane]),
+            1 => lane,
+            lanes => self.pack(ty, &Parts::from_elem(lane, lanes as usize)),
+        }
+    }
+
+    /// A symbolic value without register operands, of which a block needs only one.
+    fn shared(&mut self, op: &Op) -> VReg {
+        let inst = self.find_available(op).unwrap_or_else(|| {
+            let inst = self.create_from(op);
+            self.offer(inst);
+            inst
+        });
+        self.results_of(inst)[0]
+    }
+
+    /// The results of `op` as symbolic values, if it is glue.
+    pub(in crate::legalize) fn describe_glue(&mut self, op: &Op) -> Option<Results> {
+        let is_glue = op.opcode.is(Traits::ARTIFACT) || matches!(op.opcode, G_CONSTANT | G_IMPLICIT_DEF);
+        let ty = *op.results.first().filter(|_| is_glue)?;
+        if ty.is_scalable() || op.regs().any(|reg| self.ty(reg).is_scalable()) {
+            return None;
+        }
+        Some(smallvec![match op.opcode {
+            G_CONSTANT | G_IMPLICIT_DEF => self.shared(op),
+            G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT => self.resize(op.opcode, op.reg(0), ty),
+            G_BITCAST => self.cast(op.reg(0), ty),
+            G_EXTRACT => self.slice(op.reg(0), op.count(1), ty),
+            G_INSERT => self.insert(op.reg(0), op.reg(1), op.count(2)),
+            G_UNMERGE_VALUES => return Some(self.split(op.reg(0), ty).into_iter().collect()),
+            G_BUILD_VECTOR_TRUNC => {
+                let lanes: Parts = op.regs().map(|lane| self.trunc(lane, ty.element())).collect();
+                self.pack(ty, &lanes)
+            }
+            _ => self.pack(ty, &op.regs().collect::<Parts>()),
+        }])
+    }
+
+    /// What takes the place of an artifact of the input, unless it stays or is left to the table.
+    pub(in crate::legalize) fn fold_input_artifact(&mut self, inst: Inst, is_legal: bool) -> Option<Results> {
+        let is_glue = |reg: VReg| {
+            self.glue(reg).is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT) || matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF))
+        };
+        let operands = || self.function.uses(inst).iter().filter_map(Operand::reg);
+        let is_real = !operands().any(|reg| self.is_symbolic(reg));
+        if is_legal && !operands().any(is_glue) || self.only_respells(inst) {
+            return None;
+        }
+        let op = Op::of(self.function, inst);
+        let mut results = self.describe_glue(&op)?;
+        if is_legal && is_real {
+            // It was in order as it stood, so whatever it has become keeps its place.
+            for position in 0..results.len() {
+                if self.function.defs(inst)[position].reg().is_none_or(|reg| self.state.regs[reg].is_used) {
+                    results[position] = self.realize(results[position]);
+                }
+            }
+        }
+        Some(results)
+    }
+
+    /// Whether it is a cast such as `f32` to `i32`, which only newer LLVM tells apart and then needs.
+    pub(in crate::legalize) fn only_respells(&self, inst: Inst) -> bool {
+        let (&[Operand::Reg(result)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst)) else {
+            return false;
+        };
+        self.function.insts[inst].opcode == G_BITCAST && self.ty(result) == self.ty(source) && !self.is_symbolic(source)
+    }
+
+    /// Restates a hint on a value that no register can hold, so that the hint does not need one.
+    pub(in crate::legalize) fn widen_hint(&mut self, inst: Inst) -> Option<Results> {
+        let op = Op::of(self.function, inst);
+        let (ty, value, word) = (op.results[0], op.operands[0].reg()?, self.word());
+        if !self.is_symbolic(value) || self.is_register_type(ty) {
+            return None;
+        }
+        if !ty.is_scalar() || ty.bits() > word.bits() {
+            return Some(smallvec![value]);
+        }
+        let wide = self.resize(if op.opcode == G_ASSERT_SEXT { G_SEXT } else { G_ZEXT }, value, word);
+        let hint = self.emit_one(Op::new(op.opcode, &[word], [wide.into(), op.operands[1]]));
+        Some(smallvec![self.trunc(hint, ty)])
+    }
+}

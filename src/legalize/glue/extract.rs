@@ -1,0 +1,130 @@
+//! Realizes a slice: gets bits out of a register.
+
+use super::Span;
+use super::realize::conversion;
+use crate::legalize::{Builder, Op};
+use crate::mir::Opcode::*;
+use crate::mir::{Operand, Type, VReg};
+
+/// Whether `G_UNMERGE_VALUES` can be written with these types.
+pub(super) fn can_unmerge(whole: Type, part: Type) -> bool {
+    let kinds_agree = part.is_scalar() || whole.is_vector() && part.element() == whole.element();
+    kinds_agree && whole.bits() > part.bits() && whole.bits().is_multiple_of(part.bits())
+}
+
+impl Builder<'_> {
+    /// Gets the bits by one legal instruction, from the earliest value that allows it, so that chains collapse.
+    pub(super) fn extract_directly(&mut self, span: Span, ty: Type) -> Option<VReg> {
+        if let Some(real) = self.in_only_source(span).and_then(|earlier| self.extract_directly(earlier, ty)) {
+            return Some(real);
+        }
+        let source = self.ty(span.of);
+        if self.is_symbolic(span.of) && !self.is_register_type(source) {
+            return None;
+        }
+        // One unmerge serves all the words of a value, so it beats a truncation that serves only the first.
+        let prefers_unmerge = ty.bits() >= self.word().bits() || !source.is_scalar();
+        let by_unmerge = |builder: &mut Self| {
+            let parts = span.offset.is_multiple_of(ty.bits()).then(|| builder.unmerge(span.of, ty))??;
+            Some(parts[(span.offset / ty.bits()) as usize])
+        };
+        let by_conversion = |builder: &mut Self| (span.offset == 0).then(|| builder.convert(span.of, ty))?;
+        if prefers_unmerge { by_unmerge(self).or_else(|| by_conversion(self)) } else { by_conversion(self).or_else(|| by_unmerge(self)) }
+    }
+
+    /// All parts of a value, if one legal instruction gives them.
+    fn unmerge(&mut self, value: VReg, part: Type) -> Option<crate::legalize::Results> {
+        let whole = self.ty(value);
+        if !can_unmerge(whole, part) || !self.is_legal(G_UNMERGE_VALUES, &[part, whole]) {
+            return None;
+        }
+        let mut op = Op::new(G_UNMERGE_VALUES, &[], [value]);
+        op.results.resize((whole.bits() / part.bits()) as usize, part);
+        Some(self.commit_legal(op))
+    }
+
+    /// Gets a scalar of at most a word that no one instruction gives.
+    pub(super) fn extract_small(&mut self, span: Span, ty: Type) -> Option<VReg> {
+        let real = self.realize(span.of);
+        let (part, part_offset) = self.scalar_holding(real, span.offset)?;
+        let (offset, part_bits) = (span.offset - part_offset, self.bits(part));
+        if offset + span.length > part_bits {
+            let low = self.slice(span.of, span.offset, Type::scalar(part_bits - offset));
+            let rest = Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span };
+            let high = self.slice_span(rest, Type::scalar(rest.length));
+            let joined = self.join_parts(&[low, high], self.working_type(ty), false);
+            return self.convert(joined, ty);
+        }
+        if let Some(real) = (offset == 0).then(|| self.convert(part, ty)).flatten() {
+            return Some(real);
+        }
+        let working = self.working_type(self.ty(part).max(ty));
+        let wide = match self.extract_directly(Span { of: part, offset: 0, length: part_bits }, working) {
+            Some(wide) => wide,
+            None => self.convert(part, working)?,
+        };
+        let shifted = self.shift_down(wide, offset);
+        self.convert(shifted, ty)
+    }
+
+    /// `word >> bits`. Bytes are shifted out of the upper half, so that the four of a word need two constants.
+    fn shift_down(&mut self, word: VReg, bits: u32) -> VReg {
+        let ty = self.ty(word);
+        let half = ty.bits() / 2;
+        if bits > half {
+            let amount = self.constant(ty, half);
+            if !self.is_symbolic(amount) && let Some(upper) = self.find_available(&Op::new(G_LSHR, &[ty], [word, amount])) {
+                return self.lshr(self.results_of(upper)[0], bits - half);
+            }
+        }
+        self.lshr(word, bits)
+    }
+
+    /// A real scalar of at most a word that holds this bit of a real value, and the offset at which it starts.
+    fn scalar_holding(&mut self, mut value: VReg, bit: u32) -> Option<(VReg, u32)> {
+        let (word, mut start) = (self.word(), 0);
+        // Each turn splits the value, or changes its type to one that the next turn splits.
+        for _ in 0..32 {
+            let ty = self.ty(value);
+            if ty.is_scalar() && ty.bits() <= word.bits() {
+                return Some((value, start));
+            }
+            let lane = ty.element().to_integer();
+            let halves = if ty.is_vector() { ty.with_lanes(ty.lanes().div_ceil(2)) } else { Type::scalar(ty.bits().div_ceil(2)) };
+            let smaller = [if lane.bits() < word.bits() { lane } else { word }, word, ty.element(), halves];
+            let earliest = |builder: &mut Self, part: Type| {
+                let offset = (bit - start) / part.bits() * part.bits();
+                let span = Span { of: value, offset, length: part.bits() };
+                let splits = can_unmerge(ty, part) && builder.is_legal(G_UNMERGE_VALUES, &[part, ty]);
+                Some((splits.then(|| builder.extract_directly(span, part))??, offset))
+            };
+            if let Some((part, offset)) = smaller.into_iter().find_map(|part| earliest(self, part)) {
+                (value, start) = (part, start + offset);
+            } else {
+                value = self.splittable(value)?;
+            }
+        }
+        None
+    }
+
+    /// The same bits, and maybe undefined ones after them, in a type that is closer to words.
+    fn splittable(&mut self, value: VReg) -> Option<VReg> {
+        let (ty, word_bits) = (self.ty(value), self.word().bits());
+        let padded_bits = ty.bits().next_multiple_of(word_bits);
+        let words = Type::vector(padded_bits / word_bits, self.word());
+        let candidates = match ty.is_scalar() {
+            true => [Type::scalar(padded_bits), Type::scalar(ty.bits().next_power_of_two()), words],
+            false => [ty.to_scalar(), words, ty.to_integer()],
+        };
+        let is_step = |&other: &Type| other != ty && conversion(ty, other).is_some();
+        if let Some(converted) = candidates.into_iter().filter(is_step).find_map(|other| self.convert(value, other)) {
+            return Some(converted);
+        }
+        let padded = ty.part(0, padded_bits);
+        if padded_bits == ty.bits() || !self.is_legal(G_INSERT, &[padded, ty]) {
+            return None;
+        }
+        let operands = [self.undefined(padded).into(), value.into(), Operand::Imm(0)];
+        Some(self.commit_legal(Op::new(G_INSERT, &[padded], operands))[0])
+    }
+}

@@ -1,0 +1,96 @@
+//! Glue: the extensions, truncations, merges and constants that join legalized instructions.
+//!
+//! Most glue cancels, so it starts out *symbolic*: an instruction in no block that only says where a value's bits come
+//! from. [`Builder::slice`] and [`Builder::pack`] look through it, and [`Builder::realize`] turns it into legal
+//! instructions once a real instruction needs the value. Besides constants, `G_IMPLICIT_DEF`, `G_ZEXT`, `G_SEXT` and
+//! lane-wise conversions of vectors, there are two symbolic opcodes:
+//!
+//! - `SLICE source, offset, length`: those bits of the source. Any further bits of the result are undefined.
+//! - `PACK parts...`: the bits of the parts, lowest first, which fill the result exactly.
+//!
+//! Vectors are laid out with lane 0 in the low bits. Scalable vectors have no known layout, so their glue is left to
+//! the table's rules.
+
+mod assemble;
+mod describe;
+mod extract;
+mod pack;
+mod realize;
+mod resize;
+mod slice;
+
+use smallvec::SmallVec;
+
+use super::builder::Status;
+use super::{Builder, Op};
+use crate::mir::{Inst, Opcode, Operand, Traits, Type, VReg};
+
+/// How many artifacts may be built on each other before tracing stops. It bounds the recursion over them.
+const MAX_GLUE_DEPTH: u8 = 24;
+
+type Parts = SmallVec<[VReg; 8]>;
+
+/// A run of a value's bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Span {
+    of: VReg,
+    offset: u32,
+    length: u32,
+}
+
+impl Builder<'_> {
+    /// The instruction that defines a value, unless tracing stops there.
+    fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
+        let def = self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
+        Some((def, self.function.insts[def].opcode)).filter(|_| self.state.insts[def].glue_depth <= 2 * MAX_GLUE_DEPTH)
+    }
+
+    fn operand(&self, inst: Inst, position: usize) -> VReg {
+        self.function.uses(inst)[position].reg().expect("glue has a register here")
+    }
+
+    fn immediate(&self, inst: Inst, position: usize) -> u32 {
+        self.function.uses(inst)[position].imm().unwrap_or(0) as u32
+    }
+
+    fn parts_of(&self, inst: Inst) -> Parts {
+        self.function.uses(inst).iter().filter_map(Operand::reg).collect()
+    }
+
+    fn is_symbolic(&self, value: VReg) -> bool {
+        self.status(value) == Status::Symbolic
+    }
+
+    /// Whether the target has registers of this type.
+    pub(super) fn is_register_type(&mut self, ty: Type) -> bool {
+        ty == self.word() || self.is_legal(Opcode::G_IMPLICIT_DEF, &[ty])
+    }
+
+    pub(super) fn glue_depth(&self, inst: Inst) -> u8 {
+        if !self.function.insts[inst].opcode.is(Traits::ARTIFACT) {
+            return 0;
+        }
+        let depth = |reg: VReg| self.glue(reg).map_or(0, |(def, _)| self.state.insts[def].glue_depth);
+        self.function.uses(inst).iter().filter_map(Operand::reg).map(depth).max().unwrap_or(0) + 1
+    }
+
+    /// Makes a symbolic value.
+    fn symbolic(&mut self, op: &Op) -> VReg {
+        let inst = self.create_from(op);
+        let value = self.results_of(inst)[0];
+        if self.state.insts[inst].glue_depth == MAX_GLUE_DEPTH { self.flatten(value) } else { value }
+    }
+
+    /// The same value made of real words, behind which nothing is traced.
+    fn flatten(&mut self, value: VReg) -> VReg {
+        let (ty, word) = (self.ty(value), self.word());
+        let mut words = Parts::new();
+        for offset in (0..ty.bits()).step_by(word.bits() as usize) {
+            let part = self.slice(value, offset, word);
+            let real = self.realize(part);
+            self.state.regs[real].is_opaque |= self.glue(real).is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT));
+            words.push(real);
+        }
+        self.pack(ty, &words)
+    }
+}

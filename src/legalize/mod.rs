@@ -1,0 +1,76 @@
+//! The legalizer: rewrites a function until a [`Subtarget`] calls every instruction legal.
+//!
+//! It rebuilds the function in one forward pass. `docs/architecture.md` explains how.
+
+mod actions;
+mod arithmetic;
+mod builder;
+mod debug;
+mod driver;
+mod expand;
+mod facts;
+mod fold;
+mod glue;
+mod hooks;
+mod op;
+mod phis;
+mod reuse;
+mod steps;
+mod sweep;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+pub use builder::Builder;
+pub use hooks::Hook;
+pub use op::{Op, Results};
+pub use steps::{Refusal, Step, StepId};
+
+use crate::mir::{Function, Inst, Module};
+use crate::rules::Subtarget;
+use builder::State;
+use steps::Decisions;
+
+/// Legalizes functions, one at a time. It remembers the tables' answers and reuses its buffers, so keep one per thread.
+#[derive(Default)]
+pub struct Legalizer {
+    decisions: Vec<(Arc<Subtarget>, Decisions)>,
+    /// The entry of `decisions` that served the last function.
+    current: usize,
+    hooks: HashMap<String, Hook>,
+    state: State,
+}
+
+impl Legalizer {
+    /// A legalizer with the built-in hooks.
+    pub fn new() -> Legalizer {
+        Legalizer::default()
+    }
+
+    /// Lets tables call `hook` as `hook("name", ...)`. It takes the place of a built-in hook of that name.
+    pub fn register_hook(&mut self, name: impl Into<String>, hook: Hook) {
+        self.hooks.insert(name.into(), hook);
+    }
+
+    /// Rewrites a valid function. After a refusal the function is half rewritten, and fit only to be dropped.
+    pub fn legalize(&mut self, function: &mut Function, module: &Module, subtarget: &Arc<Subtarget>) -> Result<(), Refusal> {
+        let known = self.decisions.iter().position(|(known, _)| Arc::ptr_eq(known, subtarget));
+        self.current = known.unwrap_or_else(|| {
+            self.decisions.push((subtarget.clone(), Decisions::default()));
+            self.decisions.len() - 1
+        });
+        let decisions = &mut self.decisions[self.current].1;
+        Builder::new(function, module, subtarget, decisions, &self.hooks, &mut self.state).run()
+    }
+
+    /// The rewriting steps taken for the last function, each after the step that led to it.
+    pub fn steps(&self) -> impl Iterator<Item = (StepId, Step<'_>)> {
+        self.state.steps.iter().map(|(id, step)| (id, step.resolve(&self.decisions[self.current].1)))
+    }
+
+    /// The step that made an instruction of the last function; `None` if it needed no rule.
+    pub fn step_of(&self, inst: Inst) -> Option<StepId> {
+        self.state.insts[inst].step.expand()
+    }
+}

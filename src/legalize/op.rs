@@ -1,0 +1,155 @@
+//! An instruction that is not part of the function yet, or no longer.
+
+use smallvec::SmallVec;
+
+use crate::mir::{Flags, Function, Inst, MemOperand, Opcode, Operand, Predicate, Slot, Text, Type, VReg};
+use crate::rules::{Query, RuleSet, Stop, Table};
+
+/// The registers that hold an instruction's results.
+pub type Results = SmallVec<[VReg; 4]>;
+
+/// What an action makes of an instruction.
+pub(super) type Rewritten = Result<Results, Stop>;
+
+/// An operation: an instruction with types in the place of its result registers.
+#[derive(Clone, Debug)]
+pub struct Op {
+    /// The opcode.
+    pub opcode: Opcode,
+    /// The opcode's name if that is [`Opcode::TARGET`].
+    pub name: Text,
+    /// The flags.
+    pub flags: Flags,
+    /// The types of the results.
+    pub results: SmallVec<[Type; 2]>,
+    /// The operands after the opcode.
+    pub operands: SmallVec<[Operand; 4]>,
+    /// The memory operands.
+    pub memory: Vec<MemOperand>,
+}
+
+impl Op {
+    /// An operation with no flags and no memory operands.
+    pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
+        let (results, operands) = (SmallVec::from_slice(results), operands.into_iter().map(Into::into).collect());
+        Op { opcode, name: Text::EMPTY, flags: Flags::empty(), results, operands, memory: Vec::new() }
+    }
+
+    /// What an instruction does.
+    pub fn of(function: &Function, inst: Inst) -> Op {
+        let data = &function.insts[inst];
+        let plain = |operand: &Operand| if data.opcode == Opcode::TARGET { *operand } else { operand.reg().map_or(*operand, Operand::Reg) };
+        Op {
+            opcode: data.opcode,
+            name: data.name,
+            flags: data.flags,
+            results: function.defs(inst).iter().map(|def| def.reg().map_or(Type::NONE, |reg| function.ty(reg))).collect(),
+            operands: function.uses(inst).iter().map(plain).collect(),
+            memory: function.memory(inst).to_vec(),
+        }
+    }
+
+    /// The same with these flags added.
+    pub fn with_flags(mut self, flags: Flags) -> Op {
+        self.flags |= flags;
+        self
+    }
+
+    /// The same with this memory operand alone.
+    pub fn with_memory(mut self, memory: MemOperand) -> Op {
+        self.memory = vec![memory];
+        self
+    }
+
+    /// A copy to be given other types, at which the poison flags might not hold.
+    pub fn without_promises(&self) -> Op {
+        Op { flags: self.flags - Flags::POISON, ..self.clone() }
+    }
+
+    /// The register operand at `index`.
+    ///
+    /// # Panics
+    /// If the operand is no virtual register. [`Opcode::signature`] says which are.
+    pub fn reg(&self, index: usize) -> VReg {
+        self.operands[index].reg().expect("the signature has a register here")
+    }
+
+    /// The virtual registers among the operands.
+    pub fn regs(&self) -> impl Iterator<Item = VReg> + '_ {
+        self.operands.iter().filter_map(Operand::reg)
+    }
+
+    /// The immediate operand at `index` as a count of bits or lanes, or 0 if it is none.
+    pub fn count(&self, index: usize) -> u32 {
+        self.operands[index].imm().and_then(|count| count.try_into().ok()).unwrap_or(0)
+    }
+
+    /// The predicate of a comparison.
+    pub fn predicate(&self) -> Option<Predicate> {
+        if let Some(&Operand::Predicate(predicate)) = self.operands.first() { Some(predicate) } else { None }
+    }
+
+    /// The name of the intrinsic that it calls.
+    pub fn intrinsic(&self) -> Option<Text> {
+        if let Some(&Operand::Intrinsic(name)) = self.operands.first() { Some(name) } else { None }
+    }
+
+    /// The positions of the results that have a type index.
+    pub(super) fn results_at(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        let signature = self.opcode.signature();
+        (0..self.results.len()).filter(move |&position| signature.def(position) == Slot::Reg(index as u8))
+    }
+
+    /// The positions of the operands that have a type index.
+    pub(super) fn operands_at(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        let signature = self.opcode.signature();
+        (0..self.operands.len()).filter(move |&position| signature.operand(position) == Slot::Reg(index as u8))
+    }
+
+    /// The type at a type index.
+    pub(super) fn type_at(&self, function: &Function, index: usize) -> Type {
+        let operand = || self.operands_at(index).next().map(|position| function.ty(self.reg(position)));
+        self.results_at(index).next().map(|position| self.results[position]).or_else(operand).unwrap_or_default()
+    }
+}
+
+/// What a table is asked about an instruction; `None` for an intrinsic without rules.
+#[inline]
+pub(super) fn query(
+    function: &Function,
+    table: &Table,
+    (opcode, flags): (Opcode, Flags),
+    results: impl Iterator<Item = Type>,
+    operands: &[Operand],
+    memory: &[MemOperand],
+) -> Option<Query> {
+    let mut query = Query::new(opcode, &[]);
+    if let Some(memory) = memory.first() {
+        query.access = memory.into();
+    }
+    if let Some(&Operand::Intrinsic(name)) = operands.first() {
+        query.rules = table.intrinsic_rules(function.text(name))?;
+        let types = results.chain(operands.iter().filter_map(Operand::reg).map(|reg| function.ty(reg)));
+        query.types.iter_mut().zip(types).for_each(|(slot, ty)| *slot = ty);
+        query.immediate = operands.iter().find_map(Operand::imm).unwrap_or(0);
+        return Some(query);
+    }
+    if flags.contains(Flags::BFLOAT) && opcode != Opcode::G_FCONSTANT {
+        query.rules = RuleSet::BFLOAT;
+    }
+    let signature = opcode.signature();
+    for (slot, ty) in signature.defs.iter().zip(results) {
+        if let Slot::Reg(index) = *slot {
+            query.types[index as usize] = ty;
+        }
+    }
+    for (slot, operand) in signature.uses.iter().zip(operands).rev() {
+        match (*slot, *operand) {
+            (Slot::Reg(index), Operand::Reg(reg) | Operand::MarkedReg { reg, .. }) => query.types[index as usize] = function.ty(reg),
+            (_, Operand::Imm(value)) => query.immediate = value,
+            (_, Operand::Predicate(predicate)) => query.predicate = Some(predicate),
+            _ => {}
+        }
+    }
+    Some(query)
+}

@@ -1,0 +1,150 @@
+//! The record of what was done and why: the table's answers, the steps taken, and refusals.
+
+use std::fmt;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use hashbrown::HashMap;
+
+use super::Builder;
+use crate::mir::Inst;
+use crate::rules::{Action, Decision, Query, Subtarget};
+
+/// Why a function could not be legalized.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The line of the input instruction.
+    pub line: u32,
+    /// What could not be done, and why.
+    pub message: String,
+    /// The steps that led there, each with its rule. The last is the one that failed.
+    pub steps: Vec<String>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "line {}: {}", self.line, self.message)?;
+        self.steps.iter().try_for_each(|step| write!(out, "\n  {step}"))
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct DecisionId(u32);
+entity_impl!(DecisionId);
+
+/// A subtarget's answers so far. Each query is put to the table once.
+#[derive(Default)]
+pub(super) struct Decisions {
+    first: HashMap<Query, (DecisionId, bool)>,
+    /// What follows a decision whose expansion declines.
+    next: HashMap<DecisionId, DecisionId>,
+    pub all: PrimaryMap<DecisionId, (Query, Decision)>,
+}
+
+impl Decisions {
+    /// The decision, and whether it is "legal".
+    #[inline]
+    pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+        self.first.get(query).copied().unwrap_or_else(|| self.ask_table(subtarget, query))
+    }
+
+    #[cold]
+    fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+        let id = self.record(*query, subtarget.decide(query));
+        let answer = (id, matches!(self.all[id].1.action, Action::Legal));
+        self.first.insert(*query, answer);
+        answer
+    }
+
+    pub fn after(&mut self, subtarget: &Subtarget, declined: DecisionId) -> DecisionId {
+        if let Some(&next) = self.next.get(&declined) {
+            return next;
+        }
+        let (query, Decision { tried, .. }) = self.all[declined];
+        let next = self.record(query, subtarget.decide_after(&query, tried));
+        self.next.insert(declined, next);
+        next
+    }
+
+    fn record(&mut self, query: Query, mut decision: Decision) -> DecisionId {
+        if query.opcode.is_intrinsic() && matches!(decision.action, Action::NoRule) {
+            decision.action = Action::Unsupported(Some("no rule of this intrinsic matches".into()));
+        }
+        self.all.push((query, decision))
+    }
+}
+
+/// A [`Step`] taken for one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StepId(u32);
+entity_impl!(StepId, "step");
+
+#[derive(Clone, Copy)]
+pub(super) struct StepData {
+    pub parent: PackedOption<StepId>,
+    pub decision: DecisionId,
+    pub line: u32,
+}
+
+impl StepData {
+    pub fn resolve(self, decisions: &Decisions) -> Step<'_> {
+        let (query, decision) = &decisions.all[self.decision];
+        Step { parent: self.parent.expand(), line: self.line, query, decision }
+    }
+}
+
+/// One application of a rule to an instruction that is not legal.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    /// The step that made the instruction; `None` if it is the input's.
+    pub parent: Option<StepId>,
+    /// The line of the input instruction that it all started from.
+    pub line: u32,
+    /// What the table was asked.
+    pub query: &'a Query,
+    /// What it answered.
+    pub decision: &'a Decision,
+}
+
+impl Step<'_> {
+    /// `G_ADD s24: widenScalar type 0 to s32, by minScalar(0, s32) at file.yaml:7`
+    pub fn describe(&self, subtarget: &Subtarget) -> String {
+        let table = subtarget.table();
+        let rule = self.decision.rule.map(|rule| format!(", by `{}` at {}", table.rule_text(rule), table.rule_location(rule)));
+        format!("{}: {}{}", self.query, self.decision.action, rule.unwrap_or_default())
+    }
+}
+
+impl Builder<'_> {
+    /// The current step and those that led to it, latest first.
+    fn chain(&self, last: PackedOption<StepId>) -> impl Iterator<Item = &StepData> {
+        let steps = &self.state.steps;
+        std::iter::successors(last.expand().map(|id| &steps[id]), |step| step.parent.expand().map(|id| &steps[id]))
+    }
+
+    /// Whether taking this decision now would go round in a circle.
+    ///
+    /// One repeat is no cycle: an expansion may hand on the same query with operands that its guards treat otherwise.
+    pub(super) fn closes_cycle(&self, decision: DecisionId) -> bool {
+        self.chain(self.origin.step).filter(|step| step.decision == decision).nth(1).is_some()
+    }
+
+    /// The refusal for an instruction that could not be legalized and is still needed.
+    pub(super) fn refusal(&self, inst: Inst, reason: &str) -> Refusal {
+        let chain = self.chain(self.state.insts[inst].step).map(|step| step.resolve(self.decisions));
+        let mut steps: Vec<Step> = chain.collect();
+        steps.reverse();
+        let subject = match (self.function.uses(inst).first(), steps.last()) {
+            (Some(&crate::mir::Operand::Intrinsic(name)), _) => format!("@{}", self.function.text(name)),
+            (_, Some(step)) => step.query.to_string(),
+            (_, None) => self.function.opcode_name(inst).to_owned(),
+        };
+        Refusal {
+            line: self.function.insts[inst].line,
+            message: format!("cannot legalize `{subject}`: {reason}"),
+            steps: steps.iter().map(|step| step.describe(self.subtarget)).collect(),
+        }
+    }
+}
