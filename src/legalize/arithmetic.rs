@@ -55,7 +55,11 @@ impl Builder<'_> {
     pub fn compare(&mut self, predicate: Predicate, a: VReg, b: impl Argument) -> VReg {
         let ty = self.ty(a);
         let b = b.into_reg(self, ty);
-        self.emit_one(Op::new(G_ICMP, &[ty.with_element(Type::S1)], [Operand::Predicate(predicate), a.into(), b.into()]))
+        self.emit_one(Op::new(
+            G_ICMP,
+            &[ty.with_element(Type::S1)],
+            [Operand::Predicate(predicate), a.into(), b.into()],
+        ))
     }
 
     /// `G_SELECT`
@@ -66,7 +70,11 @@ impl Builder<'_> {
     /// `G_SEXT_INREG`, or the value itself if it has no more bits.
     pub fn sign_extend_in_place(&mut self, value: VReg, bits: u32) -> VReg {
         let ty = self.ty(value);
-        if bits >= ty.element_bits() { value } else { self.emit_one(Op::new(G_SEXT_INREG, &[ty], [value.into(), Operand::Imm(bits.into())])) }
+        if bits >= ty.element_bits() {
+            value
+        } else {
+            self.emit_one(Op::new(G_SEXT_INREG, &[ty], [value.into(), Operand::Imm(bits.into())]))
+        }
     }
 
     /// A pointer moved by some bytes within its object.
@@ -75,7 +83,9 @@ impl Builder<'_> {
             return pointer;
         }
         let offset = self.constant(self.ty(pointer).to_scalar(), bytes);
-        self.emit_one(Op::new(G_PTR_ADD, &[self.ty(pointer)], [pointer, offset]).with_flags(Flags::NUW | Flags::INBOUNDS))
+        self.emit_one(
+            Op::new(G_PTR_ADD, &[self.ty(pointer)], [pointer, offset]).with_flags(Flags::NUW | Flags::INBOUNDS),
+        )
     }
 
     /// A condition as a value of another width: 0 or 1 in a scalar, and the target's choice in a vector.

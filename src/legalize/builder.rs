@@ -121,7 +121,18 @@ impl<'a> Builder<'a> {
         state.failures.clear();
         state.has_debug_values = false;
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
-        Builder { function, module, subtarget, decisions, hooks, state, origin, source: None.into(), inst_limit: 0, nesting: 0 }
+        Builder {
+            function,
+            module,
+            subtarget,
+            decisions,
+            hooks,
+            state,
+            origin,
+            source: None.into(),
+            inst_limit: 0,
+            nesting: 0,
+        }
     }
 
     /// The type of a register.
@@ -243,7 +254,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Records a step and runs `act` within it. An error that it gives back is [`Stop::Keep`] or [`Stop::Decline`].
-    pub(super) fn step(&mut self, op: &Op, decision: DecisionId, act: impl FnOnce(&mut Self, &Action) -> Rewritten) -> Rewritten {
+    pub(super) fn step(
+        &mut self,
+        op: &Op,
+        decision: DecisionId,
+        act: impl FnOnce(&mut Self, &Action) -> Rewritten,
+    ) -> Rewritten {
         let obstacle = if self.closes_cycle(decision) {
             Some("the rules go round in a cycle".to_owned())
         } else if self.nesting == MAX_NESTING {
@@ -291,11 +307,18 @@ impl<'a> Builder<'a> {
         self.create(data, &defs, &op.operands, &op.memory)
     }
 
-    pub(super) fn create(&mut self, mut data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+    pub(super) fn create(
+        &mut self,
+        mut data: InstData,
+        defs: &[Operand],
+        uses: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
         (data.line, data.trailer) = (self.origin.line, self.origin.trailer);
         let inst = self.function.create_inst(data, defs, uses, memory);
         let glue_depth = self.glue_depth(inst);
-        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, step: self.origin.step, block: self.origin.block.into() };
+        self.state.insts[inst] =
+            InstState { status: Status::Symbolic, glue_depth, step: self.origin.step, block: self.origin.block.into() };
         inst
     }
 

@@ -52,20 +52,27 @@ impl Builder<'_> {
 
     fn variable_of(&self, debug: Inst) -> Option<&str> {
         let position = if self.function.insts[debug].opcode == Opcode::DBG_VALUE { 2 } else { 0 };
-        if let Operand::Other(text) = self.function.uses(debug).get(position)? { Some(self.function.text(*text)) } else { None }
+        if let Operand::Other(text) = self.function.uses(debug).get(position)? {
+            Some(self.function.text(*text))
+        } else {
+            None
+        }
     }
 
     /// The one value of a plain `DBG_VALUE`, and its expression.
     fn described_by(&self, debug: Inst) -> Option<(VReg, &str)> {
         match (self.function.insts[debug].opcode, self.function.uses(debug)) {
-            (Opcode::DBG_VALUE, &[value, _, _, Operand::Other(expression)]) => Some((self.value_of(value.reg()?), self.function.text(expression))),
+            (Opcode::DBG_VALUE, &[value, _, _, Operand::Other(expression)]) => {
+                Some((self.value_of(value.reg()?), self.function.text(expression)))
+            }
             _ => None,
         }
     }
 
     /// The register of the finished function that holds a value.
     fn live_register(&self, value: VReg) -> Option<VReg> {
-        let real = if self.status(value) == Status::Symbolic { self.state.regs[value].stand_in.expand()? } else { value };
+        let real =
+            if self.status(value) == Status::Symbolic { self.state.regs[value].stand_in.expand()? } else { value };
         (self.status(real) == Status::Placed).then_some(real)
     }
 
@@ -81,7 +88,9 @@ impl Builder<'_> {
         }
         let def = self.function.def(value)?;
         match (self.function.insts[def].opcode, self.function.uses(def)) {
-            (Opcode::G_CONSTANT, &[Operand::Constant(constant)]) if self.bits(value) <= 64 => Some(Operand::Imm(constant)),
+            (Opcode::G_CONSTANT, &[Operand::Constant(constant)]) if self.bits(value) <= 64 => {
+                Some(Operand::Imm(constant))
+            }
             (Opcode::SLICE, &[Operand::Reg(source), Operand::Imm(0), _]) => self.location(source, is_later),
             (Opcode::G_TRUNC | Opcode::G_BITCAST, &[Operand::Reg(source)]) if !self.ty(value).is_vector() => {
                 self.live_register(self.value_of(source)).filter(|&real| !is_later[real]).map(Operand::Reg)
@@ -93,7 +102,10 @@ impl Builder<'_> {
     /// The parts of a value that was put together, as far as they can be found.
     fn fragments(&self, value: VReg, is_later: &IsLater) -> Vec<Fragment> {
         let is_joined = |&def: &Inst| {
-            matches!(self.function.insts[def].opcode, Opcode::PACK | Opcode::G_MERGE_VALUES | Opcode::G_BUILD_VECTOR | Opcode::G_CONCAT_VECTORS)
+            matches!(
+                self.function.insts[def].opcode,
+                Opcode::PACK | Opcode::G_MERGE_VALUES | Opcode::G_BUILD_VECTOR | Opcode::G_CONCAT_VECTORS
+            )
         };
         let parts = self.function.def(value).filter(is_joined).map_or(&[][..], |def| self.function.uses(def));
         let mut end = 0;
@@ -107,7 +119,8 @@ impl Builder<'_> {
 
     fn updated_debug_values(&mut self, debug: Inst, is_later: &IsLater) -> Vec<Inst> {
         let mut updated = vec![debug];
-        if let Some((value, expression)) = self.described_by(debug).filter(|&(value, _)| self.location(value, is_later).is_none())
+        if let Some((value, expression)) =
+            self.described_by(debug).filter(|&(value, _)| self.location(value, is_later).is_none())
             && let Some((start, size)) = described_bits(expression, self.bits(value))
         {
             let fragments = self.fragments(value, is_later);
@@ -115,17 +128,19 @@ impl Builder<'_> {
                 updated.clear();
             }
             for Fragment { offset, bits, location } in fragments.into_iter().filter(|fragment| fragment.offset < size) {
-                let expression = format!("!DIExpression(DW_OP_LLVM_fragment, {}, {})", start + offset, bits.min(size - offset));
+                let expression =
+                    format!("!DIExpression(DW_OP_LLVM_fragment, {}, {})", start + offset, bits.min(size - offset));
                 updated.push(self.copy_debug_value(debug, location, Some(&expression)));
             }
         }
         for position in 0..self.function.uses(debug).len() {
             let Some(reg) = self.function.uses(debug)[position].reg() else { continue };
-            self.function.uses_mut(debug)[position] = self.location(self.value_of(reg), is_later).unwrap_or_else(|| Operand::Physical {
-                name: self.function.add_text("noreg"),
-                marks: RegMarks::empty(),
-                tied_def: None,
-            });
+            self.function.uses_mut(debug)[position] =
+                self.location(self.value_of(reg), is_later).unwrap_or_else(|| Operand::Physical {
+                    name: self.function.add_text("noreg"),
+                    marks: RegMarks::empty(),
+                    tied_def: None,
+                });
         }
         updated
     }

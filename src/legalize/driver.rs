@@ -79,7 +79,9 @@ impl Builder<'_> {
         let replacement = match opcode {
             Opcode::COPY => self.copied_value(inst).map(|value| [value].into_iter().collect()),
             _ if opcode.is(Traits::ARTIFACT) => self.fold_input_artifact(inst, objection.is_none()),
-            Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF if objection.is_some() => self.describe_glue(&Op::of(self.function, inst)),
+            Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF if objection.is_some() => {
+                self.describe_glue(&Op::of(self.function, inst))
+            }
             Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ALIGN => self.widen_hint(inst),
             _ => None,
         };
@@ -102,7 +104,14 @@ impl Builder<'_> {
             return None;
         }
         let results = function.defs(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
-        let query = query(function, self.subtarget.table(), (opcode, flags), results, function.uses(inst), function.memory(inst))?;
+        let query = query(
+            function,
+            self.subtarget.table(),
+            (opcode, flags),
+            results,
+            function.uses(inst),
+            function.memory(inst),
+        )?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
         (!is_legal).then_some(decision)
     }
@@ -133,7 +142,8 @@ impl Builder<'_> {
 
     /// The source of a `COPY` that changes neither type nor class.
     fn copied_value(&self, inst: Inst) -> Option<VReg> {
-        let (&[Operand::Reg(copy)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst)) else {
+        let (&[Operand::Reg(copy)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst))
+        else {
             return None;
         };
         let is_plain = self.ty(copy) == self.ty(source) && !self.ty(copy).is_none() && self.can_stand_in(source, copy);
@@ -149,13 +159,17 @@ impl Builder<'_> {
     /// Keeps a legal input instruction.
     fn keep(&mut self, inst: Inst) {
         for position in 0..self.function.uses(inst).len() {
-            if let Some(reg) = self.function.uses(inst)[position].reg().filter(|&reg| self.status(reg) == Status::Symbolic) {
+            if let Some(reg) =
+                self.function.uses(inst)[position].reg().filter(|&reg| self.status(reg) == Status::Symbolic)
+            {
                 let real = self.realize(reg);
                 self.function.uses_mut(inst)[position].reg_mut().into_iter().for_each(|reg| *reg = real);
             }
         }
         let opcode = self.function.insts[inst].opcode;
-        if opcode.is(Traits::ARTIFACT) || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT | Opcode::G_IMPLICIT_DEF) {
+        if opcode.is(Traits::ARTIFACT)
+            || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT | Opcode::G_IMPLICIT_DEF)
+        {
             self.state.insts[inst].glue_depth = self.glue_depth(inst);
             if let Some(earlier) = self.offer_input(inst) {
                 let results = self.results_of(earlier);

@@ -40,13 +40,18 @@ impl Builder<'_> {
         match opcode {
             G_CONSTANT | G_FCONSTANT => self.function.constant(operands[0]),
             COPY if width(&operands[0]) == ty.element_bits() => of(&operands[0]),
-            G_TRUNC | G_SEXT | G_SPLAT_VECTOR | G_INTTOPTR if opcode != G_INTTOPTR || width(&operands[0]) == ty.element_bits() => {
+            G_TRUNC | G_SEXT | G_SPLAT_VECTOR | G_INTTOPTR
+                if opcode != G_INTTOPTR || width(&operands[0]) == ty.element_bits() =>
+            {
                 Some(wrap_signed(&of(&operands[0])?, ty.element_bits()))
             }
             PACK | G_BUILD_VECTOR | G_CONCAT_VECTORS if ty.is_vector() => {
                 let lane = |operand: &Operand| of(operand).filter(|_| width(operand) == ty.element_bits());
                 let first = lane(&operands[0])?;
-                operands[1..].iter().all(|other| *other == operands[0] || lane(other).as_ref() == Some(&first)).then_some(first)
+                operands[1..]
+                    .iter()
+                    .all(|other| *other == operands[0] || lane(other).as_ref() == Some(&first))
+                    .then_some(first)
             }
             G_MERGE_VALUES => operands.iter().rev().try_fold(Int::ZERO, |high, part| {
                 let joined = high << width(part) as usize | wrap_unsigned(&of(part)?, width(part));
@@ -85,14 +90,16 @@ impl Builder<'_> {
 
     fn possible_ones_within(&self, value: VReg, depth: u32) -> u128 {
         let bits = self.ty(value).element_bits();
-        let known = depth.checked_sub(1).filter(|_| bits <= 128).and_then(|depth| self.derive_possible_ones(value, depth));
+        let known =
+            depth.checked_sub(1).filter(|_| bits <= 128).and_then(|depth| self.derive_possible_ones(value, depth));
         known.unwrap_or(u128::MAX) & ones(bits)
     }
 
     fn derive_possible_ones(&self, value: VReg, depth: u32) -> Option<u128> {
         let (def, opcode, operands) = self.defined_as(value)?;
         let (ty, bits) = (self.ty(value), self.ty(value).element_bits());
-        let of = |position: usize| operands[position].reg().map_or(u128::MAX, |reg| self.possible_ones_within(reg, depth));
+        let of =
+            |position: usize| operands[position].reg().map_or(u128::MAX, |reg| self.possible_ones_within(reg, depth));
         let operand_type = |position: usize| operands[position].reg().map(|reg| self.ty(reg)).unwrap_or_default();
         let amount = || u32::try_from(self.constant_of(operands[1].reg()?)?).ok().filter(|&amount| amount < bits);
         let count = |position: usize| u32::try_from(operands[position].imm()?).ok();
@@ -142,7 +149,11 @@ impl Builder<'_> {
     }
 
     fn sign_bits_within(&self, value: VReg, depth: u32) -> u32 {
-        depth.checked_sub(1).and_then(|depth| self.derive_sign_bits(value, depth)).unwrap_or(1).clamp(1, self.ty(value).element_bits().max(1))
+        depth
+            .checked_sub(1)
+            .and_then(|depth| self.derive_sign_bits(value, depth))
+            .unwrap_or(1)
+            .clamp(1, self.ty(value).element_bits().max(1))
     }
 
     fn derive_sign_bits(&self, value: VReg, depth: u32) -> Option<u32> {
@@ -180,21 +191,26 @@ impl Builder<'_> {
     }
 
     fn is_never_signalling_within(&self, value: VReg, depth: u32) -> bool {
-        let (Some((def, opcode, operands)), Some(depth)) = (self.defined_as(value), depth.checked_sub(1)) else { return false };
+        let (Some((def, opcode, operands)), Some(depth)) = (self.defined_as(value), depth.checked_sub(1)) else {
+            return false;
+        };
         let bits = self.ty(value).element_bits();
         let all = |operands: &[Operand]| {
-            let is_quiet = |reg: VReg| self.ty(reg).element_bits() == bits && self.is_never_signalling_within(reg, depth);
+            let is_quiet =
+                |reg: VReg| self.ty(reg).element_bits() == bits && self.is_never_signalling_within(reg, depth);
             operands.iter().all(|operand| operand.reg().is_some_and(is_quiet))
         };
         match opcode {
             _ if self.function.insts[def].flags.contains(Flags::NNAN) => true,
-            G_FCONSTANT | G_CONSTANT => self.function.constant(operands[0]).is_some_and(|pattern| is_quiet_pattern(&pattern, bits)),
+            G_FCONSTANT | G_CONSTANT => {
+                self.function.constant(operands[0]).is_some_and(|pattern| is_quiet_pattern(&pattern, bits))
+            }
             PACK | G_BUILD_VECTOR | G_CONCAT_VECTORS | G_UNMERGE_VALUES => operands.len() <= 16 && all(operands),
             G_FNEG | G_FABS | G_FCOPYSIGN => all(&operands[..1]),
             G_SELECT => all(&operands[1..]),
             G_FMINNUM | G_FMAXNUM => all(operands),
-            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD | G_FPEXT | G_FPTRUNC | G_FCANONICALIZE | G_SITOFP
-            | G_UITOFP | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => true,
+            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD | G_FPEXT | G_FPTRUNC | G_FCANONICALIZE
+            | G_SITOFP | G_UITOFP | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => true,
             _ => opcode.is(Traits::FLOAT) && opcode.is(Traits::EFFECT) && !opcode.is(Traits::MEMORY),
         }
     }

@@ -12,8 +12,8 @@ impl Builder<'_> {
     pub(super) fn fold(&mut self, op: &Op) -> Option<Results> {
         let ty = *op.results.first()?;
         let folded = match op.opcode {
-            G_ADD | G_SUB | G_MUL | G_UMULH | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_UDIV | G_UREM | G_UMIN
-            | G_UMAX | G_PTR_ADD => self.fold_binary(op.opcode, ty, op.reg(0), op.reg(1))?,
+            G_ADD | G_SUB | G_MUL | G_UMULH | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_UDIV | G_UREM
+            | G_UMIN | G_UMAX | G_PTR_ADD => self.fold_binary(op.opcode, ty, op.reg(0), op.reg(1))?,
             G_UADDO | G_USUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE => return self.fold_carry(op),
             G_SEXT_INREG => self.fold_sign_extension(op.reg(0), op.count(1))?,
             G_ICMP if ty.is_scalar() => {
@@ -51,7 +51,9 @@ impl Builder<'_> {
                 Some(self.constant(ty, 0))
             }
             (G_ASHR, _, Some(_)) if self.sign_bits(a) == ty.element_bits() => Some(a),
-            (G_UMULH, ..) if self.leading_zeros(a) + self.leading_zeros(b) >= ty.element_bits() => Some(self.constant(ty, 0)),
+            (G_UMULH, ..) if self.leading_zeros(a) + self.leading_zeros(b) >= ty.element_bits() => {
+                Some(self.constant(ty, 0))
+            }
             _ => None,
         }
     }

@@ -54,7 +54,12 @@ impl Legalizer {
     }
 
     /// Rewrites a valid function. After a refusal the function is half rewritten, and fit only to be dropped.
-    pub fn legalize(&mut self, function: &mut Function, module: &Module, subtarget: &Arc<Subtarget>) -> Result<(), Refusal> {
+    pub fn legalize(
+        &mut self,
+        function: &mut Function,
+        module: &Module,
+        subtarget: &Arc<Subtarget>,
+    ) -> Result<(), Refusal> {
         let known = self.decisions.iter().position(|(known, _)| Arc::ptr_eq(known, subtarget));
         self.current = known.unwrap_or_else(|| {
             self.decisions.push((subtarget.clone(), Decisions::default()));

@@ -38,12 +38,18 @@ impl Op {
     /// What an instruction does.
     pub fn of(function: &Function, inst: Inst) -> Op {
         let data = &function.insts[inst];
-        let plain = |operand: &Operand| if data.opcode == Opcode::TARGET { *operand } else { operand.reg().map_or(*operand, Operand::Reg) };
+        let plain = |operand: &Operand| {
+            if data.opcode == Opcode::TARGET { *operand } else { operand.reg().map_or(*operand, Operand::Reg) }
+        };
         Op {
             opcode: data.opcode,
             name: data.name,
             flags: data.flags,
-            results: function.defs(inst).iter().map(|def| def.reg().map_or(Type::NONE, |reg| function.ty(reg))).collect(),
+            results: function
+                .defs(inst)
+                .iter()
+                .map(|def| def.reg().map_or(Type::NONE, |reg| function.ty(reg)))
+                .collect(),
             operands: function.uses(inst).iter().map(plain).collect(),
             memory: function.memory(inst).to_vec(),
         }
@@ -145,7 +151,9 @@ pub(super) fn query(
     }
     for (slot, operand) in signature.uses.iter().zip(operands).rev() {
         match (*slot, *operand) {
-            (Slot::Reg(index), Operand::Reg(reg) | Operand::MarkedReg { reg, .. }) => query.types[index as usize] = function.ty(reg),
+            (Slot::Reg(index), Operand::Reg(reg) | Operand::MarkedReg { reg, .. }) => {
+                query.types[index as usize] = function.ty(reg)
+            }
             (_, Operand::Imm(value)) => query.immediate = value,
             (_, Operand::Predicate(predicate)) => query.predicate = Some(predicate),
             _ => {}

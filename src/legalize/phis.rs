@@ -57,7 +57,9 @@ impl Builder<'_> {
         let outcome = self.step(&op, decision, |builder, action| {
             let value;
             (value, shape) = match *action {
-                Action::WidenScalar(change) if ty.address_space().is_none() && change.ty.element_bits() > ty.element_bits() => {
+                Action::WidenScalar(change)
+                    if ty.address_space().is_none() && change.ty.element_bits() > ty.element_bits() =>
+                {
                     let wide = ty.with_element(change.ty);
                     let (value, shape) = builder.open_phi(&op, wide);
                     (builder.trunc(value, ty), Shape::Extended(wide, Box::new(shape)))

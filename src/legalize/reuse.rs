@@ -57,13 +57,15 @@ impl Builder<'_> {
         let (first_result, result_count) = (*op.results.first()?, op.results.len());
         let key = Key { opcode: op.opcode, name, flags: op.flags, first_result, result_count, operands: &op.operands };
         let (hash, scope) = self.locate(&key).filter(|_| op.memory.is_empty())?;
-        self.find(&key, hash, scope).filter(|&inst| self.function.defs(inst).last().and_then(Operand::reg).map(|reg| self.ty(reg)) == op.results.last().copied())
+        self.find(&key, hash, scope).filter(|&inst| {
+            self.function.defs(inst).last().and_then(Operand::reg).map(|reg| self.ty(reg)) == op.results.last().copied()
+        })
     }
 
     /// Lets later instructions of the current block reuse a new one.
     pub(super) fn offer(&mut self, inst: Inst) {
         match self.key_of(inst).and_then(|key| self.locate(&key)) {
-            Some((hash, scope)) => self.insert(Entry { hash, scope, inst }),
+            Some((hash, scope)) => self.remember(Entry { hash, scope, inst }),
             None => self.note_effect(inst),
         }
     }
@@ -75,7 +77,7 @@ impl Builder<'_> {
         let earlier = self.find(&key, hash, scope);
         match earlier {
             Some(_) => self.state.available.was_reused = true,
-            None => self.insert(Entry { hash, scope, inst }),
+            None => self.remember(Entry { hash, scope, inst }),
         }
         earlier
     }
@@ -88,7 +90,7 @@ impl Builder<'_> {
         }
     }
 
-    fn insert(&mut self, entry: Entry) {
+    fn remember(&mut self, entry: Entry) {
         self.state.available.entries.insert_unique(entry.hash, entry, |entry| entry.hash);
     }
 
@@ -138,7 +140,8 @@ impl Builder<'_> {
                 && other.operands.len() == key.operands.len()
                 && other.operands.iter().zip(key.operands).all(same_operand)
         };
-        let matches = |entry: &Entry| entry.hash == hash && entry.scope == scope && self.key_of(entry.inst).is_some_and(is_same);
+        let matches =
+            |entry: &Entry| entry.hash == hash && entry.scope == scope && self.key_of(entry.inst).is_some_and(is_same);
         self.state.available.entries.find(hash, matches).map(|entry| entry.inst)
     }
 }

@@ -112,7 +112,8 @@ impl Step<'_> {
     /// `G_ADD s24: widenScalar type 0 to s32, by minScalar(0, s32) at file.yaml:7`
     pub fn describe(&self, subtarget: &Subtarget) -> String {
         let table = subtarget.table();
-        let rule = self.decision.rule.map(|rule| format!(", by `{}` at {}", table.rule_text(rule), table.rule_location(rule)));
+        let rule =
+            self.decision.rule.map(|rule| format!(", by `{}` at {}", table.rule_text(rule), table.rule_location(rule)));
         format!("{}: {}{}", self.query, self.decision.action, rule.unwrap_or_default())
     }
 }

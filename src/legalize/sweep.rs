@@ -45,7 +45,9 @@ fn is_root(function: &Function, inst: Inst) -> bool {
 
 #[inline]
 fn mark_operands(function: &Function, state: &mut State, inst: Inst) {
-    for reg in function.uses(inst).iter().filter(|operand| !operand.marks().contains(RegMarks::DEF)).filter_map(Operand::reg) {
+    for reg in
+        function.uses(inst).iter().filter(|operand| !operand.marks().contains(RegMarks::DEF)).filter_map(Operand::reg)
+    {
         if !std::mem::replace(&mut state.regs[reg].is_used, true) {
             state.worklist.push(reg);
         }

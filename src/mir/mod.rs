@@ -14,6 +14,7 @@ mod outline;
 mod phis;
 mod print;
 mod read;
+mod suggest;
 mod types;
 mod validate;
 
@@ -28,5 +29,7 @@ pub use module::Module;
 pub use opcode::{Opcode, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
 pub use read::{Document, MirFile, ReadError, parse_type};
+pub(crate) use suggest::suggestion;
 pub use types::{Spelling, Type};
 pub use validate::Invalid;
+pub(crate) use validate::check_operation;

@@ -1,5 +1,6 @@
 //! The LLVM IR module at the top of a MIR file, of which only single lines are ever read.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
@@ -8,15 +9,16 @@ use hashbrown::HashMap;
 #[derive(Debug, Default)]
 pub struct Module<'a> {
     text: &'a str,
-    index: OnceLock<Index<'a>>,
+    index: OnceLock<Index>,
 }
 
+/// Ranges of the text rather than slices, so that a `Module` can be lent out under a shorter lifetime.
 #[derive(Debug, Default)]
-struct Index<'a> {
-    triple: &'a str,
-    data_layout: &'a str,
+struct Index {
+    triple: Range<usize>,
+    data_layout: Range<usize>,
     /// The line of each `@global`, `%type`, `!metadata` and `#attributes`, by its sigil and its name without quotes.
-    lines: HashMap<(u8, &'a str), &'a str>,
+    lines: HashMap<Box<str>, Range<usize>>,
 }
 
 impl<'a> Module<'a> {
@@ -27,22 +29,22 @@ impl<'a> Module<'a> {
 
     /// The target triple; empty if there is none.
     pub fn triple(&self) -> &'a str {
-        self.index().triple
+        &self.text[self.index().triple.clone()]
     }
 
     /// The data layout; empty if there is none.
     pub fn data_layout(&self) -> &'a str {
-        self.index().data_layout
+        &self.text[self.index().data_layout.clone()]
     }
 
     /// The line that defines or declares `@global`, `%type`, `!metadata` or `#attributes`.
     /// A name without a sigil is that of a global or a function.
     pub fn definition(&self, name: &str) -> Option<&'a str> {
-        let key = match name.as_bytes().first()? {
+        let (sigil, name) = match name.as_bytes().first()? {
             &sigil @ (b'@' | b'%' | b'!' | b'#') => (sigil, name[1..].trim_matches('"')),
             _ => (b'@', name),
         };
-        self.index().lines.get(&key).copied()
+        self.index().lines.get(&*key_of(sigil, name)).map(|line| &self.text[line.clone()])
     }
 
     /// The value of a function's attribute; empty for one that has no value.
@@ -82,7 +84,7 @@ impl<'a> Module<'a> {
         word.filter(is_convention).filter(|&word| word != "ccc" && !word.contains('(')).unwrap_or_default()
     }
 
-    fn index(&self) -> &Index<'a> {
+    fn index(&self) -> &Index {
         self.index.get_or_init(|| {
             let (mut index, mut rest, mut in_body) = (Index::default(), self.text, false);
             while !rest.is_empty() {
@@ -93,7 +95,7 @@ impl<'a> Module<'a> {
                     in_body = !line.starts_with('}') && !line.ends_with(" void }");
                 } else {
                     in_body = line.starts_with("define ") && !line.ends_with('}');
-                    index.add(line);
+                    index.add(self.text, line);
                 }
             }
             index
@@ -101,9 +103,17 @@ impl<'a> Module<'a> {
     }
 }
 
-impl<'a> Index<'a> {
-    fn add(&mut self, line: &'a str) {
-        let quoted = || line.split('"').nth(1).unwrap_or_default();
+fn key_of(sigil: u8, name: &str) -> Box<str> {
+    [char::from(sigil).encode_utf8(&mut [0; 4]), name].concat().into()
+}
+
+impl Index {
+    fn add(&mut self, text: &str, line: &str) {
+        let range_of = |part: &str| {
+            let start = part.as_ptr() as usize - text.as_ptr() as usize;
+            start..start + part.len()
+        };
+        let quoted = || line.split('"').nth(1).map(range_of).unwrap_or_default();
         let symbol = match line.split_ascii_whitespace().next().unwrap_or_default() {
             "target" if line.contains("triple") => return self.triple = quoted(),
             "target" => return self.data_layout = quoted(),
@@ -116,7 +126,7 @@ impl<'a> Index<'a> {
             Some(quoted) => quoted.split('"').next(),
             None => symbol[1..].split([' ', '\t', '(', '=']).next(),
         };
-        self.lines.insert((symbol.as_bytes()[0], name.unwrap_or_default()), line);
+        self.lines.insert(key_of(symbol.as_bytes()[0], name.unwrap_or_default()), range_of(line));
     }
 }
 

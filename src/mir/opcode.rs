@@ -250,9 +250,8 @@ impl Opcode {
 
     /// The opcode of which `name` is most likely a misspelling.
     pub fn closest_to(name: &str) -> Option<Opcode> {
-        let distance = |opcode: Opcode| (strsim::osa_distance(name, opcode.name()), opcode);
-        let candidates = Opcode::VARIANTS.iter().copied().filter(|opcode| opcode.name().starts_with("G_"));
-        candidates.map(distance).min().filter(|&(edits, _)| edits <= 1 + name.len() / 10).map(|(_, opcode)| opcode)
+        let names = Opcode::VARIANTS.iter().map(|opcode| opcode.name()).filter(|name| name.starts_with("G_"));
+        Opcode::from_name(super::suggest::closest(name, names, 1 + name.len() / 10)?)
     }
 
     /// Its operands.

@@ -138,7 +138,9 @@ impl Type {
     /// The type for `bits` bits from `offset` on: some of the lanes if they are whole ones, and else a scalar.
     pub const fn part(self, offset: u32, bits: u32) -> Type {
         let lane_bits = self.element_bits();
-        let is_lanes = (self.is_vector() || bits == lane_bits) && offset.is_multiple_of(lane_bits) && bits.is_multiple_of(lane_bits);
+        let is_lanes = (self.is_vector() || bits == lane_bits)
+            && offset.is_multiple_of(lane_bits)
+            && bits.is_multiple_of(lane_bits);
         if is_lanes { Type::vector(bits / lane_bits, self) } else { Type::scalar(bits) }
     }
 

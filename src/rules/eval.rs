@@ -191,7 +191,9 @@ impl<'a> Context<'a> {
         let mut value_of = |expr: &Expr| self.evaluate(host, expr, locals);
         Ok(match expr {
             Expr::Literal(value) => value.clone(),
-            Expr::Pointers { shape, address_space } => shape.with_element(self.subtarget.pointer(*address_space)).into(),
+            Expr::Pointers { shape, address_space } => {
+                shape.with_element(self.subtarget.pointer(*address_space)).into()
+            }
             Expr::Local(local) => locals[*local].clone(),
             Expr::Feature(feature) => self.subtarget.features[*feature].into(),
             Expr::List(entries) => Value::List(entries.iter().map(value_of).collect::<Result<_, _>>()?),
@@ -227,7 +229,13 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn any_of(self, host: &mut dyn Host, entry: usize, [list, condition]: &[Expr; 2], locals: &mut [Value]) -> Evaluated {
+    fn any_of(
+        self,
+        host: &mut dyn Host,
+        entry: usize,
+        [list, condition]: &[Expr; 2],
+        locals: &mut [Value],
+    ) -> Evaluated {
         for value in self.evaluate(host, list, locals)?.list()? {
             locals[entry] = value.clone();
             let outcome = self.evaluate(host, condition, locals)?;
@@ -238,7 +246,13 @@ impl<'a> Context<'a> {
         Ok(false.into())
     }
 
-    fn action(self, host: &mut dyn Host, name: ActionName, argument: Option<&Arc<Expr>>, locals: &mut [Value]) -> Result<Action, Stop> {
+    fn action(
+        self,
+        host: &mut dyn Host,
+        name: ActionName,
+        argument: Option<&Arc<Expr>>,
+        locals: &mut [Value],
+    ) -> Result<Action, Stop> {
         let value = match (name, argument) {
             (ActionName::Expand, Some(call)) => {
                 return Ok(Action::Expand(Deferred { call: call.clone(), locals: (&*locals).into() }));

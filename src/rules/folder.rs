@@ -83,7 +83,8 @@ impl Layers {
         self.open.push(layer.identity.clone());
         for file in &layer.files {
             // Of two extended tables the first takes precedence, so it is added last.
-            for &item in file.entries.iter().filter(|entry| entry.section == Extends).flat_map(|e| file.items(e)).rev() {
+            for &item in file.entries.iter().filter(|entry| entry.section == Extends).flat_map(|e| file.items(e)).rev()
+            {
                 let name = file.text(item);
                 let beside = folder.and_then(|folder| find_extended(folder, name));
                 self.add_folder_or_built_in(name, beside, &|message| TableError::new(&file.path, item.line, message))?;

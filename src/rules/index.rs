@@ -42,7 +42,9 @@ impl Indexer<'_> {
         let table = &mut *self.table;
         match listing.entry.section {
             Section::Format | Section::Llvm | Section::Extends => {}
-            Section::Target => self.table.name = self.only_value(listing).map(|name| self.table.text(name).to_owned())?,
+            Section::Target => {
+                self.table.name = self.only_value(listing).map(|name| self.table.text(name).to_owned())?
+            }
             Section::Triples => table.triples.push(listing),
             Section::Cpus => table.cpus.push(listing),
             Section::Options => table.options.push(listing),
@@ -109,7 +111,8 @@ impl Indexer<'_> {
     }
 
     fn add_macro(&mut self, listing: Listing) -> Added {
-        let unit = Unit::new(Some(listing.key()), self.only_value(listing)?, listing.entry.section == Section::Expansions);
+        let unit =
+            Unit::new(Some(listing.key()), self.only_value(listing)?, listing.entry.section == Section::Expansions);
         let table = &mut *self.table;
         let name = table.text(listing.key()).split('(').next().unwrap_or_default().trim();
         match table.macro_named(name) {
@@ -127,7 +130,8 @@ impl Indexer<'_> {
     }
 
     fn add_lowering(&mut self, listing: Listing) -> Added {
-        let opcodes: Vec<Opcode> = self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
+        let opcodes: Vec<Opcode> =
+            self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
         self.table.lowerings.extend(opcodes.into_iter().map(|opcode| (opcode, call)));
         Ok(())
@@ -142,7 +146,8 @@ impl Indexer<'_> {
             let names: Vec<Box<str>> = self.names(listing).map(|name| name.trim_start_matches('@').into()).collect();
             names.into_iter().map(|name| self.intrinsic_set(listing, name)).collect::<Result<_, _>>()?
         } else {
-            let set = |name| if name == "bf16" { Ok(RuleSet::BFLOAT) } else { self.opcode(listing, name).map(RuleSet::of) };
+            let set =
+                |name| if name == "bf16" { Ok(RuleSet::BFLOAT) } else { self.opcode(listing, name).map(RuleSet::of) };
             self.names(listing).map(set).collect::<Result<_, _>>()?
         };
         for position in 0..listing.entry.item_count as usize {
@@ -185,7 +190,9 @@ impl Indexer<'_> {
             let own = self.own_rules[set];
             let inherited = self.table.rule_sets[set][own..].iter().map(|&rule| self.table.rule_text(rule));
             let Some(position) = inherited.clone().position(|text| squeeze(text) == old) else {
-                return Err(self.table.error(line, format!("no inherited rule reads so{}", suggestion(old, inherited))));
+                return Err(self
+                    .table
+                    .error(line, format!("no inherited rule reads so{}", suggestion(old, inherited))));
             };
             self.table.rule_sets[set].splice(own + position..=own + position, new);
         }

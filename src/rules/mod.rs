@@ -14,8 +14,8 @@ pub(crate) mod syntax;
 mod table;
 mod value;
 
-pub(crate) use eval::{Context, Host};
 pub use eval::Stop;
+pub(crate) use eval::{Context, Host};
 pub use query::{Access, Action, Change, Decision, Deferred, Query, RuleSet};
 pub use source::{Location, TableError};
 pub use subtarget::{Settings, Subtarget, TargetError, TargetOptions};

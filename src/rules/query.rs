@@ -83,7 +83,8 @@ impl fmt::Display for Query {
         write!(out, "{}{}{}", self.opcode, if parts.is_empty() { "" } else { " " }, parts.join(", "))?;
         let Access { ty, log2_align_bytes, is_atomic, is_volatile } = self.access;
         if !ty.is_none() {
-            let (atomic, volatile) = (if is_atomic { " atomic" } else { "" }, if is_volatile { " volatile" } else { "" });
+            let (atomic, volatile) =
+                (if is_atomic { " atomic" } else { "" }, if is_volatile { " volatile" } else { "" });
             write!(out, " :: {ty} align {}{atomic}{volatile}", 1u64 << log2_align_bytes)?;
         }
         Ok(())

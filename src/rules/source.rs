@@ -174,7 +174,8 @@ impl Reader<'_> {
         let lent_at = (scalar.as_ptr() as usize).checked_sub(rest.as_ptr() as usize).filter(|&at| at < rest.len());
         let skipped = lent_at.or_else(|| find_outside_comments(rest, scalar.split_whitespace().next()?)).unwrap_or(0);
         self.line += rest[..skipped].matches('\n').count() as u32;
-        let item = Item { start: self.text.len() as u32, end: (self.text.len() + scalar.len()) as u32, line: self.line };
+        let item =
+            Item { start: self.text.len() as u32, end: (self.text.len() + scalar.len()) as u32, line: self.line };
         self.offset += skipped + if lent_at.is_some() { scalar.len() } else { 0 };
         self.text.push_str(scalar);
         if self.text.len() > MAX_FILE_BYTES { Err("the aliases of this file expand too far") } else { Ok(item) }

@@ -70,8 +70,12 @@ impl Subtarget {
         if options.cpu.is_empty() {
             options.cpu = "generic".to_owned();
         }
-        let settings =
-            Settings { register_bits: 32, vector_true_is_all_ones: true, prefers_sign_extension: false, index_type: Type::S32 };
+        let settings = Settings {
+            register_bits: 32,
+            vector_true_is_all_ones: true,
+            prefers_sign_extension: false,
+            index_type: Type::S32,
+        };
         let features = choose_features(&table, &options)?;
         if let Some((name, _)) = options.options.iter().find(|(name, _)| table.find(&table.options, name).is_none()) {
             return Err(unknown(&table, "option", name, &table.options));
@@ -186,7 +190,12 @@ fn choose_features(table: &Table, options: &TargetOptions) -> Result<Vec<bool>, 
         is_served = true;
     }
     if !is_served {
-        return Err(unknown(table, "architecture", options.triple.split('-').next().unwrap_or_default(), &table.triples));
+        return Err(unknown(
+            table,
+            "architecture",
+            options.triple.split('-').next().unwrap_or_default(),
+            &table.triples,
+        ));
     }
     for switch in options.features.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
         let name = switch.strip_prefix(['+', '-']).unwrap_or(switch);

@@ -129,7 +129,9 @@ impl Table {
     pub fn for_triple(triple: &str) -> Option<Arc<Table>> {
         let architecture = triple.split('-').next()?;
         let serves = |file: &SourceFile| {
-            file.entries.iter().any(|entry| entry.section == Section::Triples && matches(file.text(entry.key), architecture))
+            file.entries
+                .iter()
+                .any(|entry| entry.section == Section::Triples && matches(file.text(entry.key), architecture))
         };
         Table::load(BUILT_IN.iter().find(|(_, files)| files.iter().any(serves))?.0).ok()
     }

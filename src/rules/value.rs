@@ -156,7 +156,9 @@ impl fmt::Display for Value {
             Value::Reg(_) => out.write_str("a register"),
             Value::Operand(_) => out.write_str("an operand"),
             Value::Memory(_) => out.write_str("a memory operand"),
-            Value::List(entries) => write!(out, "[{}]", entries.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+            Value::List(entries) => {
+                write!(out, "[{}]", entries.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+            }
             Value::Change(change) => write!(out, "changeTo({}, {})", change.index, change.ty),
             Value::Action(action) => write!(out, "the action `{action}`"),
         }

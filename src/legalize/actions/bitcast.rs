@@ -12,12 +12,16 @@ impl Builder<'_> {
         let mut changed = op.without_promises();
         match (op.opcode, index) {
             (G_EXTRACT_VECTOR_ELT, 1) | (G_INSERT_VECTOR_ELT, 0) => return self.access_element_as(op, ty),
-            (G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD, 0) if op.memory[0].ty.bits() < old.bits() => return self.access_exactly(op),
+            (G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD, 0) if op.memory[0].ty.bits() < old.bits() => {
+                return self.access_exactly(op);
+            }
             (G_LOAD | G_STORE | G_ATOMICRMW_XCHG | G_ATOMIC_CMPXCHG | G_ATOMIC_CMPXCHG_WITH_SUCCESS, 0) => {
                 changed.memory.iter_mut().for_each(|memory| *memory = memory.part(0, ty));
             }
             (G_AND | G_OR | G_XOR | G_FREEZE | G_CONSTANT_FOLD_BARRIER, 0) => {}
-            (G_SELECT, 0) if !self.ty(op.reg(0)).is_vector() || old.lanes() == ty.lanes() => changed.flags -= Flags::FAST_MATH,
+            (G_SELECT, 0) if !self.ty(op.reg(0)).is_vector() || old.lanes() == ty.lanes() => {
+                changed.flags -= Flags::FAST_MATH
+            }
             (G_ICMP, 1) | (G_SHUFFLE_VECTOR, 0 | 1) if old.to_integer() == ty.to_integer() => {}
             _ => return Err(not_implemented(op, "bitcast")),
         }
@@ -35,6 +39,10 @@ impl Builder<'_> {
     }
 
     fn recast(&mut self, value: VReg, ty: Type) -> VReg {
-        if ty.is_scalable() && ty != self.ty(value) { self.build(G_BITCAST, ty, &[value]) } else { self.cast(value, ty) }
+        if ty.is_scalable() && ty != self.ty(value) {
+            self.build(G_BITCAST, ty, &[value])
+        } else {
+            self.cast(value, ty)
+        }
     }
 }

@@ -51,7 +51,11 @@ impl Builder<'_> {
                 };
                 parts.push(self.select(is_chosen, changed, part));
             } else {
-                let lane = if lanes == 1 { self.trunc(part, op.results[0]) } else { self.build(op.opcode, op.results[0], &[part, within]) };
+                let lane = if lanes == 1 {
+                    self.trunc(part, op.results[0])
+                } else {
+                    self.build(op.opcode, op.results[0], &[part, within])
+                };
                 parts = vec![parts.first().map_or(lane, |&earlier| self.select(is_chosen, lane, earlier))];
             }
         }
@@ -69,7 +73,8 @@ impl Builder<'_> {
         let new_element = (op.opcode == G_INSERT_VECTOR_ELT).then(|| self.trunc(op.reg(1), element));
         let result = if old_bits.is_multiple_of(new_bits) {
             self.access_several_lanes(vector, index, element, new_element)
-        } else if new_bits.is_multiple_of(old_bits) && (new_bits / old_bits).is_power_of_two() || !cast_type.is_vector() {
+        } else if new_bits.is_multiple_of(old_bits) && (new_bits / old_bits).is_power_of_two() || !cast_type.is_vector()
+        {
             self.access_part_of_lane(vector, index, element, new_element)
         } else {
             return Err(Stop::refuse(format!("lanes of {old_bits} bits do not line up with lanes of {new_bits}")));
@@ -77,7 +82,13 @@ impl Builder<'_> {
         Ok(smallvec![self.cast(result, op.results[0])])
     }
 
-    fn access_several_lanes(&mut self, mut vector: VReg, index: VReg, element: Type, new_element: Option<VReg>) -> VReg {
+    fn access_several_lanes(
+        &mut self,
+        mut vector: VReg,
+        index: VReg,
+        element: Type,
+        new_element: Option<VReg>,
+    ) -> VReg {
         let ty = self.ty(vector);
         let count = element.bits() / ty.element_bits();
         let (first, mut lanes) = (self.mul(index, count), Vec::new());
@@ -153,8 +164,10 @@ impl Builder<'_> {
                 parts.push(self.pick_lanes(op, picks));
                 continue;
             }
-            let sources = [groups[0], groups[groups.len() - 1]].map(|(source, first)| self.lanes_of(op.reg(source as usize), first, lanes));
-            let renumber = |pick: u32| pick % source_lanes % lanes + if group_of(pick) == groups[0] { 0 } else { lanes };
+            let sources = [groups[0], groups[groups.len() - 1]]
+                .map(|(source, first)| self.lanes_of(op.reg(source as usize), first, lanes));
+            let renumber =
+                |pick: u32| pick % source_lanes % lanes + if group_of(pick) == groups[0] { 0 } else { lanes };
             parts.push(self.shuffle(sources, picks.iter().map(|pick| pick.map(renumber)).collect()));
         }
         self.pack(op.results[0], &parts)
@@ -163,7 +176,8 @@ impl Builder<'_> {
     /// Gives the result, or the sources, more lanes. Those of the other that are as long grow with them.
     pub(super) fn pad_shuffle(&mut self, op: &Op, index: usize, lanes: u32) -> VReg {
         let (result_lanes, source_lanes) = (op.results[0].lanes(), self.ty(op.reg(0)).lanes());
-        let grown = |own: u32, own_index: usize| if index == own_index || result_lanes == source_lanes { lanes } else { own };
+        let grown =
+            |own: u32, own_index: usize| if index == own_index || result_lanes == source_lanes { lanes } else { own };
         let new_source_lanes = grown(source_lanes, 1);
         let renumber = |pick: u32| pick / source_lanes * new_source_lanes + pick % source_lanes;
         let mut picks: Vec<Option<u32>> = self.picks(op).into_iter().map(|pick| pick.map(renumber)).collect();

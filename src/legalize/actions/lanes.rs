@@ -12,7 +12,9 @@ use crate::mir::{Operand, Traits, VReg};
 impl Builder<'_> {
     pub(super) fn fewer_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
         match op.opcode {
-            opcode if opcode.is(Traits::LANEWISE) => Ok(self.in_groups_of_lanes(op, op.type_at(self.function, index).lanes(), lanes)),
+            opcode if opcode.is(Traits::LANEWISE) => {
+                Ok(self.in_groups_of_lanes(op, op.type_at(self.function, index).lanes(), lanes))
+            }
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => self.access_element_in_parts(op, lanes),
             G_SHUFFLE_VECTOR => Ok(smallvec![self.shuffle_in_parts(op, lanes)]),
             opcode if combining_opcode(opcode).is_some() => self.reduce_in_parts(op, lanes),
@@ -52,7 +54,8 @@ impl Builder<'_> {
             _ => return Err(not_implemented(op, "moreElements")),
         }
         // Undefined lanes could trap or raise exceptions here; copies of the first can do only what it does anyway.
-        let may_trap = op.opcode.is(Traits::EFFECT) || matches!(op.opcode, G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM);
+        let may_trap = op.opcode.is(Traits::EFFECT)
+            || matches!(op.opcode, G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM);
         let mut padded = op.without_promises();
         padded.results.iter_mut().filter(|ty| ty.is_vector()).for_each(|ty| *ty = ty.with_lanes(lanes));
         for reg in padded.operands.iter_mut().filter_map(Operand::reg_mut) {

@@ -122,7 +122,8 @@ impl Builder<'_> {
                 return self.loaded_value(op, value);
             }
         }
-        let exact = Op::new(if op.opcode == G_STORE { G_STORE } else { G_LOAD }, &[stored], op.regs()).with_memory(op.memory[0]);
+        let exact = Op::new(if op.opcode == G_STORE { G_STORE } else { G_LOAD }, &[stored], op.regs())
+            .with_memory(op.memory[0]);
         if stored != ty && (stored.bits() == 8 || self.is_legal_at(&exact, stored)) {
             return self.access_exactly(op);
         } else if stored.bits() == 8 {

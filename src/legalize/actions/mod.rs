@@ -37,7 +37,9 @@ impl Builder<'_> {
             Action::Lower => self.lower(op),
             _ if !self.makes_progress(op, action) => Err(self.objects(action)),
             Action::WidenAccess(ty) if is_access => self.widen_access(op, ty),
-            Action::NarrowScalar(Change { index: 0, ty }) | Action::FewerElements(Change { index: 0, ty }) if is_access => {
+            Action::NarrowScalar(Change { index: 0, ty }) | Action::FewerElements(Change { index: 0, ty })
+                if is_access =>
+            {
                 self.narrow_access(op, ty)
             }
             Action::WidenScalar(Change { index, ty }) => self.widen(op, index, ty.element()),
@@ -52,10 +54,13 @@ impl Builder<'_> {
     /// Whether an action changes a type in the direction that its name says.
     fn makes_progress(&self, op: &Op, action: &Action) -> bool {
         let old = |change: Change| op.type_at(self.function, change.index);
-        let are_integers = |change: Change| old(change).address_space().is_none() && change.ty.address_space().is_none();
+        let are_integers =
+            |change: Change| old(change).address_space().is_none() && change.ty.address_space().is_none();
         match *action {
             _ if op.opcode.is_intrinsic() => false,
-            Action::WidenScalar(change) => are_integers(change) && change.ty.element_bits() > old(change).element_bits(),
+            Action::WidenScalar(change) => {
+                are_integers(change) && change.ty.element_bits() > old(change).element_bits()
+            }
             Action::NarrowScalar(change) => change.ty.element_bits() < old(change).element_bits(),
             Action::FewerElements(change) => !old(change).is_scalable() && change.ty.lanes() < old(change).lanes(),
             Action::MoreElements(change) => !old(change).is_scalable() && change.ty.lanes() > old(change).lanes(),

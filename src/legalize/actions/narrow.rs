@@ -131,7 +131,9 @@ impl Builder<'_> {
                 self.or(so_far, difference)
             });
             self.compare(predicate, difference, 0)
-        } else if matches!(predicate, Predicate::Slt | Predicate::Sge) && self.constant_of(op.reg(2)).is_some_and(|b| b.is_zero()) {
+        } else if matches!(predicate, Predicate::Slt | Predicate::Sge)
+            && self.constant_of(op.reg(2)).is_some_and(|b| b.is_zero())
+        {
             self.compare(predicate, a[a.len() - 1], 0)
         } else {
             // A higher part decides unless it is equal.

@@ -35,7 +35,9 @@ impl Builder<'_> {
     pub(super) fn reduce_in_parts(&mut self, op: &Op, lanes: u32) -> Rewritten {
         let opcode = combining_opcode(op.opcode).ok_or_else(|| not_implemented(op, "fewerElements"))?;
         let flags = op.flags & (Flags::FAST_MATH | Flags::BFLOAT);
-        let combine = |builder: &mut Self, a: VReg, b: VReg| builder.emit_one(Op::new(opcode, &[builder.ty(a)], [a, b]).with_flags(flags));
+        let combine = |builder: &mut Self, a: VReg, b: VReg| {
+            builder.emit_one(Op::new(opcode, &[builder.ty(a)], [a, b]).with_flags(flags))
+        };
         let vector = op.reg(op.operands.len() - 1);
         let ty = self.ty(vector);
 

@@ -22,7 +22,8 @@ impl Builder<'_> {
         let fill = if op.opcode == G_ASHR { self.ashr(last, part.bits() - 1) } else { self.constant(part, 0) };
 
         let within_part = self.and(amount, part.bits() - 1);
-        let mut shifted: Vec<VReg> = parts.windows(2).map(|pair| self.funnel(is_left, pair[0], pair[1], within_part)).collect();
+        let mut shifted: Vec<VReg> =
+            parts.windows(2).map(|pair| self.funnel(is_left, pair[0], pair[1], within_part)).collect();
         shifted.push(self.build(op.opcode, part, &[last, within_part]));
 
         let distances = std::iter::successors(Some(1), |distance| Some(distance * 2));

@@ -51,9 +51,14 @@ impl Builder<'_> {
             (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UADDE | G_SADDE | G_USUBE | G_SSUBE | G_UMULO | G_SMULO, 0) => {
                 return Ok(self.widen_overflowing(op, wide));
             }
-            (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_SHUFFLE_VECTOR | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR, 0 | 1) => {
+            (
+                G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_SHUFFLE_VECTOR | G_EXTRACT_SUBVECTOR
+                | G_INSERT_SUBVECTOR,
+                0 | 1,
+            ) => {
                 return Ok(self.with_elements(op, &[0, 1], element, ANY));
             }
+            (G_STORE, 0) if narrow == Type::S1 => return Ok(self.with_elements(op, &[0], element, ZERO)),
             (G_ICMP, 1) => return Ok(self.with_elements(op, &[1], element, self.comparison_extension(op))),
             (G_UMULH | G_SMULH, 0) => self.widen_high_product(op, wide),
             (G_UADDSAT | G_SADDSAT | G_SSUBSAT | G_USHLSAT | G_SSHLSAT, 0) => self.widen_saturating(op, wide),
@@ -90,7 +95,8 @@ impl Builder<'_> {
                     Extension::Condition => self.resize_condition(value, ty).into(),
                 };
             }
-            op.results_at(index).for_each(|position| changed.results[position] = op.results[position].with_element(element));
+            op.results_at(index)
+                .for_each(|position| changed.results[position] = op.results[position].with_element(element));
         }
         for memory in &mut changed.memory {
             memory.range = crate::mir::Text::EMPTY;
@@ -205,7 +211,8 @@ impl Builder<'_> {
         let is_left = matches!(op.opcode, G_FSHL | G_ROTL);
         let last = op.operands.len() - 1;
         let (high, low) = (self.trunc(op.reg(0), wide), op.reg(last - 1));
-        let amount = self.amount_modulo(op.reg(last), bits, wide.with_element(Type::scalar(wide_bits.min(self.word().bits()))));
+        let amount =
+            self.amount_modulo(op.reg(last), bits, wide.with_element(Type::scalar(wide_bits.min(self.word().bits()))));
         if wide_bits >= 2 * bits {
             let (high, low) = (self.shl(high, bits), self.zext(low, wide));
             let both = self.or(high, low);

@@ -48,11 +48,16 @@ impl Expander<'_, '_> {
     pub(super) fn register(&mut self, value: &Value, ty: Type) -> Result<VReg, Stop> {
         match value {
             Value::Reg(reg) if self.builder.ty(*reg) == ty => Ok(*reg),
-            Value::Reg(reg) => Err(Stop::mistake(format!("expected a register of type {ty}, found {}", self.builder.ty(*reg)))),
-            _ if ty.is_none() => Err(Stop::mistake(format!("cannot tell the type of {value}; write `const(type, {value})`"))),
+            Value::Reg(reg) => {
+                Err(Stop::mistake(format!("expected a register of type {ty}, found {}", self.builder.ty(*reg))))
+            }
+            _ if ty.is_none() => {
+                Err(Stop::mistake(format!("cannot tell the type of {value}; write `const(type, {value})`")))
+            }
             Value::Int(number) => Ok(self.builder.constant(ty, number.clone())),
             Value::Float(number) => {
-                let bits = self.builder.function.add_constant(&float_bits(*number, ty.element_bits())?, ty.element_bits());
+                let bits =
+                    self.builder.function.add_constant(&float_bits(*number, ty.element_bits())?, ty.element_bits());
                 let lane = self.builder.emit_one(Op::new(G_FCONSTANT, &[ty.element()], [bits]));
                 Ok(self.builder.splat(ty, lane))
             }
@@ -70,12 +75,20 @@ impl Expander<'_, '_> {
     ) -> Result<(), Stop> {
         let mut hints = SmallVec::<[Hint; 2]>::new();
         for target in targets {
-            hints.push(Hint { stated: self.stated_type(context, target, locals)?, of_result: result_type(target, results) });
+            hints.push(Hint {
+                stated: self.stated_type(context, target, locals)?,
+                of_result: result_type(target, results),
+            });
         }
         let op = self.operation(context, instruction, &hints, true, locals)?;
         let is_plain = |target: &Target| target.class.is_none() && matches!(target.place, Place::Local(_));
-        let values = if targets.iter().all(is_plain) { self.builder.emit(op) } else { self.append_with_constraints(op, targets) };
-        let named = targets.iter().filter_map(|target| if let Place::Local(local) = target.place { Some(local) } else { None });
+        let values = if targets.iter().all(is_plain) {
+            self.builder.emit(op)
+        } else {
+            self.append_with_constraints(op, targets)
+        };
+        let named =
+            targets.iter().filter_map(|target| if let Place::Local(local) = target.place { Some(local) } else { None });
         named.zip(values).for_each(|(local, value)| locals[local] = value.into());
         Ok(())
     }
@@ -84,7 +97,9 @@ impl Expander<'_, '_> {
     fn append_with_constraints(&mut self, mut op: Op, targets: &[Target]) -> crate::legalize::Results {
         let function = &mut *self.builder.function;
         let mut def = |(target, &ty): (&Target, &Type)| match &target.place {
-            Place::Physical(name) => Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None },
+            Place::Physical(name) => {
+                Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None }
+            }
             Place::Local(_) => {
                 let reg = function.create_vreg(ty);
                 function.vregs[reg].class = function.add_text(target.class.as_deref().unwrap_or_default());
@@ -140,11 +155,13 @@ impl Expander<'_, '_> {
         }
 
         op.flags |= instruction.flags;
-        let takes_fast_math = op.opcode.is(Traits::FLOAT) || op.opcode.is_intrinsic() || matches!(op.opcode, G_SELECT | TARGET);
+        let takes_fast_math =
+            op.opcode.is(Traits::FLOAT) || op.opcode.is_intrinsic() || matches!(op.opcode, G_SELECT | TARGET);
         if takes_fast_math && !instruction.strict {
             op.flags |= self.op.flags & Flags::FAST_MATH;
         }
-        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)?;
+        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory)
+            .map_err(Stop::mistake)?;
         Ok(op)
     }
 
@@ -162,7 +179,13 @@ impl Expander<'_, '_> {
     }
 
     /// Sets the types of the results, and gives the type at each type index.
-    fn infer_types(&self, op: &mut Op, operands: &[Value], hints: &[Hint], result_count: usize) -> [Type; Opcode::MAX_TYPES] {
+    fn infer_types(
+        &self,
+        op: &mut Op,
+        operands: &[Value],
+        hints: &[Hint],
+        result_count: usize,
+    ) -> [Type; Opcode::MAX_TYPES] {
         let signature = op.opcode.signature();
         let register_type = |value: &Value| value.reg().ok().map(|reg| self.builder.ty(reg));
         let registers = || operands.iter().enumerate().filter(|(_, value)| matches!(value, Value::Reg(_)));
@@ -176,7 +199,8 @@ impl Expander<'_, '_> {
         for position in 0..result_count {
             let hint = hints.get(position).copied().unwrap_or_default();
             let index = if let Slot::Reg(index) = signature.def(position) { Some(index as usize) } else { None };
-            let is_condition = matches!(op.opcode, G_ICMP | G_FCMP | G_IS_FPCLASS) || index == Some(1) && op.opcode != G_FFREXP;
+            let is_condition =
+                matches!(op.opcode, G_ICMP | G_FCMP | G_IS_FPCLASS) || index == Some(1) && op.opcode != G_FFREXP;
             let usual = match first {
                 Some(first) if is_condition => Some(first.with_element(Type::S1)),
                 Some(first) if op.opcode == G_EXTRACT_VECTOR_ELT => Some(first.element()),
@@ -189,7 +213,9 @@ impl Expander<'_, '_> {
         // A number at an index that no register settles, such as a shift amount, takes the usual type.
         let main = types[0].or(first).unwrap_or_default();
         let usual = match op.opcode {
-            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => [main, main.element(), self.builder.subtarget.settings().index_type],
+            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => {
+                [main, main.element(), self.builder.subtarget.settings().index_type]
+            }
             G_SELECT | G_BRCOND => [main, Type::S1, main],
             G_FLDEXP | G_STRICT_FLDEXP | G_FPOWI => [main, main.with_element(Type::S32), main],
             _ => [main, main.to_integer(), main.to_integer()],
@@ -214,7 +240,9 @@ impl Expander<'_, '_> {
             Value::Intrinsic(name) => Operand::Intrinsic(function.add_text(name)),
             Value::Text(name) if slot == Slot::Intrinsic => Operand::Intrinsic(function.add_text(name)),
             Value::Text(text) => Operand::Other(function.add_text(text)),
-            Value::Physical(name, marks) => Operand::Physical { name: function.add_text(name), marks: *marks, tied_def: None },
+            Value::Physical(name, marks) => {
+                Operand::Physical { name: function.add_text(name), marks: *marks, tied_def: None }
+            }
             Value::Operand(operand) => *operand,
             _ => return Err(value.expected("an operand")),
         })

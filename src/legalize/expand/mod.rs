@@ -42,7 +42,11 @@ impl<'a> Builder<'a> {
         let mut expander = Expander { builder: self, op, statements_run: 0 };
         let value = run(Context::new(subtarget, &query), &mut expander)?;
         if value.entries().len() != op.results.len() {
-            return Err(Stop::mistake(format!("{} has {} results, but the expansion gives {value}", op.opcode, op.results.len())));
+            return Err(Stop::mistake(format!(
+                "{} has {} results, but the expansion gives {value}",
+                op.opcode,
+                op.results.len()
+            )));
         }
         value.entries().iter().zip(&op.results).map(|(value, &ty)| expander.register(value, ty)).collect()
     }
@@ -61,12 +65,25 @@ impl Host for Expander<'_, '_> {
         self.call_primitive(context, primitive, arguments)
     }
 
-    fn instruction(&mut self, context: Context, instruction: &Instruction, ty: Option<Type>, locals: &mut [Value]) -> Result<Value, Stop> {
+    fn instruction(
+        &mut self,
+        context: Context,
+        instruction: &Instruction,
+        ty: Option<Type>,
+        locals: &mut [Value],
+    ) -> Result<Value, Stop> {
         let op = self.operation(context, instruction, &[ty.into()], false, locals)?;
         Ok(Value::of_results(self.builder.emit(op)))
     }
 
-    fn expansion(&mut self, context: Context, id: MacroId, pattern: Option<&Pattern>, lines: &[Line], locals: &mut [Value]) -> Result<Value, Stop> {
+    fn expansion(
+        &mut self,
+        context: Context,
+        id: MacroId,
+        pattern: Option<&Pattern>,
+        lines: &[Line],
+        locals: &mut [Value],
+    ) -> Result<Value, Stop> {
         let location = || context.subtarget.table().macro_location(id);
         let results = match pattern {
             Some(pattern) => self.match_pattern(pattern, locals).map_err(|stop| stop.at(location))?,
@@ -76,7 +93,10 @@ impl Host for Expander<'_, '_> {
         match (returned, pattern) {
             (Some(value), _) if value != Value::Nothing => Ok(value),
             (_, Some(pattern)) => {
-                let values = pattern.results.iter().flat_map(|&(Binder::One(local) | Binder::Rest(local))| locals[local].entries());
+                let values = pattern
+                    .results
+                    .iter()
+                    .flat_map(|&(Binder::One(local) | Binder::Rest(local))| locals[local].entries());
                 Ok(Value::of_results(values.cloned().collect::<SmallVec<[Value; 2]>>()))
             }
             _ => Ok(Value::Nothing),
@@ -88,17 +108,22 @@ impl Expander<'_, '_> {
     /// Binds the operands that a pattern names. One that the instruction lacks is bound to `false`.
     fn match_pattern(&self, pattern: &Pattern, locals: &mut [Value]) -> Result<SmallVec<[(Local, Type); 2]>, Stop> {
         let op = self.op;
-        if !pattern.opcodes.is_empty() && !pattern.opcodes.contains(&op.opcode) && !(op.opcode.is_intrinsic() && pattern.opcodes[0].is_intrinsic()) {
+        if !pattern.opcodes.is_empty()
+            && !pattern.opcodes.contains(&op.opcode)
+            && !(op.opcode.is_intrinsic() && pattern.opcodes[0].is_intrinsic())
+        {
             return Err(Stop::mistake(format!("this pattern does not match {}", op.opcode)));
         }
-        let mut operands = op.operands.iter().skip(op.intrinsic().is_some().into()).map(|&operand| self.value_of(operand));
+        let mut operands =
+            op.operands.iter().skip(op.intrinsic().is_some().into()).map(|&operand| self.value_of(operand));
         for &binder in &pattern.operands {
             match binder {
                 Binder::One(local) => locals[local] = operands.next().unwrap_or(Value::Bool(false)),
                 Binder::Rest(local) => locals[local] = Value::List(operands.by_ref().collect()),
             }
         }
-        let result = |(binder, &ty): (&Binder, &Type)| if let Binder::One(local) = *binder { Some((local, ty)) } else { None };
+        let result =
+            |(binder, &ty): (&Binder, &Type)| if let Binder::One(local) = *binder { Some((local, ty)) } else { None };
         Ok(pattern.results.iter().zip(&op.results).filter_map(result).collect())
     }
 
@@ -111,7 +136,14 @@ impl Expander<'_, '_> {
         }
     }
 
-    fn run_block(&mut self, context: Context, id: MacroId, lines: &[Line], results: &ResultTypes, locals: &mut [Value]) -> Flow {
+    fn run_block(
+        &mut self,
+        context: Context,
+        id: MacroId,
+        lines: &[Line],
+        results: &ResultTypes,
+        locals: &mut [Value],
+    ) -> Flow {
         for line in lines {
             self.statements_run += 1;
             if self.statements_run > MAX_STATEMENTS || self.builder.is_over_budget() {
@@ -126,9 +158,18 @@ impl Expander<'_, '_> {
         Ok(None)
     }
 
-    fn run(&mut self, context: Context, id: MacroId, statement: &Statement, results: &ResultTypes, locals: &mut [Value]) -> Flow {
+    fn run(
+        &mut self,
+        context: Context,
+        id: MacroId,
+        statement: &Statement,
+        results: &ResultTypes,
+        locals: &mut [Value],
+    ) -> Flow {
         match statement {
-            Statement::Instruction(targets, instruction) => self.run_instruction(context, targets, instruction, results, locals)?,
+            Statement::Instruction(targets, instruction) => {
+                self.run_instruction(context, targets, instruction, results, locals)?
+            }
             Statement::Bind(targets, values) => {
                 let values = context.evaluate(self, values, locals)?;
                 self.bind(context, targets, &values, results, locals)?;
@@ -146,7 +187,9 @@ impl Expander<'_, '_> {
                     }
                 }
             }
-            Statement::Return(values) => return Ok(Some(Value::of_results(context.evaluate_all(self, values, locals)?))),
+            Statement::Return(values) => {
+                return Ok(Some(Value::of_results(context.evaluate_all(self, values, locals)?)));
+            }
             Statement::Keep => return Err(Stop::Keep),
             Statement::Decline => return Err(Stop::Decline),
             Statement::Refuse(reason) => return Err(Stop::refuse(context.evaluate(self, reason, locals)?.text()?)),
@@ -160,8 +203,19 @@ impl Expander<'_, '_> {
         context.type_in(self, &value).map(Some)
     }
 
-    fn bind(&mut self, context: Context, targets: &[Target], values: &Value, results: &ResultTypes, locals: &mut [Value]) -> Result<(), Stop> {
-        let values = if targets.len() == 1 && *values != Value::Nothing { std::slice::from_ref(values) } else { values.entries() };
+    fn bind(
+        &mut self,
+        context: Context,
+        targets: &[Target],
+        values: &Value,
+        results: &ResultTypes,
+        locals: &mut [Value],
+    ) -> Result<(), Stop> {
+        let values = if targets.len() == 1 && *values != Value::Nothing {
+            std::slice::from_ref(values)
+        } else {
+            values.entries()
+        };
         if values.len() < targets.len() {
             return Err(Stop::mistake(format!("expected {} values, found {}", targets.len(), values.len())));
         }
@@ -170,7 +224,9 @@ impl Expander<'_, '_> {
                 return Err(Stop::mistake("only an instruction can write a physical register"));
             };
             let is_number = matches!(value, Value::Int(_) | Value::Float(_));
-            let ty = self.stated_type(context, target, locals)?.or_else(|| result_type(target, results).filter(|_| is_number));
+            let ty = self
+                .stated_type(context, target, locals)?
+                .or_else(|| result_type(target, results).filter(|_| is_number));
             locals[local] = match ty {
                 Some(ty) => self.register(value, ty)?.into(),
                 None => value.clone(),
@@ -182,5 +238,8 @@ impl Expander<'_, '_> {
 
 /// The type that the pattern gives to a target, if that is one of its results.
 fn result_type(target: &Target, results: &ResultTypes) -> Option<Type> {
-    results.iter().find(|&&(result, _)| matches!(target.place, Place::Local(local) if local == result)).map(|&(_, ty)| ty)
+    results
+        .iter()
+        .find(|&&(result, _)| matches!(target.place, Place::Local(local) if local == result))
+        .map(|&(_, ty)| ty)
 }

@@ -46,7 +46,11 @@ impl Expander<'_, '_> {
                 self.builder.splat(ty, lane)
             }
             _ => {
-                let parts: Vec<VReg> = arguments.iter().flat_map(Value::entries).map(|part| self.with_layout(part)).collect::<Result<_, _>>()?;
+                let parts: Vec<VReg> = arguments
+                    .iter()
+                    .flat_map(Value::entries)
+                    .map(|part| self.with_layout(part))
+                    .collect::<Result<_, _>>()?;
                 if ty.is_scalable() { return Err(no_layout()) } else { self.builder.pack(ty, &parts) }
             }
         })
@@ -104,12 +108,16 @@ impl Expander<'_, '_> {
         let builder = &*self.builder;
         let (function, module) = (&*builder.function, builder.module);
         Ok(match primitive {
-            Primitive::Intrinsic => self.op.intrinsic().map_or(Value::Nothing, |name| Value::Intrinsic(function.text(name).into())),
+            Primitive::Intrinsic => {
+                self.op.intrinsic().map_or(Value::Nothing, |name| Value::Intrinsic(function.text(name).into()))
+            }
             Primitive::HasFlag => {
                 let flag = Flags::from_word(arguments[0].text()?).ok_or_else(|| arguments[0].expected("a flag"))?;
                 self.op.flags.contains(flag).into()
             }
-            Primitive::IsUsed => self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into(),
+            Primitive::IsUsed => {
+                self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into()
+            }
             Primitive::IsBFloatResult => {
                 let source = builder.source.expand().and_then(|source| function.defs(source).first()?.reg());
                 let result = self.input_result(&arguments[0])?.or(source);
@@ -126,7 +134,10 @@ impl Expander<'_, '_> {
     fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
         let (builder, position) = (&*self.builder, position.count()? as usize);
         let is_first_step = builder.origin.step.expand().is_some_and(|step| builder.state.steps[step].parent.is_none());
-        let source = builder.source.expand().filter(|&source| is_first_step && builder.function.insts[source].opcode == self.op.opcode);
+        let source = builder
+            .source
+            .expand()
+            .filter(|&source| is_first_step && builder.function.insts[source].opcode == self.op.opcode);
         Ok(source.and_then(|source| builder.function.defs(source).get(position)?.reg()))
     }
 
@@ -167,10 +178,12 @@ impl Expander<'_, '_> {
                 let operand = operands.get(skipped + position.count()? as usize);
                 self.value_of(*operand.ok_or_else(|| position.expected("the position of an operand"))?)
             }
-            _ => builder.definition(value).map_or(Value::Nothing, |def| match (function.insts[def].opcode, function.uses(def)) {
-                (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
-                (TARGET, _) => Value::TargetOpcode(function.opcode_name(def).into()),
-                (opcode, _) => Value::Opcode(opcode),
+            _ => builder.definition(value).map_or(Value::Nothing, |def| {
+                match (function.insts[def].opcode, function.uses(def)) {
+                    (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
+                    (TARGET, _) => Value::TargetOpcode(function.opcode_name(def).into()),
+                    (opcode, _) => Value::Opcode(opcode),
+                }
             }),
         })
     }

@@ -64,16 +64,23 @@ impl Builder<'_> {
         if ty.bits() <= part.bits() || !ty.bits().is_multiple_of(part.bits()) || !self.is_legal(opcode, &[ty, part]) {
             return None;
         }
-        let parts: Parts = (0..ty.bits()).step_by(part.bits() as usize).map(|offset| self.slice(value, offset, part)).collect();
+        let parts: Parts =
+            (0..ty.bits()).step_by(part.bits() as usize).map(|offset| self.slice(value, offset, part)).collect();
         Some(self.artifact(opcode, ty, &parts))
     }
 
     /// The bits of `value` as a `ty`, made as the scalar `other` and then cast.
     fn by_way_of(&mut self, value: VReg, other: Type, ty: Type) -> Option<VReg> {
         conversion(other, ty).filter(|&opcode| self.is_legal(opcode, &[ty, other]))?;
-        let real = if other.bits() > self.word().bits() && self.constant_of(value).is_none_or(|_| self.ty(value).is_vector()) {
+        let real = if other.bits() > self.word().bits()
+            && self.constant_of(value).is_none_or(|_| self.ty(value).is_vector())
+        {
             let scalar = self.cast(value, other);
-            if self.is_symbolic(scalar) && self.constant_of(scalar).is_none() { self.of_words(value, other)? } else { scalar }
+            if self.is_symbolic(scalar) && self.constant_of(scalar).is_none() {
+                self.of_words(value, other)?
+            } else {
+                scalar
+            }
         } else {
             self.cast(value, other)
         };
@@ -112,9 +119,15 @@ impl Builder<'_> {
             let words = Type::vector((ty.bits() / word.bits()).max(1), word);
             let is_cast = words != ty && words.bits() == ty.bits() && builder.is_legal(G_BITCAST, &[ty, words]);
             let vector = is_cast.then(|| builder.of_parts(G_BUILD_VECTOR, value, words, word)).flatten();
-            vector.and_then(|vector| builder.convert(vector, ty)).or_else(|| builder.by_way_of(value, ty.to_scalar(), ty))
+            vector
+                .and_then(|vector| builder.convert(vector, ty))
+                .or_else(|| builder.by_way_of(value, ty.to_scalar(), ty))
         };
-        if has_whole_lanes { by_lanes(self).or_else(|| by_words(self)) } else { by_words(self).or_else(|| by_lanes(self)) }
+        if has_whole_lanes {
+            by_lanes(self).or_else(|| by_words(self))
+        } else {
+            by_words(self).or_else(|| by_lanes(self))
+        }
     }
 
     /// The vector as the truncation of one with wider lanes.

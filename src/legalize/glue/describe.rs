@@ -65,7 +65,8 @@ impl Builder<'_> {
     /// What takes the place of an artifact of the input, unless it stays or is left to the table.
     pub(in crate::legalize) fn fold_input_artifact(&mut self, inst: Inst, is_legal: bool) -> Option<Results> {
         let is_glue = |reg: VReg| {
-            self.glue(reg).is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT) || matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF))
+            self.glue(reg)
+                .is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT) || matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF))
         };
         let operands = || self.function.uses(inst).iter().filter_map(Operand::reg);
         let is_real = !operands().any(|reg| self.is_symbolic(reg));
@@ -87,7 +88,8 @@ impl Builder<'_> {
 
     /// Whether it is a cast such as `f32` to `i32`, which only newer LLVM tells apart and then needs.
     pub(in crate::legalize) fn only_respells(&self, inst: Inst) -> bool {
-        let (&[Operand::Reg(result)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst)) else {
+        let (&[Operand::Reg(result)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst))
+        else {
             return false;
         };
         self.function.insts[inst].opcode == G_BITCAST && self.ty(result) == self.ty(source) && !self.is_symbolic(source)

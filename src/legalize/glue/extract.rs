@@ -29,7 +29,11 @@ impl Builder<'_> {
             Some(parts[(span.offset / ty.bits()) as usize])
         };
         let by_conversion = |builder: &mut Self| (span.offset == 0).then(|| builder.convert(span.of, ty))?;
-        if prefers_unmerge { by_unmerge(self).or_else(|| by_conversion(self)) } else { by_conversion(self).or_else(|| by_unmerge(self)) }
+        if prefers_unmerge {
+            by_unmerge(self).or_else(|| by_conversion(self))
+        } else {
+            by_conversion(self).or_else(|| by_unmerge(self))
+        }
     }
 
     /// All parts of a value, if one legal instruction gives them.
@@ -73,7 +77,9 @@ impl Builder<'_> {
         let half = ty.bits() / 2;
         if bits > half {
             let amount = self.constant(ty, half);
-            if !self.is_symbolic(amount) && let Some(upper) = self.find_available(&Op::new(G_LSHR, &[ty], [word, amount])) {
+            if !self.is_symbolic(amount)
+                && let Some(upper) = self.find_available(&Op::new(G_LSHR, &[ty], [word, amount]))
+            {
                 return self.lshr(self.results_of(upper)[0], bits - half);
             }
         }
@@ -90,7 +96,11 @@ impl Builder<'_> {
                 return Some((value, start));
             }
             let lane = ty.element().to_integer();
-            let halves = if ty.is_vector() { ty.with_lanes(ty.lanes().div_ceil(2)) } else { Type::scalar(ty.bits().div_ceil(2)) };
+            let halves = if ty.is_vector() {
+                ty.with_lanes(ty.lanes().div_ceil(2))
+            } else {
+                Type::scalar(ty.bits().div_ceil(2))
+            };
             let smaller = [if lane.bits() < word.bits() { lane } else { word }, word, ty.element(), halves];
             let earliest = |builder: &mut Self, part: Type| {
                 let offset = (bit - start) / part.bits() * part.bits();

@@ -41,7 +41,8 @@ struct Span {
 impl Builder<'_> {
     /// The instruction that defines a value, unless tracing stops there.
     fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
-        let def = self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
+        let def =
+            self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
         Some((def, self.function.insts[def].opcode)).filter(|_| self.state.insts[def].glue_depth <= 2 * MAX_GLUE_DEPTH)
     }
 

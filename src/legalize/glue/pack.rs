@@ -49,7 +49,9 @@ impl Builder<'_> {
             room -= self.bits(part);
             match self.glue(part) {
                 // A lane stays whole, since it is needed as one.
-                Some((def, PACK)) if !(ty.is_vector() && self.ty(part) == ty.element()) => flat.extend(self.parts_of(def)),
+                Some((def, PACK)) if !(ty.is_vector() && self.ty(part) == ty.element()) => {
+                    flat.extend(self.parts_of(def))
+                }
                 _ => flat.push(part),
             }
         }
@@ -60,7 +62,10 @@ impl Builder<'_> {
     fn fold_parts(&mut self, ty: Type, parts: &[VReg]) -> Option<VReg> {
         match *parts {
             [] => return Some(self.undefined(ty)),
-            [only] if !ty.is_vector() || self.glue(only).is_none_or(|(_, opcode)| opcode != G_CONSTANT && opcode != PACK) => {
+            [only]
+                if !ty.is_vector()
+                    || self.glue(only).is_none_or(|(_, opcode)| opcode != G_CONSTANT && opcode != PACK) =>
+            {
                 return Some(self.cast(only, ty));
             }
             _ => {}
@@ -75,7 +80,8 @@ impl Builder<'_> {
     fn joined_constant(&self, parts: &[VReg]) -> Option<Int> {
         let is_constant = |&part: &VReg| matches!(self.glue(part), Some((_, G_CONSTANT | G_IMPLICIT_DEF)));
         let join = |high: Int, &part: &VReg| {
-            high << self.bits(part) as usize | wrap_unsigned(&self.constant_of(part).unwrap_or_default(), self.bits(part))
+            high << self.bits(part) as usize
+                | wrap_unsigned(&self.constant_of(part).unwrap_or_default(), self.bits(part))
         };
         parts.iter().all(is_constant).then(|| parts.iter().rev().fold(Int::ZERO, join))
     }

@@ -68,14 +68,20 @@ impl Builder<'_> {
         let is_lanewise = ty.is_vector() && matches!(opcode, G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT);
         match *action {
             Action::Mistake(_) => return Err(self.objects(action)),
-            Action::WidenScalar(change) if matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF) && ty.is_scalar() && change.ty.bits() > ty.bits() => {
+            Action::WidenScalar(change)
+                if matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF) && ty.is_scalar() && change.ty.bits() > ty.bits() =>
+            {
                 let wide = self.sext_or_undefined(value, change.ty);
                 return self.convert(wide, ty).ok_or_else(|| self.objects(action));
             }
             Action::Expand(_) if op.results == [ty].into() => {}
             Action::FewerElements(_) | Action::MoreElements(_) if is_lanewise => {}
             _ if is_lanewise => return Ok(self.convert_lane_by_lane(op)),
-            _ => return self.build_in_words(value, def).ok_or_else(|| Stop::refuse(format!("no legal instructions can make this {ty}"))),
+            _ => {
+                return self
+                    .build_in_words(value, def)
+                    .ok_or_else(|| Stop::refuse(format!("no legal instructions can make this {ty}")));
+            }
         }
         match self.apply(op, action) {
             Err(Stop::Decline) if is_lanewise => Ok(self.convert_lane_by_lane(op)),
@@ -202,7 +208,11 @@ impl Builder<'_> {
         let comes_from = |wide: Type| made_by != PACK && self.ty(self.operand(source_def, 0)) == wide;
         let is_narrowed = matches!(made_by, SLICE | PACK | G_TRUNC);
         let is_cheap = match ty.is_vector() {
-            true => made_by == G_TRUNC && comes_from(ty) && self.is_legal(if opcode == G_ZEXT { G_AND } else { G_SEXT_INREG }, &[ty]),
+            true => {
+                made_by == G_TRUNC
+                    && comes_from(ty)
+                    && self.is_legal(if opcode == G_ZEXT { G_AND } else { G_SEXT_INREG }, &[ty])
+            }
             false if !is_narrowed => false,
             false if ty.bits() <= self.word().bits() => ty == self.working_type(ty) || comes_from(ty),
             false => comes_from(ty) && self.root(source).offset == 0 && self.is_legal(G_AND, &[ty]),
@@ -233,8 +243,13 @@ impl Builder<'_> {
     fn join_small(&mut self, def: Inst, ty: Type) -> VReg {
         let parts = self.parts_of(def);
         let vector = Type::vector(parts.len() as u32, self.ty(parts[0]));
-        let is_lane = |&part: &VReg| self.ty(part) == vector.element() && !matches!(self.glue(part), Some((_, SLICE | PACK | G_TRUNC)));
-        if parts.iter().all(is_lane) && self.is_legal(G_BUILD_VECTOR, &[vector, vector.element()]) && self.is_legal(G_BITCAST, &[ty, vector]) {
+        let is_lane = |&part: &VReg| {
+            self.ty(part) == vector.element() && !matches!(self.glue(part), Some((_, SLICE | PACK | G_TRUNC)))
+        };
+        if parts.iter().all(is_lane)
+            && self.is_legal(G_BUILD_VECTOR, &[vector, vector.element()])
+            && self.is_legal(G_BITCAST, &[ty, vector])
+        {
             return self.artifact(G_BUILD_VECTOR, vector, &parts);
         }
         self.join_parts(&parts, self.working_type(ty), false)
@@ -247,12 +262,17 @@ impl Builder<'_> {
         while !rest.is_empty() {
             let (run, count) = self.leading_run(rest);
             let bits: u32 = rest[..count].iter().map(|&part| self.bits(part)).sum();
-            let piece = if count == 1 { self.cast(rest[0], Type::scalar(bits)) } else { self.slice_span(run, Type::scalar(bits)) };
+            let piece = if count == 1 {
+                self.cast(rest[0], Type::scalar(bits))
+            } else {
+                self.slice_span(run, Type::scalar(bits))
+            };
             rest = &rest[count..];
             let must_be_clean = offset + bits < ty.bits() && (clears_rest || !rest.is_empty());
             let placed = if self.is_undefined(piece) {
                 self.constant(ty, 0)
-            } else if offset > 0 && run.offset % ty.bits() == offset && run.length == bits && !self.is_symbolic(run.of) {
+            } else if offset > 0 && run.offset % ty.bits() == offset && run.length == bits && !self.is_symbolic(run.of)
+            {
                 // The bits are already where they belong in their word.
                 let word = self.slice(run.of, run.offset - offset, ty);
                 let kept = if must_be_clean { low_ones(bits) } else { crate::mir::Int::NEG_ONE };
@@ -271,7 +291,8 @@ impl Builder<'_> {
 
 /// The instruction that gives the low bits of `from` as a `to`, if one does.
 pub(super) fn conversion(from: Type, to: Type) -> Option<Opcode> {
-    let is_integer_for = |integer: Type, pointers: Type| pointers.address_space().is_some() && pointers.to_integer() == integer;
+    let is_integer_for =
+        |integer: Type, pointers: Type| pointers.address_space().is_some() && pointers.to_integer() == integer;
     match () {
         _ if from.is_scalar() && to.is_scalar() => Some(if to.bits() < from.bits() { G_TRUNC } else { G_ANYEXT }),
         _ if from.bits() != to.bits() => None,

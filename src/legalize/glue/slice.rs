@@ -60,7 +60,9 @@ impl Builder<'_> {
                 }
                 Traced::Into(next) => (holder, span) = (None, next),
                 Traced::Found(value) => return value,
-                Traced::End => return self.view(holder.map_or(span, |holder| Span { length: span.length, ..holder }), ty),
+                Traced::End => {
+                    return self.view(holder.map_or(span, |holder| Span { length: span.length, ..holder }), ty);
+                }
             }
         }
     }
@@ -105,7 +107,9 @@ impl Builder<'_> {
                 None => Traced::End,
             },
             PACK | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => self.trace_parts(def, span, ty),
-            G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BUILD_VECTOR_TRUNC if source.is_vector() => self.trace_lanes(def, opcode, span, ty),
+            G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BUILD_VECTOR_TRUNC if source.is_vector() => {
+                self.trace_lanes(def, opcode, span, ty)
+            }
             G_ZEXT | G_SEXT => self.trace_extension(def, opcode, span, ty),
             _ => Traced::End,
         }
@@ -132,7 +136,10 @@ impl Builder<'_> {
         }
         // Lanes of a word or more are as easily put together in the other type.
         let is_packed = source.is_vector() && source.element_bits() < self.word().bits();
-        is_packed && source.bits() == ty.bits() && self.is_legal(G_BITCAST, &[ty, source]) && self.as_one_instruction(def).is_some()
+        is_packed
+            && source.bits() == ty.bits()
+            && self.is_legal(G_BITCAST, &[ty, source])
+            && self.as_one_instruction(def).is_some()
     }
 
     fn trace_parts(&mut self, def: Inst, span: Span, ty: Type) -> Traced {

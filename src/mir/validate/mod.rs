@@ -3,12 +3,16 @@
 //! What passes may be indexed by [`Opcode::signature`]: every operand is there and of its kind, and every register in
 //! a [`Slot::Reg`] has a type and one definition, which dominates its uses.
 
+mod operation;
 mod ssa;
 mod types;
 
 use hashbrown::HashSet;
 
-use super::{Function, Inst, MemFlags, Opcode, Operand, RegMarks, Slot, Traits, Type, VReg};
+pub(crate) use operation::check_operation;
+use operation::{Operation, count_error, misfit};
+
+use super::{Function, Inst, Opcode, Operand, RegMarks, Slot, Traits, Type, VReg};
 
 /// An instruction that breaks a rule of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,23 +67,23 @@ impl Subject<'_> {
         let (defs, uses) = (self.function.defs(self.inst), self.function.uses(self.inst));
         match self.opcode {
             Opcode::COPY => return self.check_copy(defs, uses),
-            Opcode::PHI | Opcode::IMPLICIT_DEF if defs.len() != 1 => return self.count_error(1, false, "result"),
+            Opcode::PHI | Opcode::IMPLICIT_DEF if defs.len() != 1 => {
+                return self.error(None, count_error(self.opcode, 1, false, "result"));
+            }
             Opcode::PHI => return self.check_phi(defs, uses),
             Opcode::TARGET | Opcode::IMPLICIT_DEF => return self.check_untyped(self.function.operands(self.inst)),
-            opcode if opcode.is(Traits::DEBUG) && !defs.is_empty() => return self.count_error(0, false, "result"),
+            opcode if opcode.is(Traits::DEBUG) && !defs.is_empty() => {
+                return self.error(None, count_error(self.opcode, 0, false, "result"));
+            }
             opcode if opcode.is(Traits::DEBUG) => return Ok(()),
             _ => {}
         }
+        let spelling = |operands: &[Operand]| Some(self.function.vregs[operands.first()?.reg()?].spelling);
+        let may_respell = self.opcode == Opcode::G_BITCAST && spelling(defs) != spelling(uses);
+        let memory = self.function.memory(self.inst);
+        let operation = Operation { opcode: self.opcode, result_count: defs.len(), uses, memory, may_respell };
+        operation.check_counts().or_else(|message| self.error(None, message))?;
         let signature = self.opcode.signature();
-        for (operands, slots, many, noun) in
-            [(defs, signature.defs, Traits::MANY_DEFS, "result"), (uses, signature.uses, Traits::MANY_USES, "operand")]
-        {
-            let repeats = self.opcode.is(many);
-            let least = slots.len() - usize::from(repeats && slots.last() == Some(&Slot::Any));
-            if operands.len() < least || (operands.len() > least && !repeats) {
-                return self.count_error(least, repeats, noun);
-            }
-        }
         let mut types = [Type::NONE; Opcode::MAX_TYPES];
         for (index, operand) in defs.iter().enumerate() {
             self.check_slot(signature.def(index), operand, &mut types, ("result", index))?;
@@ -93,17 +97,7 @@ impl Subject<'_> {
         if let Some(&Operand::Other(symbol)) = uses.iter().find(|operand| matches!(operand, Operand::Other(_))) {
             self.check_symbol(self.function.text(symbol), objects)?;
         }
-        self.check_memory()?;
-        match types::broken_rule(self.function, self.inst, types) {
-            Some(rule) => self.error(None, format!("{} {rule}", self.opcode)),
-            None => Ok(()),
-        }
-    }
-
-    fn count_error(&self, count: usize, or_more: bool, noun: &str) -> Result<(), Invalid> {
-        let (verb, least) = (if noun == "result" { "has" } else { "takes" }, if or_more { "at least " } else { "" });
-        let number = ["no", "one", "two", "three", "four", "five"][count];
-        self.error(None, format!("{} {verb} {least}{number} {noun}{}", self.opcode, if count == 1 { "" } else { "s" }))
+        operation.check_rules(self.function, types).or_else(|message| self.error(None, message))
     }
 
     #[inline]
@@ -123,21 +117,10 @@ impl Subject<'_> {
                 return self.check_type(reg, &mut types[index as usize]);
             }
             (Slot::Any, _) => return self.check_untyped(std::slice::from_ref(operand)),
-            (Slot::Imm, Operand::Imm(_))
-            | (Slot::Constant, Operand::Constant(_) | Operand::WideConstant(_))
-            | (Slot::Predicate, Operand::Predicate(_))
-            | (Slot::Block, Operand::Block(_))
-            | (Slot::Intrinsic, Operand::Intrinsic(_))
-            | (Slot::Mask, Operand::Mask(_))
-            | (Slot::Symbol, Operand::Other(_)) => return Ok(()),
-            (Slot::Reg(_), _) => "a plain virtual register",
-            (Slot::Imm, _) => "a number",
-            (Slot::Constant, _) => "a constant",
-            (Slot::Predicate, _) => "a predicate",
-            (Slot::Block, _) => "a block",
-            (Slot::Intrinsic, _) => "`intrinsic(@name)`",
-            (Slot::Mask, _) => "`shufflemask(...)`",
-            (Slot::Symbol, _) => "a symbol",
+            _ => match misfit(slot, operand) {
+                Some(wanted) => wanted,
+                None => return Ok(()),
+            },
         };
         self.error(operand.reg(), format!("{} {} of {} must be {wanted}", place.0, place.1 + 1, self.opcode))
     }
@@ -208,33 +191,5 @@ impl Subject<'_> {
             return Ok(());
         }
         self.error(None, format!("`{key}` does not list {symbol}"))
-    }
-
-    fn check_memory(&self) -> Result<(), Invalid> {
-        use Opcode::*;
-        const LOAD: MemFlags = MemFlags::LOAD;
-        const STORE: MemFlags = MemFlags::STORE;
-        let accesses = self.function.memory(self.inst);
-        let (kinds, wanted): (&[MemFlags], _) = match self.opcode {
-            opcode if !opcode.is(Traits::MEMORY) => {
-                let allowed = accesses.is_empty() || opcode.is_intrinsic() || opcode.is(Traits::EFFECT);
-                return if allowed { Ok(()) } else { self.error(None, format!("{opcode} takes no memory operand")) };
-            }
-            G_PREFETCH | G_VASTART => return Ok(()),
-            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => {
-                (&[LOAD], "one memory operand, such as `:: (load (s32))`")
-            }
-            G_STORE | G_INDEXED_STORE | G_MEMSET | G_BZERO => {
-                (&[STORE], "one memory operand, such as `:: (store (s32))`")
-            }
-            G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE => (&[STORE, LOAD], "two memory operands, a store and then a load"),
-            _ => (&[LOAD.union(STORE)], "one memory operand, such as `:: (load store monotonic (s32))`"),
-        };
-        // As in `llc`, the one access of a load, store or atomic operation may be of either kind.
-        let fits = |(access, &kind): (&super::MemOperand, _)| kinds.len() == 1 || access.flags.contains(kind);
-        if accesses.len() == kinds.len() && accesses.iter().zip(kinds).all(fits) {
-            return Ok(());
-        }
-        self.error(None, format!("{} takes {wanted}", self.opcode))
     }
 }

@@ -1,7 +1,8 @@
 //! What each generic opcode asks of its types and immediates, beyond its signature.
 
+use super::Operation;
 use crate::mir::Opcode::*;
-use crate::mir::{Function, Inst, Operand, Ordering, Traits, Type};
+use crate::mir::{Function, Operand, Ordering, Traits, Type};
 
 /// Returns the rule unless its condition holds.
 macro_rules! require {
@@ -19,15 +20,15 @@ fn has_pointers(ty: Type) -> bool {
 }
 
 /// The first rule that the instruction breaks, as what its opcode does. `types` holds the type of each type index.
-pub(super) fn broken_rule(function: &Function, inst: Inst, types: [Type; 3]) -> Option<&'static str> {
-    let opcode = function.insts[inst].opcode;
+pub(super) fn broken_rule(function: &Function, operation: &Operation, types: [Type; 3]) -> Option<&'static str> {
+    let opcode = operation.opcode;
     let [t0, t1, t2] = types;
     // A select's condition, a field's position and an exponent may be one scalar for all lanes.
     let may_broadcast = matches!(opcode, G_SELECT | G_SBFX | G_UBFX | G_FPOWI) && t1.is_scalar();
     if opcode.is(Traits::LANEWISE) && !t1.is_none() && !may_broadcast {
         require!(same_shape(t0, t1) => "needs the same number of lanes in its operands and results");
     }
-    let uses = function.uses(inst);
+    let uses = operation.uses;
     let immediate = || uses.iter().find_map(Operand::imm).unwrap_or(0);
     match opcode {
         G_CONSTANT | G_VSCALE => require!(!t0.is_vector() => "cannot make a vector"),
@@ -51,7 +52,7 @@ pub(super) fn broken_rule(function: &Function, inst: Inst, types: [Type; 3]) -> 
         G_BITCAST => require!(
             t0.is_pointer() == t1.is_pointer() => "cannot convert between pointers and other types",
             t0.bits() == t1.bits() && t0.is_scalable() == t1.is_scalable() => "needs types of one size",
-            t0 != t1 || respells(function, inst) => "must change the type",
+            t0 != t1 || operation.may_respell => "must change the type",
         ),
         G_PTRTOINT => require!(!has_pointers(t0) && has_pointers(t1) => "turns a pointer into an integer"),
         G_INTTOPTR => require!(has_pointers(t0) && !has_pointers(t1) => "turns an integer into a pointer"),
@@ -89,33 +90,27 @@ pub(super) fn broken_rule(function: &Function, inst: Inst, types: [Type; 3]) -> 
             require!(t0.is_scalar() && t1.is_scalar() && t2.is_vector() => "takes a scalar and a vector");
         }
         _ if (G_VECREDUCE_ADD..=G_VECREDUCE_FMINIMUM).contains(&opcode) => require!(t0.is_scalar() => "makes a scalar"),
-        _ if opcode.is(Traits::MEMORY) => return broken_memory_rule(function, inst, types),
-        _ => return broken_layout_rule(function, inst, types),
+        _ if opcode.is(Traits::MEMORY) => return broken_memory_rule(operation, types),
+        _ => return broken_layout_rule(function, operation, types),
     }
     None
 }
 
-/// Whether a bitcast goes between spellings such as `i32` and `f32`.
-fn respells(function: &Function, inst: Inst) -> bool {
-    let spelling = |index: usize| function.operands(inst)[index].reg().map(|reg| function.vregs[reg].spelling);
-    spelling(0) != spelling(1)
-}
-
 /// The rules of opcodes that put values together or take them apart.
-fn broken_layout_rule(function: &Function, inst: Inst, [t0, t1, _]: [Type; 3]) -> Option<&'static str> {
-    let uses = function.uses(inst);
+fn broken_layout_rule(function: &Function, operation: &Operation, [t0, t1, _]: [Type; 3]) -> Option<&'static str> {
+    let uses = operation.uses;
     let fills = |count: usize, part: Type, whole: Type| count as u64 * u64::from(part.bits()) == whole.bits().into();
     let lies_within = |part: u32, whole: u32| {
         uses.last().and_then(Operand::imm).is_some_and(|at| at >= 0 && at <= i64::from(whole) - i64::from(part))
     };
-    match function.insts[inst].opcode {
+    match operation.opcode {
         G_MERGE_VALUES => require!(
             !t0.is_vector() && !t1.is_vector() => "takes no vectors: use G_BUILD_VECTOR or G_CONCAT_VECTORS",
             uses.len() > 1 && fills(uses.len(), t1, t0) => "needs two or more operands that fill its result",
         ),
         G_UNMERGE_VALUES => require!(
-            function.defs(inst).len() > 1 => "has at least two results",
-            fills(function.defs(inst).len(), t0, t1) => "needs results that fill its operand",
+            operation.result_count > 1 => "has at least two results",
+            fills(operation.result_count, t0, t1) => "needs results that fill its operand",
             !t0.is_vector() || (t1.is_vector() && t0.is_scalable() == t1.is_scalable()) => "makes vectors only from a vector",
         ),
         G_BUILD_VECTOR => require!(
@@ -161,9 +156,9 @@ fn broken_layout_rule(function: &Function, inst: Inst, [t0, t1, _]: [Type; 3]) -
     None
 }
 
-fn broken_memory_rule(function: &Function, inst: Inst, [t0, t1, t2]: [Type; 3]) -> Option<&'static str> {
-    let access = function.memory(inst).first()?;
-    let (is_sized, opcode) = (!access.ty.is_none(), function.insts[inst].opcode);
+fn broken_memory_rule(operation: &Operation, [t0, t1, t2]: [Type; 3]) -> Option<&'static str> {
+    let access = operation.memory.first()?;
+    let (is_sized, opcode) = (!access.ty.is_none(), operation.opcode);
     let is_ordered = |ordering| access.ordering == Some(ordering) || access.ordering == Some(Ordering::AcqRel);
     match opcode {
         G_LOAD | G_SEXTLOAD | G_ZEXTLOAD => require!(

@@ -42,7 +42,11 @@ impl<'a> Parser<'a> {
         let parameter = |parser: &mut Self| {
             let name = parser.variable_name()?;
             let default = if parser.eat("=") { Some(parser.expression()?) } else { None };
-            if parser.declare(name) + 1 == parser.locals.len() { Ok(default) } else { Err(format!("`{name}` stands twice")) }
+            if parser.declare(name) + 1 == parser.locals.len() {
+                Ok(default)
+            } else {
+                Err(format!("`{name}` stands twice"))
+            }
         };
         let parameters = if self.eat("(") { self.separated(")", parameter)? } else { Vec::new() };
         self.end().map(|()| parameters)
@@ -106,7 +110,9 @@ impl<'a> Parser<'a> {
 
     /// Whether the token `ahead` is a parenthesis or type that sticks to the name before it.
     pub(super) fn call_follows(&self, ahead: usize) -> bool {
-        let is_type = |token: &Token| !token.spaced && matches!(token.kind, Kind::Type(_) | Kind::Name(_) | Kind::Punctuation("("));
+        let is_type = |token: &Token| {
+            !token.spaced && matches!(token.kind, Kind::Type(_) | Kind::Name(_) | Kind::Punctuation("("))
+        };
         self.peek(ahead).is_some_and(|token| {
             !token.spaced && (token.text == "(" || token.text == ":" && self.peek(ahead + 1).is_some_and(is_type))
         })
@@ -174,7 +180,8 @@ impl<'a> Parser<'a> {
         let depth = self.depth;
         self.descend()?;
         let mut left = self.unary()?;
-        while let Some((binds, operator)) = self.peek(0).and_then(|token| infix(token.text)).filter(|op| op.0 >= level) {
+        while let Some((binds, operator)) = self.peek(0).and_then(|token| infix(token.text)).filter(|op| op.0 >= level)
+        {
             self.next();
             self.descend()?;
             let operands = Box::new([left, self.binary(binds + 1)?]);
@@ -189,7 +196,8 @@ impl<'a> Parser<'a> {
     }
 
     fn unary(&mut self) -> Parsed<Expr> {
-        let with_minus_one = |operator, operand| Expr::Binary(operator, Box::new([operand, Expr::Literal(Int::NEG_ONE.into())]));
+        let with_minus_one =
+            |operator, operand| Expr::Binary(operator, Box::new([operand, Expr::Literal(Int::NEG_ONE.into())]));
         if self.eat("not") {
             return Ok(Expr::Not(Box::new(self.binary(NOT_LEVEL)?)));
         } else if self.eat("-") {
@@ -262,7 +270,9 @@ impl<'a> Parser<'a> {
         let is_shouted = name.starts_with(|c: char| c.is_ascii_uppercase()) && self.table.macro_named(name).is_none();
         (is_shouted && self.local(name).is_none()).then(|| match Opcode::from_name(name) {
             Some(opcode) => Ok(Value::Opcode(opcode)),
-            None if !name.starts_with("G_") || self.table.declares_instruction(name) => Ok(Value::TargetOpcode(name.into())),
+            None if !name.starts_with("G_") || self.table.declares_instruction(name) => {
+                Ok(Value::TargetOpcode(name.into()))
+            }
             None => {
                 let hint = suggestion(name, Opcode::VARIANTS.iter().map(|opcode| opcode.name()));
                 Err(format!("`{name}` is no generic opcode and is not listed under `instructions`{hint}"))
@@ -319,7 +329,8 @@ impl<'a> Parser<'a> {
             _ => {}
         }
         let has_arguments = is_called || self.table.feature_named(name).is_none() && self.sees("(");
-        let arguments = if has_arguments && self.eat("(") { self.separated(")", Self::expression)? } else { Vec::new() };
+        let arguments =
+            if has_arguments && self.eat("(") { self.separated(")", Self::expression)? } else { Vec::new() };
         self.call(name, arguments)
     }
 

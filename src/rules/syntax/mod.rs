@@ -20,7 +20,10 @@ pub type Local = usize;
 pub enum Expr {
     Literal(Value),
     /// A pointer type, or a vector of them, whose width depends on the subtarget.
-    Pointers { shape: Type, address_space: u32 },
+    Pointers {
+        shape: Type,
+        address_space: u32,
+    },
     Local(Local),
     Feature(usize),
     List(Vec<Expr>),
@@ -36,7 +39,11 @@ pub enum Expr {
     Primitive(Primitive, Vec<Expr>),
     Macro(MacroId, Vec<Expr>),
     /// Gives the action if the condition holds, and else `false`.
-    Action { name: ActionName, condition: Option<Box<Expr>>, argument: Option<Arc<Expr>> },
+    Action {
+        name: ActionName,
+        condition: Option<Box<Expr>>,
+        argument: Option<Arc<Expr>>,
+    },
     /// An instruction inside an expression, with its result's type if that is stated.
     Instruction(Box<Instruction>, Option<Box<Expr>>),
 }

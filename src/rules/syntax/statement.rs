@@ -30,7 +30,11 @@ impl<'a> Parser<'a> {
             self.end()?;
         }
         let body = self.block(&mut lines, None)?;
-        if self.take_line(&mut lines) { Err("this line's indentation matches no block".to_owned()) } else { Ok(Body::Expansion(pattern, body)) }
+        if self.take_line(&mut lines) {
+            Err("this line's indentation matches no block".to_owned())
+        } else {
+            Ok(Body::Expansion(pattern, body))
+        }
     }
 
     fn split_lines(&mut self, text: &'a str) -> Parsed<Lines<'a>> {
@@ -62,7 +66,11 @@ impl<'a> Parser<'a> {
 
     fn pattern(&mut self) -> Parsed<Pattern> {
         let has_results = (0..).map_while(|ahead| self.peek(ahead)).any(|token| token.text == "=");
-        let results = if has_results { self.commas(Self::binder).and_then(|all| self.expect("=").map(|()| all))? } else { Vec::new() };
+        let results = if has_results {
+            self.commas(Self::binder).and_then(|all| self.expect("=").map(|()| all))?
+        } else {
+            Vec::new()
+        };
         let mut opcodes = Vec::new();
         while !self.eat("*") {
             let name = self.name()?;
@@ -169,7 +177,11 @@ impl<'a> Parser<'a> {
     /// `targets = instruction` or `targets = values`, where the targets may be left out.
     fn assignment(&mut self) -> Parsed<Statement> {
         let has_targets = self.peek(0).is_some_and(|token| matches!(token.kind, Kind::Register(_) | Kind::Physical(_)));
-        let targets = if has_targets { self.commas(Self::target).and_then(|all| self.expect("=").map(|()| all))? } else { Vec::new() };
+        let targets = if has_targets {
+            self.commas(Self::target).and_then(|all| self.expect("=").map(|()| all))?
+        } else {
+            Vec::new()
+        };
         let right = self.right_side()?;
         // Only now are the names in scope, so that `%x = G_ADD %x, 1` needs an earlier `%x`.
         let declare = |(name, ty, class): (Kind<'a>, Option<Expr>, Option<&str>)| {
@@ -210,7 +222,9 @@ impl<'a> Parser<'a> {
                 Expr::Instruction(instruction, None) if !self.sees(",") => *instruction,
                 opcode if self.peek(0).is_some() && !self.sees(",") => self.operands(opcode)?,
                 _ if strict || !flags.is_empty() => return Err("flags must stand before an instruction".to_owned()),
-                first if self.eat(",") => return Ok(Expr::List([first].into_iter().chain(self.commas(Self::expression)?).collect())),
+                first if self.eat(",") => {
+                    return Ok(Expr::List([first].into_iter().chain(self.commas(Self::expression)?).collect()));
+                }
                 value => return Ok(value),
             },
         };
@@ -223,7 +237,8 @@ impl<'a> Parser<'a> {
     }
 
     fn operands(&mut self, opcode: Expr) -> Parsed<Instruction> {
-        let operands = if self.peek(0).is_none() || self.sees("::") { Vec::new() } else { self.commas(Self::expression)? };
+        let operands =
+            if self.peek(0).is_none() || self.sees("::") { Vec::new() } else { self.commas(Self::expression)? };
         Ok(Instruction { flags: Default::default(), strict: false, opcode, operands, memory: Vec::new() })
     }
 }

@@ -58,7 +58,8 @@ pub fn tokenize(mut line: &str) -> Result<Vec<Token<'_>>, String> {
 type Lexed<'a, T> = IResult<&'a str, T, ()>;
 
 fn token(input: &str) -> Lexed<'_, Kind<'_>> {
-    let pairs = alt((tag("..."), tag("::"), tag("=="), tag("!="), tag("<="), tag(">="), tag("<<"), tag(">>"), tag("=>")));
+    let pairs =
+        alt((tag("..."), tag("::"), tag("=="), tag("!="), tag("<="), tag(">="), tag("<<"), tag(">>"), tag("=>")));
     let mut punctuation = alt((pairs, recognize(one_of("()[],:=<>|^&+-*/%~")))).map(Kind::Punctuation);
     let word = || take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_');
     match input.as_bytes().first() {
@@ -103,7 +104,8 @@ fn numeral(input: &str) -> Lexed<'_, Kind<'_>> {
 /// Gives [`Type::NONE`] for a type past the limits.
 fn element_type(input: &str) -> Lexed<'_, Type> {
     let scalar = preceded(char('s'), number).map(|bits| (bits <= Type::MAX_BITS).then(|| Type::scalar(bits)));
-    let pointer = preceded(char('p'), number).map(|space| (space <= Type::MAX_ADDRESS_SPACE).then(|| Type::pointer(space, 1)));
+    let pointer =
+        preceded(char('p'), number).map(|space| (space <= Type::MAX_ADDRESS_SPACE).then(|| Type::pointer(space, 1)));
     alt((scalar, pointer)).map(Option::unwrap_or_default).parse(input)
 }
 
