@@ -1,5 +1,7 @@
 //! A GlobalISel-style machine legalizer whose rules are data.
 
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod legalize;
 pub mod mir;
 pub mod rules;

@@ -157,6 +157,11 @@ impl Table {
         &self.name
     }
 
+    /// Whether it honours the `llc` flag of this name.
+    pub fn has_option(&self, name: &str) -> bool {
+        self.find(&self.options, name).is_some()
+    }
+
     /// The names of its CPUs.
     pub fn cpus(&self) -> impl Iterator<Item = &str> {
         self.cpus.iter().map(|cpu| self.text(cpu.key()))

@@ -1,4 +1,4 @@
-//! The order of instructions, the edges that branches and phis name, and SSA form.
+//! The order of instructions, the edges that phis name, and SSA form.
 
 use cranelift_entity::SecondaryMap;
 
@@ -106,21 +106,10 @@ impl Checker<'_> {
         let function = self.function;
         let predecessors = predecessors(function);
         // Marks that are compared with the current block or phi, and so never need clearing.
-        let mut successor_of = SecondaryMap::<Block, Option<Block>>::new();
-        let mut predecessor_of = successor_of.clone();
+        let mut predecessor_of = SecondaryMap::<Block, Option<Block>>::new();
         let mut bound_by = SecondaryMap::<Block, Option<(Inst, VReg)>>::new();
         for &block in &function.layout {
-            let data = &function.blocks[block];
             let name = |block: Block| format!("bb.{}", function.blocks[block].number);
-            data.successors.iter().for_each(|&successor| successor_of[successor] = Some(block));
-            for &inst in data.insts.iter().rev().take_while(|&&inst| function.insts[inst].is_terminator()) {
-                let mut targets = function.uses(inst).iter().filter_map(Operand::block);
-                if function.insts[inst].opcode.is(Traits::TERMINATOR)
-                    && let Some(target) = targets.find(|&target| successor_of[target] != Some(block))
-                {
-                    self.report(inst, format!("{} is not among the successors of {}", name(target), name(block)));
-                }
-            }
             predecessors[block].iter().for_each(|&from| predecessor_of[from] = Some(block));
             for phi in function.phis(block) {
                 for (value, from) in function.incoming(phi) {

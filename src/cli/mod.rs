@@ -1,0 +1,66 @@
+//! The command line: arguments, files, threads and rendering. `docs/commands.md` is its manual.
+
+mod failure;
+mod input;
+mod legalize;
+mod llc;
+mod output;
+mod parallel;
+mod target;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use failure::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel legalize in.mir --cpu gfx900 -o out.mir
+  gisel llc -mtriple=amdgcn -mcpu=fiji -run-pass=legalizer in.mir -o -
+
+Exit status: 0 done, 1 a finding or refused input, 2 wrong usage.";
+
+/// A machine legalizer for LLVM's MIR, driven by rule tables.
+#[derive(Parser)]
+#[command(name = "gisel", version, after_help = EXAMPLES)]
+enum Command {
+    /// Rewrite MIR so that every instruction is legal for the target
+    Legalize(legalize::Arguments),
+    /// The same, under the flags of llc
+    #[command(disable_help_flag = true)]
+    Llc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<OsString>,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    failure::silence_panics();
+    match failure::catch_panic(|| dispatch(std::env::args_os().collect())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.exit(),
+    }
+}
+
+fn dispatch(words: Vec<OsString>) -> Outcome {
+    // Scripts call `llc` once for each small file, so that path builds no argument parser.
+    match words.as_slice() {
+        [program, flags @ ..] if Path::new(program).file_stem().is_some_and(|stem| stem == "llc") => llc::run(flags),
+        [_, command, flags @ ..] if command == "llc" => llc::run(flags),
+        _ => match Command::parse_from(words) {
+            Command::Legalize(arguments) => legalize::run(arguments),
+            Command::Llc { flags } => llc::run(&flags),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "gisel", &mut script);
+                output::print(&String::from_utf8_lossy(&script))
+            }
+        },
+    }
+}

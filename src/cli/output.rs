@@ -1,0 +1,61 @@
+//! Writing results. A file is replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::failure::{Failure, Outcome};
+
+/// Where a result goes. Dropped without [`Output::finish`], it leaves a file as it was.
+pub struct Output {
+    name: String,
+    writer: BufWriter<Box<dyn Write + Send>>,
+    /// The file being written, and the one that it will replace.
+    staged: Option<(TempPath, PathBuf)>,
+}
+
+impl Output {
+    /// `-` is the standard output.
+    pub fn create(path: &Path) -> Outcome<Output> {
+        let is_stdout = path == Path::new("-");
+        let name = if is_stdout { "the standard output".into() } else { path.display().to_string() };
+        let opened = if is_stdout { Ok((Box::new(io::stdout()) as _, None)) } else { open(path) };
+        let (writer, staged) = opened.map_err(|error| Failure::io("write", &name, error))?;
+        Ok(Output { name, writer: BufWriter::with_capacity(1 << 15, writer), staged })
+    }
+
+    pub fn write(&mut self, text: &str) -> Outcome {
+        self.writer.write_all(text.as_bytes()).map_err(|error| Failure::io("write", &self.name, error))
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        let replace = |(staged, path): (TempPath, PathBuf)| staged.persist(path).map_err(|failure| failure.error);
+        let done = self.writer.flush().and_then(|()| self.staged.take().map_or(Ok(()), replace));
+        done.map_err(|error| Failure::io("write", &self.name, error))
+    }
+}
+
+type Opened = (Box<dyn Write + Send>, Option<(TempPath, PathBuf)>);
+
+fn open(path: &Path) -> io::Result<Opened> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // A device or a pipe cannot be replaced.
+        return Ok((Box::new(File::create(path)?), None));
+    }
+    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let (file, staged) =
+        tempfile::Builder::new().prefix(".gisel").make_in(folder, |path| File::create_new(path))?.into_parts();
+    if let Some(old) = old {
+        file.set_permissions(old.permissions())?;
+    }
+    Ok((Box::new(file), Some((staged, path))))
+}
+
+/// Prints to the standard output, without colours unless that is a terminal that wants them.
+pub fn print(text: &str) -> Outcome {
+    anstream::stdout().write_all(text.as_bytes()).map_err(|error| Failure::io("write", "the standard output", error))
+}

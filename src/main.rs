@@ -1,0 +1,5 @@
+//! The `gisel` program.
+
+fn main() -> std::process::ExitCode {
+    gisel::cli::main()
+}
