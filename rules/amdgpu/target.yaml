@@ -9,7 +9,7 @@ triples:
 
 options:
   amdhsa-code-object-version: 6
-  amdgpu-nsa-threshold: 3
+  amdgpu-nsa-threshold: 2
 
 pointers:
   p0: 64 # flat
@@ -29,6 +29,7 @@ instructions:
   S_CBRANCH_*, SI_IF, SI_ELSE, SI_LOOP, SI_WATERFALL_LOOP, SI_KILL_*_TERMINATOR, S_*_term: [terminator]
   G_AMDGPU_FFB*, G_AMDGPU_RCP_IFLAG, G_AMDGPU_FM*, G_AMDGPU_CVT_*, G_AMDGPU_SMED3, G_AMDGPU_UMED3: [pure]
   G_AMDGPU_CLAMP, G_AMDGPU_MAD_*, G_AMDGPU_S_MUL_*, G_AMDGPU_WAVE_ADDRESS, G_AMDGPU_S_BUFFER_LOAD*: [pure]
+  G_AMDGPU_ATOMIC_CMPXCHG, G_AMDGPU_*BUFFER_*, G_AMDGPU_INTRIN_IMAGE_*, G_AMDGPU_BVH*: []
 
 define:
   isHsa: triple("amdgcn-*-amdhsa")

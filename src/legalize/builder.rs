@@ -72,6 +72,10 @@ pub(super) struct State {
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
+    /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
+    pub side_exits: Vec<(Inst, Block)>,
+    /// The offsets that hooks have given to variables.
+    pub allocations: HashMap<String, u32>,
 }
 
 /// What a new instruction takes over from the one that it replaces.
@@ -119,6 +123,8 @@ impl<'a> Builder<'a> {
         state.available.clear();
         state.open_phis.clear();
         state.failures.clear();
+        state.side_exits.clear();
+        state.allocations.clear();
         state.has_debug_values = false;
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
@@ -205,6 +211,12 @@ impl<'a> Builder<'a> {
         self.origin = Origin { block: self.origin.block, line: data.line, trailer: data.trailer, step: None.into() };
         self.source = inst.into();
         self.inst_limit = self.function.insts.len() + MAX_EXPANSION;
+    }
+
+    /// The input instruction, if `op` is that very one rather than a step on the way to its results.
+    pub(super) fn source_if_same(&self, op: &Op) -> Option<Inst> {
+        let is_first_step = self.origin.step.expand().is_some_and(|step| self.state.steps[step].parent.is_none());
+        self.source.expand().filter(|&source| is_first_step && self.function.insts[source].opcode == op.opcode)
     }
 
     pub(super) fn is_over_budget(&self) -> bool {

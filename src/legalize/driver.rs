@@ -27,6 +27,7 @@ impl Builder<'_> {
             }
         }
         self.close_phis();
+        self.split_at_side_exits();
         let is_rewritten = self.function.insts.len() > input_inst_count;
         if is_rewritten || self.state.available.was_reused {
             self.sweep();

@@ -131,7 +131,7 @@ impl Index {
 }
 
 /// Splits at the spaces that are outside quotes and parentheses.
-fn words(mut text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = text.trim_ascii_start();
         let (mut depth, mut quoted) = (0, false);

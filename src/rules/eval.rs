@@ -263,6 +263,7 @@ impl<'a> Context<'a> {
         Ok(match (name, value) {
             (ActionName::Legal, _) => Action::Legal,
             (ActionName::Lower, _) => Action::Lower,
+            (ActionName::Libcall, _) => Action::Libcall,
             (ActionName::Unsupported, Value::Nothing) => Action::Unsupported(None),
             (ActionName::Unsupported, reason) => Action::Unsupported(Some(reason.text()?.into())),
             (ActionName::WidenAccess, ty) => Action::WidenAccess(ty.ty()?),

@@ -229,6 +229,11 @@ fn compute(function: Function, arguments: &[Value]) -> Evaluated {
             let numbers = std::iter::successors(Some(from), |number| number.checked_add(step));
             list(numbers.take_while(|&number| if step < 0 { number > to } else { number < to }).map(Value::from))?
         }
+        Function::Sublist => {
+            let (from, to) = (arguments[1].count()? as usize, arguments[2].count()? as usize);
+            Value::List(first.list()?.iter().take(to).skip(from).cloned().collect())
+        }
+        Function::Fields => list(first.text()?.split_terminator(arguments[1].text()?).map(Value::from))?,
         Function::Matches => matches(arguments[1].text()?, first.text().unwrap_or_default()).into(),
         // Text that is no number, such as that of an absent attribute, counts as 0.
         _ => first.text()?.trim().parse().unwrap_or(Int::ZERO).into(),

@@ -1,5 +1,6 @@
 //! Builds a table's indexes from its files, each layer on top of those that it extends.
 
+use hashbrown::HashMap;
 use strum::{VariantArray, VariantNames};
 
 use super::folder::Layer;
@@ -56,7 +57,8 @@ impl Indexer<'_> {
             Section::Instructions => self.add_instructions(listing)?,
             Section::Define | Section::Expansions => self.add_macro(listing)?,
             Section::Opcodes | Section::Intrinsics => self.add_rules(listing)?,
-            Section::Lowerings => self.add_lowering(listing)?,
+            Section::Lowerings => self.add_call(listing, |table| &mut table.lowerings)?,
+            Section::Libcalls => self.add_call(listing, |table| &mut table.libcalls)?,
             Section::Unknown => {
                 let name = table.text(listing.key());
                 let hint = suggestion(name, Section::VARIANTS.iter().copied());
@@ -129,11 +131,11 @@ impl Indexer<'_> {
         Ok(())
     }
 
-    fn add_lowering(&mut self, listing: Listing) -> Added {
+    fn add_call(&mut self, listing: Listing, calls: fn(&mut Table) -> &mut HashMap<Opcode, RuleId>) -> Added {
         let opcodes: Vec<Opcode> =
             self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
-        self.table.lowerings.extend(opcodes.into_iter().map(|opcode| (opcode, call)));
+        calls(&mut self.table).extend(opcodes.into_iter().map(|opcode| (opcode, call)));
         Ok(())
     }
 

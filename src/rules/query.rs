@@ -120,6 +120,8 @@ pub enum Action {
     Bitcast(Change),
     WidenAccess(Type),
     Lower,
+    /// Call the runtime library.
+    Libcall,
     Expand(Deferred),
     /// With the reason, if the rule gives one.
     Unsupported(Option<Arc<str>>),
@@ -140,6 +142,7 @@ impl fmt::Display for Action {
             Action::WidenAccess(ty) => return write!(out, "widenAccess to {ty}"),
             Action::Legal => return out.write_str("legal"),
             Action::Lower => return out.write_str("lower"),
+            Action::Libcall => return out.write_str("libcall"),
             Action::Expand(_) => return out.write_str("expand"),
             Action::Unsupported(None) => return out.write_str("unsupported"),
             Action::Unsupported(Some(reason)) => return write!(out, "unsupported: {reason}"),

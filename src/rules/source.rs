@@ -69,6 +69,7 @@ pub enum Section {
     Intrinsics,
     Expansions,
     Lowerings,
+    Libcalls,
     /// Any other key, which the table reports.
     #[strum(disabled)]
     Unknown,

@@ -147,6 +147,11 @@ impl Subtarget {
         self.table.lowerings.get(&opcode).copied()
     }
 
+    /// The call that `libcall()` stands for, if the table has one.
+    pub fn libcall(&self, opcode: Opcode) -> Option<RuleId> {
+        self.table.libcalls.get(&opcode).copied()
+    }
+
     fn setting<T>(&self, name: &str, default: T, read: fn(&Value) -> Result<T, Stop>) -> Result<T, TableError> {
         self.table.macro_named(name).map_or(Ok(default), |id| self.constant(&self.table.macros[id], read))
     }

@@ -108,6 +108,8 @@ pub struct Table {
     pub(super) intrinsics: Patterns<RuleSet>,
     /// The call that `lower()` stands for, by opcode.
     pub(super) lowerings: HashMap<Opcode, RuleId>,
+    /// The call that `libcall()` stands for, by opcode.
+    pub(super) libcalls: HashMap<Opcode, RuleId>,
 }
 
 impl Table {

@@ -9,6 +9,7 @@ mod narrow;
 mod reductions;
 mod shifts;
 mod widen;
+mod widen_float;
 
 use super::op::Rewritten;
 use super::{Builder, Op};
@@ -35,6 +36,10 @@ impl Builder<'_> {
         match *action {
             Action::Expand(ref call) => self.expand(op, call),
             Action::Lower => self.lower(op),
+            Action::Libcall => match self.subtarget.libcall(op.opcode) {
+                Some(call) => self.expand_lowering(op, call),
+                None => Err(Stop::refuse(format!("the runtime library has no routine for {}", op.opcode))),
+            },
             _ if !self.makes_progress(op, action) => Err(self.objects(action)),
             Action::WidenAccess(ty) if is_access => self.widen_access(op, ty),
             Action::NarrowScalar(Change { index: 0, ty }) | Action::FewerElements(Change { index: 0, ty })

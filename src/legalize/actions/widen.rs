@@ -7,7 +7,7 @@ use super::reductions::combining_opcode;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Flags, Int, Predicate, Type, VReg, low_ones};
+use crate::mir::{Flags, Int, Predicate, Traits, Type, VReg, low_ones};
 
 /// How the operands of a type index get their new bits. Results are always truncated.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,8 +26,10 @@ pub(super) fn extension(opcode: Opcode, index: usize) -> Option<Extension> {
     Some(match (opcode, index) {
         (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_SELECT | G_SEXT_INREG | G_SBFX | G_UBFX, 0)
         | (G_FREEZE | G_CONSTANT_FOLD_BARRIER | G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE | G_PTRTOINT, 0)
-        | (G_ICMP | G_FCMP | G_IS_FPCLASS | G_SCMP | G_UCMP | G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC, 0)
+        | (G_ICMP | G_SCMP | G_UCMP | G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC, 0)
         | (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP | G_GET_ROUNDING | G_STEP_VECTOR, 0)
+        | (G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_ATOMICRMW_SUB | G_ATOMIC_CMPXCHG, 0)
+        | (G_ATOMICRMW_AND | G_ATOMICRMW_NAND | G_ATOMICRMW_OR | G_ATOMICRMW_XOR, 0)
         | (G_SPLAT_VECTOR, _)
         | (G_CTTZ_ZERO_UNDEF | G_ANYEXT | G_TRUNC, 1) => ANY,
         (G_UDIV | G_UREM | G_UDIVREM | G_UMIN | G_UMAX | G_LSHR | G_USUBSAT | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, 0)
@@ -68,6 +70,9 @@ impl Builder<'_> {
                 let value = self.trunc(op.reg(0), wide);
                 let reversed = self.build(op.opcode, wide, &[value]);
                 self.lshr(reversed, wide.element_bits() - narrow.element_bits())
+            }
+            _ if op.opcode.is(Traits::FLOAT) && op.opcode.is(Traits::LANEWISE) => {
+                return self.widen_float(op, index, element);
             }
             (G_VSCALE, 0) => self.emit_one(Op { results: smallvec![wide], ..op.clone() }),
             _ => {

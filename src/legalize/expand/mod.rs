@@ -122,6 +122,10 @@ impl Expander<'_, '_> {
                 Binder::Rest(local) => locals[local] = Value::List(operands.by_ref().collect()),
             }
         }
+        if let Some(&Binder::Rest(local)) = pattern.results.last() {
+            locals[local] =
+                Value::List(op.results.iter().skip(pattern.results.len() - 1).map(|&ty| ty.into()).collect());
+        }
         let result =
             |(binder, &ty): (&Binder, &Type)| if let Binder::One(local) = *binder { Some((local, ty)) } else { None };
         Ok(pattern.results.iter().zip(&op.results).filter_map(result).collect())

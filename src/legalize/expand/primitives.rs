@@ -6,7 +6,9 @@ use super::Expander;
 use super::instruction::float_bits;
 use crate::legalize::hooks;
 use crate::mir::Opcode::*;
-use crate::mir::{Flags, Int, MemFlags, MemOperand, Operand, Spelling, Type, VReg, suggestion, wrap_unsigned};
+use crate::mir::{
+    Flags, InstData, Int, MemFlags, MemOperand, Operand, RegMarks, Type, VReg, suggestion, wrap_unsigned,
+};
 use crate::rules::syntax::Primitive;
 use crate::rules::{Context, Stop, Value};
 
@@ -25,9 +27,10 @@ impl Expander<'_, '_> {
                 self.move_bits(primitive, arguments, ty)
             }
             Mem | MemPart | Access => self.memory_operands(primitive, arguments),
-            Intrinsic | HasFlag | IsUsed | IsBFloatResult | Attribute | ModuleFlag | Header | CallingConvention => {
+            Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | Header | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
+            CopyTo | ImplicitUse | ImplicitDef => self.physical_register(primitive, arguments),
             Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
             _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
         }
@@ -84,7 +87,21 @@ impl Expander<'_, '_> {
         Ok(self.builder.resize(extension, value, ty).into())
     }
 
-    fn memory_operands(&self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+    fn physical_register(&mut self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+        let Value::Physical(name, _) = &arguments[0] else { return Err(arguments[0].expected("a physical register")) };
+        Ok(match primitive {
+            Primitive::ImplicitUse => Value::Physical(name.clone(), RegMarks::IMPLICIT),
+            Primitive::ImplicitDef => Value::Physical(name.clone(), RegMarks::IMPLICIT | RegMarks::DEF),
+            _ => {
+                let name = self.builder.function.add_text(name);
+                let register = Operand::Physical { name, marks: RegMarks::empty(), tied_def: None };
+                self.builder.append(InstData::new(COPY), &[register], &[arguments[1].reg()?.into()], &[]);
+                Value::Nothing
+            }
+        })
+    }
+
+    fn memory_operands(&mut self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
         let value = |memory: MemOperand| Value::Memory(Arc::new(memory));
         match primitive {
             Primitive::Mem => Ok(Value::List(self.op.memory.iter().copied().map(value).collect())),
@@ -99,7 +116,9 @@ impl Expander<'_, '_> {
                 let flags = flags.ok_or_else(|| arguments[0].expected("words such as \"invariant load\""))?;
                 let align = Some(arguments[2].count()?).filter(|align| align.is_power_of_two());
                 let align = align.ok_or_else(|| arguments[2].expected("a power of two"))?;
-                Ok(value(MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?)))
+                let base = self.builder.function.add_text(arguments.get(4).map_or(Ok(""), Value::text)?);
+                let memory = MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?);
+                Ok(value(MemOperand { base, ..memory }))
             }
         }
     }
@@ -118,11 +137,7 @@ impl Expander<'_, '_> {
             Primitive::IsUsed => {
                 self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into()
             }
-            Primitive::IsBFloatResult => {
-                let source = builder.source.expand().and_then(|source| function.defs(source).first()?.reg());
-                let result = self.input_result(&arguments[0])?.or(source);
-                result.is_some_and(|reg| function.vregs[reg].spelling == Spelling::BFloat).into()
-            }
+            Primitive::HasAttribute => module.attribute(&function.name, arguments[0].text()?).is_some().into(),
             Primitive::Attribute => module.attribute(&function.name, arguments[0].text()?).unwrap_or_default().into(),
             Primitive::ModuleFlag => module.module_flag(arguments[0].text()?).unwrap_or_default().into(),
             Primitive::Header => (&*function.header.get(arguments[0].text()?).unwrap_or_default()).into(),
@@ -133,12 +148,7 @@ impl Expander<'_, '_> {
     /// A result register of the instruction being rewritten, if that is the input's own.
     fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
         let (builder, position) = (&*self.builder, position.count()? as usize);
-        let is_first_step = builder.origin.step.expand().is_some_and(|step| builder.state.steps[step].parent.is_none());
-        let source = builder
-            .source
-            .expand()
-            .filter(|&source| is_first_step && builder.function.insts[source].opcode == self.op.opcode);
-        Ok(source.and_then(|source| builder.function.defs(source).get(position)?.reg()))
+        Ok(builder.source_if_same(self.op).and_then(|source| builder.function.defs(source).get(position)?.reg()))
     }
 
     fn call_hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {
@@ -164,7 +174,6 @@ impl Expander<'_, '_> {
             (Primitive::TrailingZeros, _) => builder.trailing_zeros(value).into(),
             (Primitive::SignBits, _) => builder.sign_bits(value).into(),
             (Primitive::NeverSignalling, _) => builder.is_never_signalling(value).into(),
-            (Primitive::IsBFloatValue, _) => (function.vregs[value].spelling == Spelling::BFloat).into(),
             (Primitive::BaseOf, _) => sum().map_or(value, |(base, _)| base).into(),
             (Primitive::OffsetOf, _) => sum().map_or(Int::ZERO, |(_, offset)| offset).into(),
             (Primitive::IsFloat, Some(&Value::Float(wanted))) => {

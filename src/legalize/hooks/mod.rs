@@ -1,11 +1,38 @@
-//! Hooks: the few rewrites that neither an action nor an expansion can say. `docs/hooks.md` lists them.
+//! Hooks: what an expansion cannot do by making instructions. `docs/hooks.md` lists them.
+
+mod control;
+mod registers;
+mod symbols;
 
 use super::{Builder, Op};
 use crate::rules::{Stop, Value};
 
-/// A rewrite written in Rust. It gets the instruction being rewritten and the arguments of `hook("name", ...)`, and gives
-/// registers as [`Value::of_results`] does.
+/// A function written in Rust. It gets the instruction being rewritten and the arguments of `hook("name", ...)`, and
+/// gives registers as [`Value::of_results`] does.
 pub type Hook = fn(&mut Builder, &Op, &[Value]) -> Result<Value, Stop>;
 
 /// The built-in hooks, by name.
-pub(super) const BUILT_IN: &[(&str, Hook)] = &[];
+pub(super) const BUILT_IN: &[(&str, Hook)] = &[
+    ("liveIn", registers::live_in),
+    ("inClass", registers::in_class),
+    ("asResult", control::as_result),
+    ("takeBranch", control::take_branch),
+    ("takeReturn", control::take_return),
+    ("endsFunction", control::ends_function),
+    ("newBlock", control::new_block),
+    ("enter", control::enter),
+    ("spelling", symbols::spelling),
+    ("linkage", symbols::linkage),
+    ("isLocalSymbol", symbols::is_local_symbol),
+    ("layoutOf", symbols::layout_of),
+    ("metadataOf", symbols::metadata_of),
+    ("metadataText", symbols::metadata_text),
+    ("allocate", symbols::allocate),
+    ("stackObject", symbols::stack_object),
+    ("poolConstant", symbols::pool_constant),
+    ("setHeader", symbols::set_header),
+];
+
+fn arguments<const N: usize>(values: &[Value]) -> Result<&[Value; N], Stop> {
+    values.try_into().map_err(|_| Stop::mistake(format!("this hook takes {N} arguments, not {}", values.len())))
+}

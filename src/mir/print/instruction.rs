@@ -204,7 +204,7 @@ impl Printer<'_> {
             self.number(access.offset.unsigned_abs());
         }
         let align = access.align_bytes();
-        if align != access.ty.bytes().into() {
+        if align != u64::from(access.ty.bytes()) {
             self.push(", align ");
             self.number(align);
         }

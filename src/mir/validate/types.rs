@@ -99,7 +99,8 @@ pub(super) fn broken_rule(function: &Function, operation: &Operation, types: [Ty
 /// The rules of opcodes that put values together or take them apart.
 fn broken_layout_rule(function: &Function, operation: &Operation, [t0, t1, _]: [Type; 3]) -> Option<&'static str> {
     let uses = operation.uses;
-    let fills = |count: usize, part: Type, whole: Type| count as u64 * u64::from(part.bits()) == whole.bits().into();
+    let fills =
+        |count: usize, part: Type, whole: Type| count as u64 * u64::from(part.bits()) == u64::from(whole.bits());
     let lies_within = |part: u32, whole: u32| {
         uses.last().and_then(Operand::imm).is_some_and(|at| at >= 0 && at <= i64::from(whole) - i64::from(part))
     };

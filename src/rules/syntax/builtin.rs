@@ -29,9 +29,9 @@ functions! {
         0..=0 => Opcode Immediate Predicate MemType MemBits AlignBits IsAtomic IsVolatile IsBFloat;
         1..=1 => Type Bits Lanes Element ElementBits AddressSpace IsScalar IsPointer IsVector IsScalable HasPointers
             Scalar Log2 IsPow2 NextPow2 Ones Length Triple Option Number;
-        2..=2 => Vector WithElement WithLanes Min Max RoundUp ChangeTo Matches;
+        2..=2 => Vector WithElement WithLanes Min Max RoundUp ChangeTo Matches Fields;
         2..=3 => Range;
-        3..=3 => SplatBits;
+        3..=3 => SplatBits Sublist;
         0..=MANY => TypesAre LegalForCartesianProduct LegalForTypesWithMemDesc;
         1..=MANY => IsLegal;
     }
@@ -42,11 +42,11 @@ functions! {
     Primitive {
         0..=0 => Mem Intrinsic CallingConvention;
         1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef LeadingZeros TrailingZeros SignBits NeverSignalling
-            DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header IsBFloatValue IsBFloatResult;
-        2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf;
+            DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
+        2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf CopyTo;
         2..=3 => MemPart;
         3..=3 => Slice;
-        4..=4 => Access;
+        4..=5 => Access;
         1..=MANY => Pack Hook;
     }
 }
@@ -54,7 +54,7 @@ functions! {
 functions! {
     /// An action, in the form that always matches.
     ActionName {
-        0..=0 => Legal Lower;
+        0..=0 => Legal Lower Libcall;
         0..=1 => Unsupported;
         1..=1 => WidenScalar NarrowScalar FewerElements MoreElements Bitcast WidenAccess Expand;
     }

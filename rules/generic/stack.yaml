@@ -1,0 +1,81 @@
+# The stack, the constant pool, jump tables and variable arguments.
+define:
+  # The register that the lowerings of the stack opcodes move. The stack grows down.
+  stackPointer: $noreg
+  naturalAlignBytes(t): min(nextPow2(roundUp(bits(t), 8) / 8), 16)
+  addressInteger: scalar(bits(p0))
+
+lowerings:
+  G_DYN_STACKALLOC: allocateOnStack
+  G_STACKSAVE: saveStackPointer
+  G_STACKRESTORE: restoreStackPointer
+  G_VAARG: nextVariableArgument
+  G_BRJT: jumpThroughTable
+
+expansions:
+  # A new stack object, as [address, type, name].
+  stackSlot(valueType): |
+    let name = hook("stackObject", roundUp(bits(valueType), 8) / 8, naturalAlignBytes(valueType))
+    return G_FRAME_INDEX:p0(name), valueType, name
+
+  loadFrom(slot): |
+    %value:(slot[1]) = G_LOAD slot[0] :: access("load", slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
+    return %value
+
+  storeTo(slot, %value): |
+    G_STORE %value, slot[0] :: access("store", slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
+
+  loadFromPool: |
+    %dst = G_CONSTANT|G_FCONSTANT pattern
+    =>
+    %address:p0 = G_CONSTANT_POOL hook("poolConstant", pattern, type(0), naturalAlignBytes(0))
+    %dst = G_LOAD %address :: access("invariant load", type(0), naturalAlignBytes(0), 0, "constant-pool")
+
+  allocateOnStack: |
+    %dst = G_DYN_STACKALLOC %size, align
+    =>
+    %top = G_SUB G_PTRTOINT:addressInteger(COPY:type(0)(stackPointer)), zext(%size, addressInteger)
+    %dst = G_INTTOPTR G_AND(%top, -max(align, 1))
+    copyTo(stackPointer, %dst)
+
+  saveStackPointer: |
+    return COPY:type(0)(stackPointer)
+
+  restoreStackPointer: |
+    G_STACKRESTORE %saved
+    =>
+    copyTo(stackPointer, %saved)
+
+  # For a list that is one pointer into slots of a pointer's size.
+  nextVariableArgument: |
+    %dst = G_VAARG %list, align
+    =>
+    let slotBytes = bits(p0) / 8
+    %next:p0 = G_LOAD %list :: access("load", p0, slotBytes, 0)
+    if align > slotBytes:
+      %next = G_PTRMASK G_PTR_ADD(%next, const(addressInteger, align - 1)), const(addressInteger, -align)
+    %after = G_PTR_ADD %next, const(addressInteger, roundUp(bits(0), bits(p0)) / 8)
+    G_STORE %after, %list :: access("store", p0, slotBytes, 0)
+    %dst = G_LOAD %next :: access("load", type(0), min(naturalAlignBytes(0), max(align, slotBytes)), 0)
+
+  copyVariableArguments(listBytes): |
+    * %to, %from
+    =>
+    let list = p0 if 8 * listBytes == bits(p0) else scalar(8 * listBytes)
+    %state:list = G_LOAD %from :: access("load", list, bits(p0) / 8, 0)
+    G_STORE %state, %to :: access("store", list, bits(p0) / 8, 0)
+
+  jumpThroughTable: |
+    G_BRJT %table, _, %index
+    =>
+    let kind = header("jumpTable.kind")
+    if not kind in ["block-address", "label-difference32", "custom32"]:
+      refuse "jump tables of this kind are not supported"
+    let entry = p0 if kind == "block-address" else s32
+    %address = G_PTR_ADD %table, G_SHL(zext(%index, addressInteger), log2(bits(entry) / 8))
+    %target:entry = G_LOAD %address :: access("load", entry, bits(entry) / 8, 0, "jump-table")
+    if kind == "label-difference32":
+      %target = G_PTR_ADD %table, sext(%target, addressInteger)
+    elif kind == "custom32":
+      %target = G_INTTOPTR:p0(sext(%target, addressInteger))
+    G_BRINDIRECT %target

@@ -1,0 +1,99 @@
+//! Hooks that read the IR module, and that write the function's header.
+
+use super::{Builder, Op, arguments};
+use crate::mir::{Global, Int, Layout, Operand, wrap_signed};
+use crate::rules::{Stop, Value};
+
+/// `spelling(operand)`: the text of a symbol, such as `@name`.
+pub(super) fn spelling(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    match arguments(values)? {
+        &[Value::Operand(Operand::Other(text))] => Ok(builder.function.text(text).into()),
+        [text] => text.text().map(Value::from),
+    }
+}
+
+/// `linkage("@name")`: `external`, `internal` and so on.
+pub(super) fn linkage(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    Ok(global(builder, values)?.linkage().into())
+}
+
+/// `isLocalSymbol("@name")`: whether its address can be found without the global offset table.
+pub(super) fn is_local_symbol(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    Ok(global(builder, values)?.is_local().into())
+}
+
+/// `layoutOf("@name")`: a variable's size and alignment in bytes.
+pub(super) fn layout_of(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let layout = layout(builder, values)?;
+    Ok(Value::of_results([layout.size_bytes, layout.align_bytes].map(Int::from)))
+}
+
+/// `metadataOf("@name", "kind")`: the integers in the metadata attached to a global, or with `""` to the function.
+pub(super) fn metadata_of(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [name, kind] = arguments(values)?;
+    let (name, kind) = (Some(name.text()?).filter(|name| !name.is_empty()), kind.text()?);
+    let global = builder.module.global(name.unwrap_or(&builder.function.name));
+    let numbers = global.and_then(|global| global.attached_numbers(kind)).unwrap_or_default();
+    Ok(Value::List(numbers.into_iter().map(Value::from).collect()))
+}
+
+/// `metadataText(operand)`: the text in a node such as `!0 = !{!"sp"}`.
+pub(super) fn metadata_text(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let node = spelling(builder, op, values)?;
+    let first = builder.module.metadata(node.text()?).and_then(|mut operands| operands.next());
+    Ok(first.unwrap_or_default().trim_matches(['!', '"']).into())
+}
+
+/// `allocate("@name", key, tailAlign)`: the offset of a variable in a segment whose size the header holds at `key`.
+/// The first call for a variable places it at the end, and rounds the new size up to `tailAlign`.
+pub(super) fn allocate(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [name, key, tail_align] = arguments(values)?;
+    if let Some(&offset) = builder.state.allocations.get(name.text()?) {
+        return Ok(offset.into());
+    }
+    let (layout, tail_align) = (layout(builder, &values[..1])?, u64::from(tail_align.count()?.max(1)));
+    let used = builder.function.header.get(key.text()?).and_then(|text| text.parse::<u32>().ok()).unwrap_or(0);
+    let place = || {
+        let offset = u64::from(used).checked_next_multiple_of(layout.align_bytes)?;
+        let end = offset.checked_add(layout.size_bytes)?.checked_next_multiple_of(tail_align)?;
+        Some((offset as u32, u32::try_from(end).ok()?))
+    };
+    let (offset, end) = place().ok_or_else(|| Stop::refuse("the variable does not fit in its segment"))?;
+    builder.function.header.set(key.text()?, end);
+    builder.state.allocations.insert(name.text()?.to_owned(), offset);
+    Ok(offset.into())
+}
+
+/// `stackObject(sizeBytes, alignBytes)`: the name of a new object in the frame.
+pub(super) fn stack_object(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [size, align] = arguments(values)?;
+    let number = builder.function.add_stack_object(size.count()?.into(), align.count()?.into());
+    Ok(format!("%stack.{number}").as_str().into())
+}
+
+/// `poolConstant(bits, type, alignBytes)`: the name of an entry of the constant pool.
+pub(super) fn pool_constant(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [pattern, ty, align] = arguments(values)?;
+    let bits = ty.ty()?.bits();
+    let constant = format!("i{bits} {}", wrap_signed(pattern.int()?, bits));
+    let number = builder.function.add_pool_constant(&constant, align.count()?.into());
+    Ok(format!("%const.{number}").as_str().into())
+}
+
+/// `setHeader("dotted.key", value)`
+pub(super) fn set_header(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [key, value] = arguments(values)?;
+    builder.function.header.set(key.text()?, value);
+    Ok(Value::Nothing)
+}
+
+fn global<'m, 'a>(builder: &'m Builder<'a>, values: &[Value]) -> Result<Global<'m, 'a>, Stop> {
+    let [name] = arguments(values)?;
+    let name = name.text()?;
+    builder.module.global(name).ok_or_else(|| Stop::refuse(format!("the IR module has no global {name}")))
+}
+
+fn layout(builder: &Builder, values: &[Value]) -> Result<Layout, Stop> {
+    let pointer_bits = |address_space| builder.subtarget.pointer(address_space).bits();
+    global(builder, values)?.layout(&pointer_bits).ok_or_else(|| Stop::refuse("the size of this global is not known"))
+}
