@@ -5,3 +5,4 @@ pub mod cli;
 pub mod legalize;
 pub mod mir;
 pub mod rules;
+pub mod semantics;

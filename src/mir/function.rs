@@ -221,6 +221,11 @@ impl Function {
         if data.name.is_empty() { data.opcode.name() } else { self.text(data.name) }
     }
 
+    /// The name of the intrinsic that an instruction calls, without its `@`.
+    pub fn intrinsic_name(&self, inst: Inst) -> Option<&str> {
+        if let Some(&Operand::Intrinsic(name)) = self.uses(inst).first() { Some(self.text(name)) } else { None }
+    }
+
     /// Stores a piece of text.
     pub fn add_text(&mut self, text: &str) -> Text {
         if text.is_empty() {

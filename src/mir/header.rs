@@ -92,6 +92,11 @@ impl Header {
         items.filter_map(|item| Some((outline::trim(outline::field(item, "id")?).parse().ok()?, item)))
     }
 
+    /// The `id` above all those in a top-level sequence.
+    pub fn next_id(&self, key: &str) -> u32 {
+        self.numbered(key).map(|(id, _)| id.saturating_add(1)).max().unwrap_or(0)
+    }
+
     /// Appends an item with the next free `id` to a top-level sequence.
     fn push_numbered(&mut self, key: &str, fields: &str) -> u32 {
         if self.find(key).is_none_or(outline::is_flow) {
@@ -102,7 +107,7 @@ impl Header {
             let start = offset_in(&self.text, old);
             self.text.replace_range(start..start + old.len(), &(lines + "\n"));
         }
-        let id = self.numbered(key).map(|(id, _)| id.saturating_add(1)).max().unwrap_or(0);
+        let id = self.next_id(key);
         let sequence = self.find(key).unwrap_or(&self.text);
         let indent = outline::items(sequence).next().map_or(2, |item| self.column_of(item) - 1);
         let end = offset_in(&self.text, sequence) + sequence.len();
@@ -119,6 +124,13 @@ impl Function {
             self.header.set("frameInfo.maxAlignment", align_bytes);
         }
         self.header.push_numbered("stack", &format!("size: {size_bytes}, alignment: {align_bytes}"))
+    }
+
+    /// The size and alignment of `%stack.N`, in bytes.
+    pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
+        let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
+        let number = |key| outline::trim(outline::field(item, key)?).parse().ok();
+        Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
     }
 
     /// Puts an IR constant, such as `double 1.0`, into the constant pool, and returns `N` of `%const.N`.

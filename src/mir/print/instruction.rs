@@ -9,7 +9,7 @@ use crate::mir::{
 
 /// How much is said about a virtual register after its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Detail {
+pub(super) enum Detail {
     Nothing,
     Type,
     ClassAndType,
@@ -55,7 +55,7 @@ impl Printer<'_> {
         }
     }
 
-    fn operand(&mut self, inst: Inst, operand: &Operand, detail: Detail) {
+    pub(super) fn operand(&mut self, inst: Inst, operand: &Operand, detail: Detail) {
         match *operand {
             Operand::Reg(reg) => {
                 self.register(reg);

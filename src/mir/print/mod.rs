@@ -39,6 +39,13 @@ impl Function {
         out
     }
 
+    /// One operand of an instruction, for a message.
+    pub fn display_operand(&self, inst: Inst, operand: &Operand) -> String {
+        let mut out = String::new();
+        Printer::new(self, &mut out).operand(inst, operand, instruction::Detail::Nothing);
+        out
+    }
+
     /// One register, as [`Function::display_inst`] calls it.
     pub fn display_reg(&self, reg: VReg) -> String {
         let mut out = String::new();
