@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod inspect;
 pub mod legalize;
 pub mod mir;
 pub mod rules;

@@ -24,6 +24,7 @@ pointers:
   p9: 192 # buffer strided pointer
 
 instructions:
+  G_AMDGPU_*, G_SI_CALL: []
   S_ENDPGM*, SI_RETURN*, SI_TCRETURN*, SI_CS_CHAIN_TC*, S_SETPC_B64*, S_BRANCH: [terminator, barrier]
   SI_WHOLE_WAVE_FUNC_RETURN, G_AMDGPU_WHOLE_WAVE_FUNC_RETURN: [terminator, barrier]
   S_CBRANCH_*, SI_IF, SI_ELSE, SI_LOOP, SI_WATERFALL_LOOP, SI_KILL_*_TERMINATOR, S_*_term: [terminator]

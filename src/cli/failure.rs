@@ -52,6 +52,11 @@ impl Failure {
         Failure::of([Message { title: title.to_string(), ..Message::default() }])
     }
 
+    /// Something was found, and has been printed as the command's result.
+    pub fn finding() -> Failure {
+        Failure::of([])
+    }
+
     pub fn usage(title: impl ToString) -> Failure {
         Failure { status: Failure::USAGE, ..Failure::refused(title) }
     }

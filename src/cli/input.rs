@@ -1,13 +1,19 @@
 //! Input files, and their functions one by one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use walkdir::WalkDir;
 
 use super::failure::{Failure, Message, Outcome, Place};
 use super::target::{Request, Targets};
+use crate::inspect::Setup;
 use crate::legalize::{Legalizer, Refusal};
-use crate::mir::{Dialect, Document, Function, MirFile, ReadError};
+use crate::mir::{Dialect, Document, Function, MirFile, ReadError, suggestion};
 use crate::rules::Subtarget;
+
+/// How the name of a test's expected output ends.
+pub const EXPECTED_SUFFIX: &str = ".out.mir";
 
 /// The text of a file.
 pub struct Source {
@@ -25,15 +31,51 @@ impl Source {
         Ok(Source { text: text.map_err(|error| Failure::io("read", &name, error))?, name })
     }
 
+    /// The files, and for a folder the `.mir` files below it, in the order of their names.
+    pub fn read_all(paths: &[PathBuf]) -> Outcome<Vec<Source>> {
+        let mut sources = Vec::new();
+        for path in paths {
+            if !path.is_dir() {
+                sources.push(Source::read(path)?);
+                continue;
+            }
+            for entry in WalkDir::new(path).sort_by_file_name() {
+                let entry = entry.map_err(|error| Failure::io("read", path.display(), error.into()))?;
+                if Source::is_input(entry.path()) {
+                    sources.push(Source::read(entry.path())?);
+                }
+            }
+        }
+        Ok(sources)
+    }
+
+    /// Whether it is MIR, and not the expected output of a test.
+    fn is_input(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".mir") && !name.ends_with(EXPECTED_SUFFIX) && path.is_file()
+    }
+
     /// Splits it into functions and chooses its target.
     pub fn open(&self, request: &Request) -> Outcome<Input<'_>> {
+        let file = self.split()?;
+        Ok(Input { source: self, targets: request.resolve(&file, file.run_lines().next()), file })
+    }
+
+    /// The same under each of its `RUN` lines, or once if it has none.
+    pub fn open_each_run(&self, request: &Request) -> Outcome<Vec<Input<'_>>> {
+        let lines: Vec<&str> = self.split()?.run_lines().collect();
+        let open = |line| self.split().map(|file| Input { source: self, targets: request.resolve(&file, line), file });
+        (0..lines.len().max(1)).map(|index| open(lines.get(index).copied())).collect()
+    }
+
+    fn split(&self) -> Outcome<MirFile<'_>> {
         let whole = Document { text: &self.text, line: 1 };
         let file = MirFile::split(&self.text).map_err(|error| self.refuse(&whole, vec![error]))?;
         let repeats = file.repeated_names();
         if !repeats.is_empty() {
             return Err(self.refuse(&whole, repeats));
         }
-        Ok(Input { source: self, targets: request.resolve(&file), file })
+        Ok(file)
     }
 
     /// A place on a line of `document`; column 0 stands for the first word.
@@ -82,6 +124,30 @@ impl Input<'_> {
         done.map_err(|refusal| self.refusal(subject, refusal))?;
         subject.function.header.set("legalized", true);
         Ok(())
+    }
+
+    pub fn verify_fixpoint(&self, legalizer: &mut Legalizer, legalized: &Subject<'_>) -> Outcome {
+        let Some(change) = self.setup(legalized).first_unsettled(legalizer, &legalized.function) else { return Ok(()) };
+        let title = format!("legalizing `{}` again changes it: {change}", legalized.function.name);
+        Err(self.at_line(&legalized.document, legalized.document.line, title))
+    }
+
+    /// The function of this name, or else all.
+    pub fn select(&self, name: Option<&str>) -> Outcome<Vec<&Document<'_>>> {
+        let all = self.file.documents.iter();
+        let found: Vec<_> = all.clone().filter(|document| name.is_none_or(|name| document.name() == name)).collect();
+        let Some(name) = name.filter(|_| found.is_empty()) else { return Ok(found) };
+        let names: Vec<_> = all.map(Document::name).collect();
+        let hint = suggestion(name, names.iter().map(AsRef::as_ref));
+        Err(Failure::usage(format!("{} has no function `{name}`{hint}", self.source.name)))
+    }
+
+    pub fn setup<'s>(&'s self, subject: &'s Subject<'_>) -> Setup<'s> {
+        Setup { module: &self.file.module, subtarget: &subject.subtarget }
+    }
+
+    pub fn at_line(&self, document: &Document<'_>, line: u32, title: String) -> Failure {
+        Failure::of([Message { title, place: self.source.place(document, line, 0), ..Message::default() }])
     }
 
     pub fn refusal(&self, subject: &Subject<'_>, Refusal { line, message, steps }: Refusal) -> Failure {

@@ -11,7 +11,7 @@ use super::output::Output;
 use super::parallel::Jobs;
 use super::target::{Request, TargetArguments};
 use crate::legalize::Legalizer;
-use crate::mir::{Document, PlainDialect};
+use crate::mir::Document;
 
 /// How much text one thread takes at a time. A smaller file is not worth a second thread.
 const BATCH_BYTES: usize = 96 << 10;
@@ -37,6 +37,12 @@ pub struct Settings {
     /// What to do with a function that is invalid or cannot be legalized
     #[arg(long, value_enum, default_value_t)]
     pub on_failure: OnFailure,
+    /// Afterwards, split wide phis whose inputs or users work on parts
+    #[arg(long)]
+    pub split_phis: bool,
+    /// Fail if legalizing the result again would change it
+    #[arg(long)]
+    pub verify_fixpoint: bool,
     /// Print the seconds spent on each phase, summed over threads, to the standard error
     #[arg(long)]
     pub time: bool,
@@ -201,15 +207,18 @@ impl Run<'_> {
         out: &mut String,
     ) -> Outcome {
         let function = if self.settings.skips_legalizing && input.targets.table().is_err() {
-            // Reading needs no more of a target than the width of its pointers, which its name gives away.
-            let is_narrow = input.targets.triple().split('-').next().is_some_and(|name| !name.contains("64"));
-            let dialect = PlainDialect { pointer_bits: if is_narrow { 32 } else { 64 } };
-            self.timed(Phase::Parse, || input.parse(document, &dialect))?
+            self.timed(Phase::Parse, || input.parse(document, &input.targets.plain_dialect()))?
         } else {
             let mut subject = self.timed(Phase::Parse, || input.read(document))?;
             let has_failed = subject.function.header.get("failedISel").is_some_and(|value| value == "true");
             if !self.settings.skips_legalizing && !has_failed {
                 self.timed(Phase::Legalize, || input.legalize(legalizer, &mut subject))?;
+                if self.settings.split_phis {
+                    legalizer.split_phis(&mut subject.function, &input.file.module, &subject.subtarget);
+                }
+                if self.settings.verify_fixpoint {
+                    input.verify_fixpoint(legalizer, &subject)?;
+                }
             }
             subject.function
         };

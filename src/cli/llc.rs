@@ -19,7 +19,8 @@ Usage: gisel llc [FLAGS] -run-pass=legalizer [FILE] [-o OUT]
   -global-isel-abort=0|1|2                      On failure: mark the function, stop, or mark it and warn
   -o OUT                                        The output file [default: -]
   --target=TARGET                               A built-in table, or a folder of rules
-  --time, --jobs=N                              As for gisel legalize
+  --time, --jobs=N, --split-phis,               As for gisel legalize
+  --verify-fixpoint
 
 These change nothing: -O0 to -O3, -global-isel, -verify-machineinstrs, -simplify-mir, -x=mir.
 Any other flag must be among the options of the target's table.
@@ -128,6 +129,8 @@ impl Flags {
             ("global-isel-abort", "2") => self.settings.on_failure = OnFailure::Warn,
             ("global-isel-abort", _) => return Err(unsupported("0, 1 or 2")),
             ("jobs", _) => self.settings.jobs.jobs = Some(text.parse().map_err(|_| unsupported("a number above 0"))?),
+            ("split-phis", "true") => self.settings.split_phis = true,
+            ("verify-fixpoint", "true") => self.settings.verify_fixpoint = true,
             ("time", "true") => self.settings.time = true,
             ("x", "mir") | ("O", "0" | "1" | "2" | "3") | ("O0" | "O1" | "O2" | "O3", "true") => {}
             ("global-isel" | "verify-machineinstrs" | "simplify-mir", _) => {}

@@ -6,7 +6,9 @@ mod legalize;
 mod llc;
 mod output;
 mod parallel;
+mod run;
 mod target;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,6 +37,10 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<OsString>,
     },
+    /// Interpret a function on given registers and memory
+    Run(run::Arguments),
+    /// Check that legalized functions compute what their inputs do
+    Verify(verify::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -56,6 +62,8 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
         _ => match Command::parse_from(words) {
             Command::Legalize(arguments) => legalize::run(arguments),
             Command::Llc { flags } => llc::run(&flags),
+            Command::Run(arguments) => run::run(arguments),
+            Command::Verify(arguments) => verify::run(arguments),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "gisel", &mut script);

@@ -4,9 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use clap::builder::styling::{AnsiColor, Style};
 use tempfile::TempPath;
 
 use super::failure::{Failure, Outcome};
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const NOTE: Style = AnsiColor::Yellow.on_default();
 
 /// Where a result goes. Dropped without [`Output::finish`], it leaves a file as it was.
 pub struct Output {

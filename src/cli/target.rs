@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::failure::{Failure, Outcome};
 use super::llc;
-use crate::mir::{MirFile, Module};
+use crate::mir::{MirFile, Module, PlainDialect};
 use crate::rules::{Subtarget, Table, TargetOptions};
 
 /// The options that every command shares. What they leave open comes from the file.
@@ -56,10 +56,11 @@ pub struct Targets {
 }
 
 impl Request {
-    pub fn resolve(&self, file: &MirFile<'_>) -> Targets {
+    /// Fills in what is open from one of the file's `RUN` lines and from its module.
+    pub fn resolve(&self, file: &MirFile<'_>, run_line: Option<&str>) -> Targets {
         let mut options = self.options.clone();
         let is_settled = self.as_llc && !(options.triple.is_empty() && file.module.triple().is_empty());
-        if let Some(run) = file.run_lines().next().filter(|_| !is_settled) {
+        if let Some(run) = run_line.filter(|_| !is_settled) {
             let TargetOptions { triple, cpu, features, options: flags } = llc::target_of_run_line(run);
             for (own, other) in
                 [(&mut options.triple, triple), (&mut options.cpu, cpu), (&mut options.features, features)]
@@ -92,8 +93,21 @@ impl Targets {
         })
     }
 
-    pub fn triple(&self) -> &str {
-        &self.options.triple
+    pub fn options(&self) -> &TargetOptions {
+        &self.options
+    }
+
+    /// The CPU, or else the triple, and the features.
+    pub fn label(&self) -> String {
+        let TargetOptions { triple, cpu, features, .. } = &self.options;
+        let name = [cpu, triple].into_iter().find(|name| !name.is_empty()).map_or("generic", String::as_str);
+        format!("{name} {features}").trim_end().to_owned()
+    }
+
+    /// For reading without a table. That takes only the width of pointers, which the architecture's name gives away.
+    pub fn plain_dialect(&self) -> PlainDialect {
+        let architecture = self.options.triple.split('-').next().unwrap_or_default();
+        PlainDialect { pointer_bits: if architecture.is_empty() || architecture.contains("64") { 64 } else { 32 } }
     }
 
     /// As in `llc`, the features of the command line are applied after the function's own.

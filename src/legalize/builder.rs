@@ -76,6 +76,7 @@ pub(super) struct State {
     pub side_exits: Vec<(Inst, Block)>,
     /// The offsets that hooks have given to variables.
     pub allocations: HashMap<String, u32>,
+    pub step_limit: Option<usize>,
 }
 
 /// What a new instruction takes over from the one that it replaces.
@@ -257,6 +258,9 @@ impl<'a> Builder<'a> {
     /// Carries out a decision, and those after it while they decline. `None` says that the operation is legal after all.
     pub(super) fn rewrite(&mut self, op: &Op, mut decision: DecisionId) -> Option<Results> {
         loop {
+            if self.state.step_limit.is_some_and(|limit| self.state.steps.len() >= limit) {
+                return None;
+            }
             let outcome = self.step(op, decision, |builder, action| builder.apply(op, action));
             match outcome {
                 Err(Stop::Decline) => decision = self.decisions.after(self.subtarget, decision),

@@ -38,7 +38,7 @@ impl Builder<'_> {
         self.first_failure().map_or(Ok(()), Err)
     }
 
-    fn first_failure(&self) -> Option<Refusal> {
+    pub(super) fn first_failure(&self) -> Option<Refusal> {
         if self.state.failures.is_empty() {
             return None;
         }

@@ -12,9 +12,11 @@ mod facts;
 mod fold;
 mod glue;
 mod hooks;
+mod meanings;
 mod op;
 mod phis;
 mod reuse;
+mod split_phis;
 mod steps;
 mod sweep;
 
@@ -67,6 +69,12 @@ impl Legalizer {
         });
         let decisions = &mut self.decisions[self.current].1;
         Builder::new(function, module, subtarget, decisions, &self.hooks, &mut self.state).run()
+    }
+
+    /// From now on, takes only so many steps in a function and keeps all else as it is, legal or not.
+    /// Bisecting on the limit finds the step that makes a result wrong.
+    pub fn limit_steps(&mut self, limit: Option<usize>) {
+        self.state.step_limit = limit;
     }
 
     /// The rewriting steps taken for the last function, each after the step that led to it.

@@ -100,6 +100,13 @@ impl Op {
         if let Some(&Operand::Intrinsic(name)) = self.operands.first() { Some(name) } else { None }
     }
 
+    /// A query whose type indices count the first registers, results first, as for an intrinsic.
+    pub(super) fn own_query(&self, function: &Function) -> Query {
+        let types: Vec<Type> = self.results.iter().copied().chain(self.regs().map(|reg| function.ty(reg))).collect();
+        let access = self.memory.first().map(Into::into).unwrap_or_default();
+        Query { access, ..Query::new(self.opcode, &types) }
+    }
+
     /// The positions of the results that have a type index.
     pub(super) fn results_at(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
         let signature = self.opcode.signature();

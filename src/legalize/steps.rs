@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::Builder;
 use crate::mir::Inst;
-use crate::rules::{Action, Decision, Query, Subtarget};
+use crate::rules::{Action, Decision, Query, RuleId, Subtarget};
 
 /// Why a function could not be legalized.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,9 +41,20 @@ pub(super) struct Decisions {
     /// What follows a decision whose expansion declines.
     next: HashMap<DecisionId, DecisionId>,
     pub all: PrimaryMap<DecisionId, (Query, Decision)>,
+    allows_all: bool,
 }
 
 impl Decisions {
+    /// Answers "legal" to everything, without asking a table.
+    pub fn allowing_all() -> Decisions {
+        Decisions { allows_all: true, ..Decisions::default() }
+    }
+
+    /// The decision to run `call`.
+    pub fn lower_by(&mut self, query: Query, call: RuleId) -> DecisionId {
+        self.record(query, Decision { action: Action::Lower, rule: Some(call), tried: 0 })
+    }
+
     /// The decision, and whether it is "legal".
     #[inline]
     pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
@@ -52,7 +63,8 @@ impl Decisions {
 
     #[cold]
     fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
-        let id = self.record(*query, subtarget.decide(query));
+        let allowed = Decision { action: Action::Legal, rule: None, tried: 0 };
+        let id = self.record(*query, if self.allows_all { allowed } else { subtarget.decide(query) });
         let answer = (id, matches!(self.all[id].1.action, Action::Legal));
         self.first.insert(*query, answer);
         answer

@@ -59,6 +59,7 @@ impl Indexer<'_> {
             Section::Opcodes | Section::Intrinsics => self.add_rules(listing)?,
             Section::Lowerings => self.add_call(listing, |table| &mut table.lowerings)?,
             Section::Libcalls => self.add_call(listing, |table| &mut table.libcalls)?,
+            Section::Meanings => self.add_meaning(listing)?,
             Section::Unknown => {
                 let name = table.text(listing.key());
                 let hint = suggestion(name, Section::VARIANTS.iter().copied());
@@ -136,6 +137,14 @@ impl Indexer<'_> {
             self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
         calls(&mut self.table).extend(opcodes.into_iter().map(|opcode| (opcode, call)));
+        Ok(())
+    }
+
+    fn add_meaning(&mut self, listing: Listing) -> Added {
+        let call = self.only_value(listing).map(|call| self.add_rule(call))?;
+        for name in self.names(listing).map(Box::from).collect::<Vec<_>>() {
+            insert(&mut self.table.meanings, name, call);
+        }
         Ok(())
     }
 

@@ -70,6 +70,7 @@ pub enum Section {
     Expansions,
     Lowerings,
     Libcalls,
+    Meanings,
     /// Any other key, which the table reports.
     #[strum(disabled)]
     Unknown,

@@ -176,6 +176,10 @@ impl Dialect for Subtarget {
     fn target_flags(&self, opcode_name: &str) -> Flags {
         self.table.instruction_flags(opcode_name)
     }
+
+    fn has_generic_opcode(&self, name: &str) -> bool {
+        self.table.declares_instruction(name)
+    }
 }
 
 fn width(value: &Value) -> Result<u32, Stop> {

@@ -110,6 +110,8 @@ pub struct Table {
     pub(super) lowerings: HashMap<Opcode, RuleId>,
     /// The call that `libcall()` stands for, by opcode.
     pub(super) libcalls: HashMap<Opcode, RuleId>,
+    /// The call that spells out a target opcode or an intrinsic, by name.
+    pub(super) meanings: Patterns<RuleId>,
 }
 
 impl Table {
@@ -182,6 +184,11 @@ impl Table {
     /// The rules of an intrinsic, if it has any.
     pub fn intrinsic_rules(&self, name: &str) -> Option<RuleSet> {
         self.intrinsics.get(name)
+    }
+
+    /// The call that spells out a target opcode or an intrinsic in generic instructions, if the table has one.
+    pub fn meaning(&self, name: &str) -> Option<RuleId> {
+        self.meanings.get(name)
     }
 
     /// A rule as it is written.

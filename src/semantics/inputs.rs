@@ -34,7 +34,9 @@ pub enum Setting {
 }
 
 fn parse_number(text: &str) -> Result<Int, String> {
-    Int::from_str_with_radix_prefix(text.trim()).map(|(value, _)| value).map_err(|_| format!("`{text}` is not a number"))
+    Int::from_str_with_radix_prefix(text.trim())
+        .map(|(value, _)| value)
+        .map_err(|_| format!("`{text}` is not a number"))
 }
 
 impl FromStr for Setting {
@@ -42,15 +44,22 @@ impl FromStr for Setting {
 
     fn from_str(text: &str) -> Result<Setting, String> {
         let usage = || "expected `$register=NUMBER`, `@global=ADDRESS` or `pN[ADDRESS]=0xBYTES`".to_owned();
-        let (name, digits) = text.rsplit_once('=').map(|(name, digits)| (name.trim(), digits.trim())).ok_or_else(usage)?;
+        let (name, digits) =
+            text.rsplit_once('=').map(|(name, digits)| (name.trim(), digits.trim())).ok_or_else(usage)?;
         let value = parse_number(digits)?;
         if name.starts_with(['$', '@', '%']) {
             return Ok(Setting::Named(name.to_owned(), value));
         }
-        let (space, address) = name.strip_prefix('p').and_then(|rest| rest.strip_suffix(']')?.split_once('[')).ok_or_else(usage)?;
-        let count = digits.strip_prefix("0x").ok_or("give bytes in hexadecimal, two digits for each")?.len().div_ceil(2);
+        let (space, address) =
+            name.strip_prefix('p').and_then(|rest| rest.strip_suffix(']')?.split_once('[')).ok_or_else(usage)?;
+        let count =
+            digits.strip_prefix("0x").ok_or("give bytes in hexadecimal, two digits for each")?.len().div_ceil(2);
         let bytes = (0..count).map(|index| byte_of(&value, index)).collect();
-        Ok(Setting::Memory { address_space: space.parse().map_err(|_| usage())?, address: parse_number(address)?, bytes })
+        Ok(Setting::Memory {
+            address_space: space.parse().map_err(|_| usage())?,
+            address: parse_number(address)?,
+            bytes,
+        })
     }
 }
 
@@ -97,10 +106,15 @@ impl FromIterator<Setting> for Assignment {
 impl Assignment {
     /// What it mentions, with neighbouring bytes joined.
     pub fn settings(&self) -> Vec<Setting> {
-        let mut settings: Vec<_> = self.named.iter().map(|(name, value)| Setting::Named(name.clone(), value.clone())).collect();
-        for ((space, at), &byte) in self.memory.iter().filter(|((space, _), _)| *space <= crate::mir::Type::MAX_ADDRESS_SPACE) {
+        let mut settings: Vec<_> =
+            self.named.iter().map(|(name, value)| Setting::Named(name.clone(), value.clone())).collect();
+        for ((space, at), &byte) in
+            self.memory.iter().filter(|((space, _), _)| *space <= crate::mir::Type::MAX_ADDRESS_SPACE)
+        {
             match settings.last_mut() {
-                Some(Setting::Memory { address_space, address, bytes }) if address_space == space && &*address + bytes.len() == *at => {
+                Some(Setting::Memory { address_space, address, bytes })
+                    if address_space == space && &*address + bytes.len() == *at =>
+                {
                     bytes.push(byte);
                 }
                 _ => settings.push(Setting::Memory { address_space: *space, address: at.clone(), bytes: vec![byte] }),
@@ -111,7 +125,9 @@ impl Assignment {
 
     pub(super) fn set_input(&mut self, input: &Input, bits: u32, value: &Int) {
         match input {
-            Input::Register(name, offset) => *self.named.entry(format!("${name}")).or_default() |= value << *offset as usize,
+            Input::Register(name, offset) => {
+                *self.named.entry(format!("${name}")).or_default() |= value << *offset as usize
+            }
             Input::Symbol(name) => _ = self.named.insert(name.clone(), value.clone()),
             Input::Choice(_) | Input::Garbage(..) => _ = self.garbage.insert((input.clone(), bits), value.clone()),
         }
@@ -129,10 +145,14 @@ impl Assignment {
 impl World for Assignment {
     fn input(&self, input: &Input, bits: u32) -> Int {
         match input {
-            Input::Register(name, offset) => self.named.get(&format!("${name}")).map_or(Int::ZERO, |it| it >> *offset as usize),
+            Input::Register(name, offset) => {
+                self.named.get(&format!("${name}")).map_or(Int::ZERO, |it| it >> *offset as usize)
+            }
             // Objects that have been given no address lie apart.
             Input::Symbol(name) => self.named.get(name).cloned().unwrap_or_else(|| (hash(name) & 0x7FFF_0000).into()),
-            Input::Choice(_) | Input::Garbage(..) => self.garbage.get(&(input.clone(), bits)).cloned().unwrap_or_default(),
+            Input::Choice(_) | Input::Garbage(..) => {
+                self.garbage.get(&(input.clone(), bits)).cloned().unwrap_or_default()
+            }
         }
     }
 
@@ -179,7 +199,12 @@ impl Hints {
         let (mut widths, mut formats, mut numbers) = (vec![32], Vec::new(), Vec::new());
         for inst in functions[0].instructions() {
             let data = &functions[0].insts[inst];
-            for bits in functions[0].operands(inst).iter().filter_map(Operand::reg).map(|reg| functions[0].ty(reg).element_bits()) {
+            for bits in functions[0]
+                .operands(inst)
+                .iter()
+                .filter_map(Operand::reg)
+                .map(|reg| functions[0].ty(reg).element_bits())
+            {
                 widths.extend(Some(bits).filter(|&bits| bits > 0));
                 let format = Format::of(bits, data.flags.contains(crate::mir::Flags::BFLOAT));
                 formats.extend(format.filter(|format| data.opcode.is(Traits::FLOAT) && !formats.contains(format)));
@@ -217,7 +242,8 @@ impl<'a> Trial<'a> {
     fn value(&self, key: impl Hash, bits: u32) -> Int {
         let (mut common, mut dice) = (Dice(self.seed), Dice(hash((self.seed, key))));
         let widths = &self.hints.widths;
-        let (common_width, common_style, habit) = (widths[common.below(widths.len())], common.below(STYLES), common.below(8));
+        let (common_width, common_style, habit) =
+            (widths[common.below(widths.len())], common.below(STYLES), common.below(8));
         let width = if habit < 6 { common_width } else { widths[dice.below(widths.len())] }.min(bits);
         let own_style = dice.below(STYLES);
         let lane = |high: Int, _| {
@@ -228,7 +254,11 @@ impl<'a> Trial<'a> {
             };
             // Now and then a lane is the same in every input, so that values are equal.
             let mut twin = Dice(self.seed ^ 1 << 63);
-            let lane = if habit == 5 && dice.below(4) > 0 { self.lane(common_style, width, &mut twin) } else { self.lane(style, width, &mut dice) };
+            let lane = if habit == 5 && dice.below(4) > 0 {
+                self.lane(common_style, width, &mut twin)
+            } else {
+                self.lane(style, width, &mut dice)
+            };
             high << width as usize | wrap_unsigned(&lane, width)
         };
         (0..bits.div_ceil(width)).fold(Int::ZERO, lane)
@@ -247,7 +277,8 @@ impl<'a> Trial<'a> {
             (6, _) => (Int::ONE << (bits - 1) as usize) + nudge,
             (7, _) => ((Int::ONE << dice.below(bits as usize)) + nudge) * [1, -1][dice.below(2)],
             (8, _) => dice.bits(bits) >> dice.below(bits as usize),
-            (9, _) => (0..bits.div_ceil(8)).fold(Int::ZERO, |high, _| high << 8 | Int::from([0, 0, 0xFF, 0xFF, 0x80, 0x7F, 1][dice.below(7)])),
+            (9, _) => (0..bits.div_ceil(8))
+                .fold(Int::ZERO, |high, _| high << 8 | Int::from([0, 0, 0xFF, 0xFF, 0x80, 0x7F, 1][dice.below(7)])),
             _ => dice.bits(bits),
         }
     }

@@ -25,3 +25,10 @@ pub struct Conventions<'a> {
     /// Whether a true lane of a wide vector condition is -1 rather than 1.
     pub vector_true_is_all_ones: bool,
 }
+
+impl<'a> Conventions<'a> {
+    /// Those of most targets.
+    pub fn plain(dialect: &'a dyn Dialect) -> Conventions<'a> {
+        Conventions { dialect, vector_true_is_all_ones: true }
+    }
+}

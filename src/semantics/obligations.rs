@@ -55,8 +55,14 @@ impl Pair<'_> {
         stage.first_temporary = self.specification.header.next_id("stack");
         let wanted = stage.run(self.specification, role, self.max_blocks())?;
         let hazard = terms.any(wanted.hazards.iter().map(|&(_, hazard)| hazard));
-        let mut comparison =
-            Comparison { pair: self, terms: &terms, checks: Vec::new(), informative: Vec::new(), has_margin: false, opaque: String::new() };
+        let mut comparison = Comparison {
+            pair: self,
+            terms: &terms,
+            checks: Vec::new(),
+            informative: Vec::new(),
+            has_margin: false,
+            opaque: String::new(),
+        };
         let mut path = wanted.path;
         match stage.run(self.implementation, Role::Implementation, 20 * self.max_blocks()) {
             Ok(got) => {
@@ -102,13 +108,23 @@ impl<'t> Comparison<'_, 't> {
     /// Notes a difference in shape, after which the two cannot be compared.
     fn differ(&mut self, difference: String) {
         let fails = self.terms.truth(true).id;
-        self.checks.push(Check { subject: difference.clone(), address: None, values: None, fails, doubt: Some(difference) });
+        self.checks.push(Check {
+            subject: difference.clone(),
+            address: None,
+            values: None,
+            fails,
+            doubt: Some(difference),
+        });
     }
 
     fn traces(&mut self, wanted: &Trace<'t>, got: &Trace<'t>, applies: Term<'t>) {
         let Pair { specification, implementation, .. } = *self.pair;
         let names = |function: &Function, trace: &Trace<'_>| -> Vec<String> {
-            trace.opaque.iter().map(|&inst| function.intrinsic_name(inst).unwrap_or(function.opcode_name(inst)).to_owned()).collect()
+            trace
+                .opaque
+                .iter()
+                .map(|&inst| function.intrinsic_name(inst).unwrap_or(function.opcode_name(inst)).to_owned())
+                .collect()
         };
         let (old, new) = (names(specification, wanted), names(implementation, got));
         let one_sided = old.iter().find(|name| !new.contains(name)).or(new.iter().find(|name| !old.contains(name)));
@@ -116,7 +132,9 @@ impl<'t> Comparison<'_, 't> {
 
         let shape = |trace: &Trace<'t>| -> Vec<_> {
             let effects = trace.stretches.iter().filter_map(|stretch| stretch.effect.as_ref());
-            effects.map(|effect| (effect.name.clone(), effect.operands.iter().map(|it| it.width()).collect::<Vec<_>>())).collect()
+            effects
+                .map(|effect| (effect.name.clone(), effect.operands.iter().map(|it| it.width()).collect::<Vec<_>>()))
+                .collect()
         };
         if shape(wanted) != shape(got) {
             let difference = "the two run different instructions that have no known meaning";
@@ -129,17 +147,22 @@ impl<'t> Comparison<'_, 't> {
         for (old, new) in wanted.stretches.iter().zip(&got.stretches) {
             self.registers(old, new);
             self.accesses(old, new);
-            times = [(old, times[0]), (new, times[1])].map(|(stretch, time)| stretch.accesses.last().map_or(time, |it| it.time));
+            times = [(old, times[0]), (new, times[1])]
+                .map(|(stretch, time)| stretch.accesses.last().map_or(time, |it| it.time));
             for store in old.accesses.iter().filter(|access| access.is_store) {
-                let [old, new] = [(wanted, times[0]), (got, times[1])].map(|(it, time)| it.memory.read(store.place, store.bytes, time));
-                if let Some(check) = self.values(old, new, || format!("p{}", store.place.address_space().unwrap_or(0))) {
+                let [old, new] = [(wanted, times[0]), (got, times[1])]
+                    .map(|(it, time)| it.memory.read(store.place, store.bytes, time));
+                if let Some(check) = self.values(old, new, || format!("p{}", store.place.address_space().unwrap_or(0)))
+                {
                     check.address = Some(store.place.address.id);
                 }
             }
         }
         // An opaque load may stand for a real one, and an opaque condition may lead anywhere.
         let hides_memory = |&inst: &_| !implementation.memory(inst).is_empty();
-        if self.contents(applies).contains(Contents::GUESS) && one_sided.is_some() || got.opaque.iter().any(hides_memory) {
+        if self.contents(applies).contains(Contents::GUESS) && one_sided.is_some()
+            || got.opaque.iter().any(hides_memory)
+        {
             self.checks.iter_mut().for_each(|check| _ = check.doubt.get_or_insert_with(|| self.opaque.clone()));
         }
     }
@@ -152,7 +175,9 @@ impl<'t> Comparison<'_, 't> {
                 None => _ = self.require(self.terms.truth(false), || format!("${name} is not written")),
             }
         }
-        if let Some((name, _)) = got.writes.iter().find(|(name, _)| wanted.writes.iter().all(|(other, _)| other != name)) {
+        if let Some((name, _)) =
+            got.writes.iter().find(|(name, _)| wanted.writes.iter().all(|(other, _)| other != name))
+        {
             self.differ(format!("only the result writes ${name}"));
         }
         if let (Some(old), Some(new)) = (&wanted.effect, &got.effect) {
@@ -167,11 +192,17 @@ impl<'t> Comparison<'_, 't> {
         for new in &got.accesses {
             let is_allowed = self.terms.any(by_nearness(&wanted.accesses, new).map(|old| allows(old, new)));
             let text = self.pair.implementation;
-            self.require(is_allowed, || format!("`{}` has an extent, alignment or ordering that the input does not give it", text.display_inst(new.inst)));
+            self.require(is_allowed, || {
+                format!(
+                    "`{}` has an extent, alignment or ordering that the input does not give it",
+                    text.display_inst(new.inst)
+                )
+            });
         }
         for old in wanted.accesses.iter().filter(|old| old.is_volatile || old.atomic.is_some()) {
             for offset in 0..old.bytes {
-                let covers = |new: &Access<'t>| (old.place.plus(offset).address - new.place.address).is_below(new.bytes.into());
+                let covers =
+                    |new: &Access<'t>| (old.place.plus(offset).address - new.place.address).is_below(new.bytes.into());
                 let is_done = self.terms.any(by_nearness(&got.accesses, old).map(covers));
                 let text = self.pair.specification;
                 self.require(is_done, || format!("part of `{}` is missing", text.display_inst(old.inst)));
@@ -193,7 +224,9 @@ impl<'t> Comparison<'_, 't> {
         let check = self.require(holds, subject)?;
         check.values = Some([wanted, got].map(|value| [value.bits.id, value.poison.id]));
         if is_approximate {
-            check.doubt.get_or_insert_with(|| "an approximate result is off by more than 2^-8, which may be allowed".into());
+            check
+                .doubt
+                .get_or_insert_with(|| "an approximate result is off by more than 2^-8, which may be allowed".into());
         }
         Some(check)
     }
@@ -228,10 +261,15 @@ impl<'t> Comparison<'_, 't> {
 
 /// The accesses of the same kind as `other`. Those at a known distance come first, as one of them mostly settles it.
 fn by_nearness<'a, 't>(all: &'a [Access<'t>], other: &'a Access<'t>) -> impl Iterator<Item = &'a Access<'t>> {
-    let kind = |access: &Access<'t>| (access.place.address_space(), access.place.address.bits(), access.is_store, access.is_volatile);
+    let kind = |access: &Access<'t>| {
+        (access.place.address_space(), access.place.address.bits(), access.is_store, access.is_volatile)
+    };
     let base = |access: &Access<'t>| access.place.address.terms.graph.borrow().split_offset(access.place.address.id).0;
     let alike = all.iter().filter(move |access| kind(access) == kind(other) && access.atomic == other.atomic);
-    alike.clone().filter(move |access| base(access) == base(other)).chain(alike.filter(move |access| base(access) != base(other)))
+    alike
+        .clone()
+        .filter(move |access| base(access) == base(other))
+        .chain(alike.filter(move |access| base(access) != base(other)))
 }
 
 /// Whether `new` lies within `old` and claims no more alignment. A plain load may go on to its alignment.
@@ -239,7 +277,10 @@ fn allows<'t>(old: &Access<'t>, new: &Access<'t>) -> Term<'t> {
     let offset = new.place.address - old.place.address;
     let is_exact = old.is_store || old.atomic.is_some();
     let extent = if is_exact { old.bytes.into() } else { u64::from(old.bytes).next_multiple_of(old.align_bytes) };
-    if new.align_bytes > old.align_bytes || u64::from(new.bytes) > extent || (old.atomic.is_some() && new.bytes != old.bytes) {
+    if new.align_bytes > old.align_bytes
+        || u64::from(new.bytes) > extent
+        || (old.atomic.is_some() && new.bytes != old.bytes)
+    {
         return offset.terms.truth(false);
     }
     offset.is_below(extent - u64::from(new.bytes) + 1) & (offset & offset.like(new.align_bytes - 1)).is_zero()

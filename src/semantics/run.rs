@@ -43,7 +43,10 @@ impl fmt::Display for Observed {
             return out.write_str(word);
         }
         write!(out, "{:#x}", self.value)?;
-        masks.iter().filter(|(_, mask)| !mask.is_zero()).try_for_each(|(word, mask)| write!(out, " ({word} bits {mask:#x})"))
+        masks
+            .iter()
+            .filter(|(_, mask)| !mask.is_zero())
+            .try_for_each(|(word, mask)| write!(out, " ({word} bits {mask:#x})"))
     }
 }
 
@@ -87,23 +90,33 @@ pub fn run(function: &Function, conventions: Conventions<'_>, inputs: &Assignmen
     {
         let mut guide = Follower { evaluator: &mut on_the_way, world: inputs, pins_addresses: true };
         let trace = Stage::new(&terms, conventions, &mut guide).run(function, Role::Specification, MAX_BLOCKS)?;
-        let is_met = |(_, hazard): &&(Inst, Term<'_>)| evaluator.value(&terms.graph.borrow(), inputs, hazard.id).is_possible();
+        let is_met =
+            |(_, hazard): &&(Inst, Term<'_>)| evaluator.value(&terms.graph.borrow(), inputs, hazard.id).is_possible();
         execution.undefined_behaviour = trace.hazards.iter().find(is_met).map(|&(inst, _)| inst);
         let mut observe = |value: Value<'_>| {
             let graph = terms.graph.borrow();
             let observed = Observed::of(&mut evaluator, &graph, inputs, [value.bits.id, value.poison.id]);
             let is_guessed = graph.contents(value.bits.id).contains(Contents::GUESS);
-            if is_guessed { Observed { value: Int::ZERO, undefined: low_ones(observed.bits), ..observed } } else { observed }
+            if is_guessed {
+                Observed { value: Int::ZERO, undefined: low_ones(observed.bits), ..observed }
+            } else {
+                observed
+            }
         };
         let mut stored = BTreeSet::new();
         for stretch in &trace.stretches {
-            execution.registers.extend(stretch.writes.iter().map(|(name, value)| (format!("${name}"), observe(*value))));
+            execution
+                .registers
+                .extend(stretch.writes.iter().map(|(name, value)| (format!("${name}"), observe(*value))));
             if let Some(effect) = &stretch.effect {
                 let name = |index: usize| format!("{} operand {}", function.opcode_name(effect.inst), index + 1);
-                execution.registers.extend(effect.operands.iter().enumerate().map(|(index, &value)| (name(index), observe(value))));
+                execution
+                    .registers
+                    .extend(effect.operands.iter().enumerate().map(|(index, &value)| (name(index), observe(value))));
             }
             for store in stretch.accesses.iter().filter(|access| access.is_store) {
-                let (space, address) = (store.place.address_space().unwrap_or(0), store.place.address.as_constant().unwrap_or_default());
+                let (space, address) =
+                    (store.place.address_space().unwrap_or(0), store.place.address.as_constant().unwrap_or_default());
                 if stored.insert((space, address.clone(), store.bytes)) {
                     let value = trace.memory.read(store.place, store.bytes, trace.memory.time);
                     execution.memory.push((format!("p{space}[{address:#x}]"), observe(value)));
@@ -114,7 +127,8 @@ pub fn run(function: &Function, conventions: Conventions<'_>, inputs: &Assignmen
         execution.opaque = trace.opaque.into_iter().filter(has_results).collect::<BTreeSet<_>>().into_iter().collect();
     }
     for (id, node) in terms.graph.borrow().nodes.iter() {
-        if let (Op::Input(Input::Register(name, 0)), Some(_)) = (&node.op, evaluator.known(id).or(on_the_way.known(id))) {
+        if let (Op::Input(Input::Register(name, 0)), Some(_)) = (&node.op, evaluator.known(id).or(on_the_way.known(id)))
+        {
             execution.unset.extend(Some(format!("${name}")).filter(|name| !inputs.mentions(name)));
         }
     }

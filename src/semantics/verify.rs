@@ -77,24 +77,31 @@ impl fmt::Display for Counterexample {
 }
 
 /// Checks that `implementation` may stand in for `specification`. Both must be valid.
-pub fn verify(specification: &Function, implementation: &Function, conventions: Conventions<'_>, effort: Effort) -> Verdict {
+pub fn verify(
+    specification: &Function,
+    implementation: &Function,
+    conventions: Conventions<'_>,
+    effort: Effort,
+) -> Verdict {
     let pair = Pair { specification, implementation, conventions };
     let paths = all_paths(&pair, Role::CommittedSpecification);
     if paths.as_ref().is_ok_and(|paths| paths.iter().all(|path| is_settled(path) && !path.has_margin)) {
         return Verdict::Proved;
     }
-    let mut tester = Tester { pair, evaluator: Evaluator::default(), current: None, passed: 0, doubt: None, halt: None };
+    let mut tester =
+        Tester { pair, evaluator: Evaluator::default(), current: None, passed: 0, doubt: None, halt: None };
     if let Err(counterexample) = tester.test(effort.trials) {
         return Verdict::Refuted(counterexample);
     }
     if let Some(doubt) = tester.doubt {
         return Verdict::Unknown(doubt);
     }
-    let obstacle = match paths.map_or_else(|obstacle| Ok(Some(obstacle)), |paths| tester.prove(&paths, effort.solver_time)) {
-        Ok(Some(obstacle)) => obstacle,
-        Ok(None) => return Verdict::Proved,
-        Err(counterexample) => return Verdict::Refuted(counterexample),
-    };
+    let obstacle =
+        match paths.map_or_else(|obstacle| Ok(Some(obstacle)), |paths| tester.prove(&paths, effort.solver_time)) {
+            Ok(Some(obstacle)) => obstacle,
+            Ok(None) => return Verdict::Proved,
+            Err(counterexample) => return Verdict::Refuted(counterexample),
+        };
     match (tester.passed, tester.halt) {
         (0, Some(halt)) => Verdict::Unknown(halt.to_string()),
         (0, None) => Verdict::Unknown(format!("no input that was tried has a defined result, and {obstacle}")),
@@ -181,9 +188,11 @@ impl Tester<'_> {
         evaluator.reset();
         if self.current.as_ref().is_none_or(|path| evaluator.value(&path.graph, world, path.path).value.is_zero()) {
             evaluator.reset();
-            let made = self.pair.obligations(Role::Specification, &mut Follower { evaluator, world, pins_addresses: false });
+            let made =
+                self.pair.obligations(Role::Specification, &mut Follower { evaluator, world, pins_addresses: false });
             self.current = made.map_err(|halt| self.halt = Some(halt)).ok();
-            evaluator.work += self.current.as_ref().map_or(1000, |path| WORK_PER_TERM_MADE * path.graph.nodes.len() as u64);
+            evaluator.work +=
+                self.current.as_ref().map_or(1000, |path| WORK_PER_TERM_MADE * path.graph.nodes.len() as u64);
         }
         let Some(path) = &self.current else { return Ok(()) };
         let mut is_certain = |condition| evaluator.value(&path.graph, world, condition).is_certain();
@@ -217,7 +226,8 @@ impl Tester<'_> {
         let deadline = Instant::now() + time;
         let obstacle = self.ask(committed, deadline)?;
         // The one choice of undefined bits that the specification committed to may have been the wrong one.
-        let has_choices = |path: &Obligations| path.graph.contents(path.broken).contains(Contents::CHOICE) || is_settled(path);
+        let has_choices =
+            |path: &Obligations| path.graph.contents(path.broken).contains(Contents::CHOICE) || is_settled(path);
         match obstacle.as_ref().map(|_| all_paths(&self.pair, Role::Specification)) {
             Some(Ok(free)) if free.iter().any(has_choices) && !has_floats(&free) => self.ask(&free, deadline),
             _ => Ok(obstacle),
@@ -227,7 +237,8 @@ impl Tester<'_> {
     fn ask(&mut self, paths: &[Obligations], deadline: Instant) -> Refutable<Option<String>> {
         for path in paths.iter().filter(|path| !is_settled(path)) {
             let time = deadline.saturating_duration_since(Instant::now());
-            let answer = if time.as_millis() == 0 { Ok(Answer::Undecided) } else { smt::solve(&path.graph, path.broken, time) };
+            let answer =
+                if time.as_millis() == 0 { Ok(Answer::Undecided) } else { smt::solve(&path.graph, path.broken, time) };
             match answer {
                 Ok(Answer::Never) => {}
                 Ok(Answer::Undecided) => return Ok(Some("z3 ran out of time".into())),
@@ -244,7 +255,9 @@ impl Tester<'_> {
 
 /// A specification leaves more open about floats than it should be allowed to in a proof.
 fn has_floats(paths: &[Obligations]) -> bool {
-    paths.iter().any(|path| path.graph.cone([path.broken]).iter().any(|&id| matches!(path.graph.nodes[id].op, Op::Float(_))))
+    paths
+        .iter()
+        .any(|path| path.graph.cone([path.broken]).iter().any(|&id| matches!(path.graph.nodes[id].op, Op::Float(_))))
 }
 
 /// The inputs and bytes of a graph that have a value.
@@ -253,7 +266,9 @@ fn assignment<'a>(graph: &Graph, value: impl Fn(Id) -> Option<&'a Int>) -> Assig
     for (id, node) in graph.nodes.iter() {
         match (&node.op, value(id)) {
             (Op::Input(input), Some(found)) => assignment.set_input(input, node.bits, found),
-            (Op::Read(space), Some(found)) if let Some(address) = value(node.args[0]) => assignment.set_byte(*space, address, found),
+            (Op::Read(space), Some(found)) if let Some(address) = value(node.args[0]) => {
+                assignment.set_byte(*space, address, found)
+            }
             _ => {}
         }
     }
@@ -264,7 +279,8 @@ fn assignment<'a>(graph: &Graph, value: impl Fn(Id) -> Option<&'a Int>) -> Assig
 fn bits_read(path: &Obligations) -> Option<Vec<(Input, Vec<u32>)>> {
     let graph = &path.graph;
     let roots: Vec<Id> = path.checks.iter().filter_map(|check| check.values).flat_map(|[wanted, _]| wanted).collect();
-    let users = graph.cone(roots.iter().copied()).into_iter().filter(|&id| !matches!(graph.nodes[id].op, Op::Extract(_)));
+    let users =
+        graph.cone(roots.iter().copied()).into_iter().filter(|&id| !matches!(graph.nodes[id].op, Op::Extract(_)));
     let mut read = std::collections::BTreeMap::<Input, Vec<u32>>::new();
     for id in users.flat_map(|id| graph.nodes[id].args.iter().copied()).chain(roots) {
         let (source, offset) = graph.origin(id);

@@ -149,7 +149,8 @@ fn library(opcode: Opcode) -> Option<Library> {
 impl<'t> Machine<'_, 't> {
     pub(super) fn floating(&mut self, lane: &Lane<'_, '_, 't>) -> Option<Computed<'t>> {
         let flags = lane.of.flags;
-        let float = |bits: Term<'t>| Some(Float { bits, format: Format::of(bits.bits(), flags.contains(Flags::BFLOAT))? });
+        let float =
+            |bits: Term<'t>| Some(Float { bits, format: Format::of(bits.bits(), flags.contains(Flags::BFLOAT))? });
         let (float_args, makes_float) = match lane.opcode {
             G_SITOFP | G_UITOFP => (0, true),
             G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP => (1, true),
@@ -171,7 +172,11 @@ impl<'t> Machine<'_, 't> {
             floats.push(result);
         }
         let none = |test: fn(Float<'t>) -> Term<'t>| !self.terms.any(floats.iter().copied().map(test));
-        Some(computed.promise(lane, Flags::NNAN, || none(Float::is_nan)).promise(lane, Flags::NINF, || none(Float::is_infinite)))
+        Some(
+            computed
+                .promise(lane, Flags::NNAN, || none(Float::is_nan))
+                .promise(lane, Flags::NINF, || none(Float::is_infinite)),
+        )
     }
 
     fn make_float(&mut self, lane: &Lane<'_, '_, 't>, floats: &[Float<'t>], format: Format) -> Option<Computed<'t>> {
@@ -210,7 +215,8 @@ impl<'t> Machine<'_, 't> {
             G_INTRINSIC_ROUNDEVEN | G_FRINT | G_FNEARBYINT => round(Rounding::NearestEven),
             G_FPOWI => approximately(Kind::Library(Library::Pow), &[from_integer(rest[0])]),
             G_FSINCOS => {
-                let [sine, cosine] = [Library::Sin, Library::Cos].map(|function| approximately(Kind::Library(function), &[]));
+                let [sine, cosine] =
+                    [Library::Sin, Library::Cos].map(|function| approximately(Kind::Library(function), &[]));
                 return Some(Computed::pair(sine.bits, cosine.bits));
             }
             G_FMODF => {
@@ -223,9 +229,8 @@ impl<'t> Machine<'_, 't> {
                 let exponent = self.loosely(exponent, a.is_nan() | a.is_infinite());
                 return Some(Computed::pair(a.apply(Kind::Scale, &[-a.binade()]).bits, exponent));
             }
-            G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FMINIMUM | G_FMAXIMUM | G_FMINIMUMNUM | G_FMAXIMUMNUM => {
-                self.extremum(opcode, a, b)
-            }
+            G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FMINIMUM | G_FMAXIMUM | G_FMINIMUMNUM
+            | G_FMAXIMUMNUM => self.extremum(opcode, a, b),
             _ => approximately(Kind::Library(library(opcode)?), rest),
         };
         Some(result.bits.into())
@@ -241,7 +246,9 @@ impl<'t> Machine<'_, 't> {
             G_FMINIMUM | G_FMAXIMUM => nan_if(a.is_nan() | b.is_nan()),
             G_FMINNUM_IEEE | G_FMAXNUM_IEEE => nan_if(signals(a) | signals(b)),
             // Either zero will do, and a signalling NaN may or may not be passed over.
-            G_FMINNUM | G_FMAXNUM => self.loosely(number, signals(a) | signals(b) | (a.equals(b) & a.bits.differs(b.bits))),
+            G_FMINNUM | G_FMAXNUM => {
+                self.loosely(number, signals(a) | signals(b) | (a.equals(b) & a.bits.differs(b.bits)))
+            }
             _ => number,
         };
         a.with(result).canonical()
@@ -252,7 +259,8 @@ impl<'t> Machine<'_, 't> {
         let source = match lane.opcode {
             G_IS_FPCLASS => return Some(a.is_in_classes(lane.of.immediate()).into()),
             G_FCMP => {
-                let (mask, outcomes) = (lane.of.predicate()? as u8, [a.equals(b), b.less(a), a.less(b), a.is_nan() | b.is_nan()]);
+                let (mask, outcomes) =
+                    (lane.of.predicate()? as u8, [a.equals(b), b.less(a), a.less(b), a.is_nan() | b.is_nan()]);
                 return Some(self.terms.any((0..4).filter(|bit| mask >> bit & 1 != 0).map(|bit| outcomes[bit])).into());
             }
             G_LROUND | G_LLROUND => a.apply(Kind::Round(Rounding::NearestAway), &[]),

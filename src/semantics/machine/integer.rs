@@ -22,9 +22,11 @@ impl<'t> Machine<'_, 't> {
             G_ZEXT => done(a.zext(bits)).promise(lane, Flags::NNEG, || !a.sign()),
             G_SEXT => done(a.sext(bits)),
             G_SEXT_INREG => done(a.extract(0, immediate).sext(bits)),
-            G_TRUNC => done(a.zext(bits))
-                .promise(lane, Flags::NUW, || a.fits(bits, false))
-                .promise(lane, Flags::NSW, || a.fits(bits, true)),
+            G_TRUNC => {
+                done(a.zext(bits))
+                    .promise(lane, Flags::NUW, || a.fits(bits, false))
+                    .promise(lane, Flags::NSW, || a.fits(bits, true))
+            }
             G_TRUNC_SSAT_S => done(saturate(a, bits, true)),
             G_TRUNC_SSAT_U => done(saturate(a, bits, false)),
             G_TRUNC_USAT_U => done(saturate(a.zext(width + 1), bits, false)),
@@ -34,10 +36,20 @@ impl<'t> Machine<'_, 't> {
             G_OR => done(a | b).promise(lane, Flags::DISJOINT, || (a & b).is_zero()),
             G_PTRMASK => done(a & b.resize(bits, |missing| self.terms.constant(-1, missing))),
             G_ADD | G_SUB | G_MUL | G_PTR_ADD => {
-                let op = if opcode == G_MUL { Op::Mul } else if opcode == G_SUB { Op::Sub } else { Op::Add };
+                let op = if opcode == G_MUL {
+                    Op::Mul
+                } else if opcode == G_SUB {
+                    Op::Sub
+                } else {
+                    Op::Add
+                };
                 let b = b.sext(bits);
                 let fits = |signed| exact(&op, a, b, signed).fits(bits, signed);
-                done(a.binary(op.clone(), b)).promise(lane, Flags::NUW, || fits(false)).promise(lane, Flags::NSW, || fits(true))
+                done(a.binary(op.clone(), b)).promise(lane, Flags::NUW, || fits(false)).promise(
+                    lane,
+                    Flags::NSW,
+                    || fits(true),
+                )
             }
             G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE | G_SSUBE => {
                 let op = match opcode {
@@ -59,7 +71,11 @@ impl<'t> Machine<'_, 't> {
             G_UMULFIX | G_SMULFIX | G_UMULFIXSAT | G_SMULFIXSAT => {
                 let scaled = (wide(a, width + 1) * wide(b, width + 1)).extract(immediate, 2 * width + 1 - immediate);
                 let saturates = matches!(opcode, G_UMULFIXSAT | G_SMULFIXSAT);
-                if saturates { done(saturate(scaled, bits, signed)) } else { done(scaled.zext(bits)).poison_if(!scaled.fits(bits, signed)) }
+                if saturates {
+                    done(saturate(scaled, bits, signed))
+                } else {
+                    done(scaled.zext(bits)).poison_if(!scaled.fits(bits, signed))
+                }
             }
             G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM => {
                 let overflows = self.terms.truth(signed) & a.equals(a.sign_mask()) & b.equals(b.like(-1));
@@ -77,14 +93,18 @@ impl<'t> Machine<'_, 't> {
             G_ABS => done(a.abs()),
             G_ABDU | G_ABDS => done(a.less(b, signed).select(b - a, a - b)),
             G_UCMP | G_SCMP => done(b.less(a, signed).zext(bits) - a.less(b, signed).zext(bits)),
-            G_ICMP => done(compare(lane.of.predicate()?, a, b)).promise(lane, Flags::SAMESIGN, || a.sign().equals(b.sign())),
+            G_ICMP => {
+                done(compare(lane.of.predicate()?, a, b)).promise(lane, Flags::SAMESIGN, || a.sign().equals(b.sign()))
+            }
 
             G_SHL | G_LSHR | G_ASHR => {
                 let result = shift(opcode, a, b);
                 let undoes = |inverse| shift(inverse, result, b).equals(a);
                 let computed = done(result).poison_if(!b.is_below(bits.into()));
                 match opcode {
-                    G_SHL => computed.promise(lane, Flags::NUW, || undoes(G_LSHR)).promise(lane, Flags::NSW, || undoes(G_ASHR)),
+                    G_SHL => computed
+                        .promise(lane, Flags::NUW, || undoes(G_LSHR))
+                        .promise(lane, Flags::NSW, || undoes(G_ASHR)),
                     _ => computed.promise(lane, Flags::EXACT, || undoes(G_SHL)),
                 }
             }
@@ -101,7 +121,9 @@ impl<'t> Machine<'_, 't> {
             G_BITREVERSE => done(reverse(a, 1)),
             G_CTPOP => done(count_ones(a).zext(bits)),
             G_CTLZ | G_CTTZ => done(count_zeros(a, opcode == G_CTLZ, bits)),
-            G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => done(count_zeros(a, opcode == G_CTLZ_ZERO_UNDEF, bits)).poison_if(a.is_zero()),
+            G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => {
+                done(count_zeros(a, opcode == G_CTLZ_ZERO_UNDEF, bits)).poison_if(a.is_zero())
+            }
             _ => return None,
         })
     }

@@ -50,7 +50,9 @@ impl<'t> Machine<'_, 't> {
                 if ty.is_vector() { arg.extract(index * ty.element_bits(), ty.element_bits()) } else { *arg }
             };
             let args: SmallVec<[Value<'t>; 3]> = each.args.iter().zip(&each.types).map(lane_of).collect();
-            for (lanes, lane) in results.iter_mut().zip(self.lane(each, each.opcode, &args, each.results[0].element_bits())?) {
+            for (lanes, lane) in
+                results.iter_mut().zip(self.lane(each, each.opcode, &args, each.results[0].element_bits())?)
+            {
                 lanes.push(lane);
             }
         }
@@ -109,10 +111,12 @@ impl<'t> Machine<'_, 't> {
         }
         let terms: SmallVec<[Term<'t>; 3]> = args.iter().map(|arg| arg.bits).collect();
         let lane = Lane { of: each, opcode, args: &terms, bits };
-        let Computed { results, is_poison } = if opcode.is(Traits::FLOAT) { self.floating(&lane)? } else { self.integer(&lane)? };
+        let Computed { results, is_poison } =
+            if opcode.is(Traits::FLOAT) { self.floating(&lane)? } else { self.integer(&lane)? };
 
         let by_bit = (self.role == Role::Implementation).then(|| poison_by_bit(&lane, &args)).flatten();
-        let any = if by_bit.is_some() { is_poison } else { is_poison | self.terms.any(args.iter().map(|it| it.is_poison())) };
+        let any =
+            if by_bit.is_some() { is_poison } else { is_poison | self.terms.any(args.iter().map(|it| it.is_poison())) };
         let finish = |(index, &result): (usize, &Term<'t>)| {
             let bits = if index == 0 { bits } else { each.results[index].element_bits() };
             let result = match result.bits() {

@@ -14,7 +14,9 @@ impl<'t> Machine<'_, 't> {
             G_CONSTANT | G_FCONSTANT => Value::plain(self.terms.constant(self.function.constant(each.uses[0])?, bits)),
             G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR | G_JUMP_TABLE => self.address(each.uses[0], bits)?,
             G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
-            G_BUILD_VECTOR_TRUNC => Value::concat(&args.iter().map(|arg| arg.extract(0, element_bits)).collect::<Vec<_>>()),
+            G_BUILD_VECTOR_TRUNC => {
+                Value::concat(&args.iter().map(|arg| arg.extract(0, element_bits)).collect::<Vec<_>>())
+            }
             G_UNMERGE_VALUES => return Some(args[0].split(bits)),
             G_EXTRACT => args[0].extract(each.immediate(), bits),
             G_EXTRACT_SUBVECTOR => args[0].extract(each.immediate() * element_bits, bits),
@@ -36,7 +38,8 @@ impl<'t> Machine<'_, 't> {
                 self.resize(lane, bits).poison_if(is_outside(index, lanes.len()))
             }
             G_INSERT_VECTOR_ELT => {
-                let (mut lanes, element, index) = (args[0].split(element_bits), self.resize(args[1], element_bits), args[2]);
+                let (mut lanes, element, index) =
+                    (args[0].split(element_bits), self.resize(args[1], element_bits), args[2]);
                 for (number, lane) in lanes.iter_mut().enumerate() {
                     *lane = Value::select(is_lane(index, number), element, *lane);
                 }
@@ -45,7 +48,9 @@ impl<'t> Machine<'_, 't> {
             G_VECTOR_COMPRESS => {
                 let (mut lanes, mut count) = (args[2].split(element_bits), self.terms.constant(0, 16));
                 let mut is_poison = self.terms.truth(false);
-                for (element, flag) in args[0].split(element_bits).into_iter().zip(args[1].split(each.types[1].element_bits())) {
+                for (element, flag) in
+                    args[0].split(element_bits).into_iter().zip(args[1].split(each.types[1].element_bits()))
+                {
                     let flag = self.boolean(flag, true);
                     for (number, lane) in lanes.iter_mut().enumerate() {
                         *lane = Value::select(flag.bits & count.equals(count.like(number)), element, *lane);

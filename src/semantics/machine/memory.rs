@@ -77,7 +77,8 @@ impl<'t> Memory<'t> {
 
     fn read_byte(&self, place: Place<'t>, time: usize) -> Value<'t> {
         let (base, offset) = place.split();
-        let latest = |versions: &[(usize, Value<'t>)]| versions.iter().rfind(|&&(stored, _)| stored < time).map(|it| it.1);
+        let latest =
+            |versions: &[(usize, Value<'t>)]| versions.iter().rfind(|&&(stored, _)| stored < time).map(|it| it.1);
         let (mut maybe, mut surely) = (Vec::new(), None);
         for layer in self.layers.get(&place.region).into_iter().flatten().rev() {
             if layer.base != base {
@@ -92,7 +93,8 @@ impl<'t> Memory<'t> {
             Region::Space(space) => space,
             Region::Temporary(number) => !number,
         };
-        let oldest = surely.unwrap_or_else(|| Value::plain(place.address.terms.make(Op::Read(space), 8, &[place.address])));
+        let oldest =
+            surely.unwrap_or_else(|| Value::plain(place.address.terms.make(Op::Read(space), 8, &[place.address])));
         maybe.iter().rfold(oldest, |older, &(address, byte)| Value::select(address.equals(place.address), byte, older))
     }
 
@@ -119,7 +121,9 @@ impl<'t> Machine<'_, 't> {
         Ok(match each.opcode {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(each, access).map(|value| vec![value]),
             G_STORE => self.store(each, access).map(|()| Vec::new()),
-            G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO => self.bulk(each, accesses)?.map(|()| Vec::new()),
+            G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO => {
+                self.bulk(each, accesses)?.map(|()| Vec::new())
+            }
             _ => self.atomic(each, access),
         })
     }
@@ -135,7 +139,8 @@ impl<'t> Machine<'_, 't> {
         let own = each.types[index].address_space().unwrap_or(0);
         let named_bits = self.stage.conventions.dialect.pointer_bits(access.address_space);
         let is_widened = access.address_space != 0 && named_bits < pointer.width();
-        let (space, address) = if is_widened { (access.address_space, pointer.bits.zext(named_bits)) } else { (own, pointer.bits) };
+        let (space, address) =
+            if is_widened { (access.address_space, pointer.bits.zext(named_bits)) } else { (own, pointer.bits) };
         let pinned = self.stage.guide.pin(address).map(|value| address.like(value));
         Place { region: Region::Space(space), address: pinned.unwrap_or(address) }
     }
@@ -145,7 +150,8 @@ impl<'t> Machine<'_, 't> {
             let (size, align) = self.function.stack_object(number).unwrap_or_default();
             let is_inside = place.address.is_below((size + 1).saturating_sub(bytes.into()));
             let misalignment = place.address & place.address.like(access.align_bytes() - 1);
-            return self.hazard(inst, !is_inside | misalignment.is_nonzero() | self.terms.truth(access.align_bytes() > align));
+            return self
+                .hazard(inst, !is_inside | misalignment.is_nonzero() | self.terms.truth(access.align_bytes() > align));
         }
         let scope = self.function.text(access.scope);
         self.stretch.accesses.push(Access {
@@ -244,7 +250,8 @@ impl<'t> Machine<'_, 't> {
             Value::concat(&pairs.map(|(old, operand)| self.update(each, old, operand)).collect::<Option<Vec<_>>>()?)
         };
         self.write(each.inst, place, new, access);
-        let success = each.results.get(1).map(|ty| Value::plain(is_expected.zext(ty.bits())).poison_if(operand.is_poison()));
+        let success =
+            each.results.get(1).map(|ty| Value::plain(is_expected.zext(ty.bits())).poison_if(operand.is_poison()));
         Some([self.resize(old, ty.bits())].into_iter().chain(success).collect())
     }
 
@@ -281,5 +288,9 @@ impl<'t> Machine<'_, 't> {
 
 /// The widths in memory and in the register of the parts that are extended or truncated one by one.
 fn lane_widths(memory: Type, register: Type) -> (u32, u32) {
-    if memory.lanes() == register.lanes() { (memory.element_bits(), register.element_bits()) } else { (memory.bits(), register.bits()) }
+    if memory.lanes() == register.lanes() {
+        (memory.element_bits(), register.element_bits())
+    } else {
+        (memory.bits(), register.bits())
+    }
 }

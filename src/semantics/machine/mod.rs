@@ -168,7 +168,8 @@ impl<'t> Stage<'t> {
     pub fn run(&mut self, function: &Function, role: Role, max_blocks: usize) -> Result<Trace<'t>, Halt> {
         let terms = self.terms;
         let memory = Memory::default();
-        let trace = Trace { stretches: Vec::new(), memory, path: terms.truth(true), hazards: Vec::new(), opaque: Vec::new() };
+        let trace =
+            Trace { stretches: Vec::new(), memory, path: terms.truth(true), hazards: Vec::new(), opaque: Vec::new() };
         let mut machine = Machine {
             stage: self,
             terms,
@@ -234,7 +235,8 @@ impl<'m, 't> Machine<'m, 't> {
                 Flow::Leave => None,
             };
             let Some(next) = next else { return Ok(()) };
-            let bound: Vec<_> = phis.on_edge(block, next).iter().map(|it| (it.result, self.register(it.value))).collect();
+            let bound: Vec<_> =
+                phis.on_edge(block, next).iter().map(|it| (it.result, self.register(it.value))).collect();
             bound.into_iter().for_each(|(result, value)| self.values[result] = Some(value));
             block = next;
         }
@@ -326,12 +328,14 @@ impl<'m, 't> Machine<'m, 't> {
             }
         }
         let writes_memory = function.memory(inst).iter().any(|access| access.flags.contains(MemFlags::STORE));
-        let has_effect = function.has_effect(inst) && (data.opcode.is(Traits::EFFECT) || writes_memory) || data.is_terminator();
+        let has_effect =
+            function.has_effect(inst) && (data.opcode.is(Traits::EFFECT) || writes_memory) || data.is_terminator();
         let has_effect = has_effect && !data.flags.contains(Flags::PURE);
         // The result of an effect or a load depends on when it happens.
         let is_timed = has_effect || !function.memory(inst).is_empty();
         let time = if is_timed { self.trace.stretches.len() } else { 0 };
-        let arguments: Vec<Term<'t>> = if has_effect { Vec::new() } else { operands.iter().map(|it| it.bits).collect() };
+        let arguments: Vec<Term<'t>> =
+            if has_effect { Vec::new() } else { operands.iter().map(|it| it.bits).collect() };
         let poison = self.terms.any(operands.iter().filter(|_| !has_effect).map(|operand| operand.is_poison()));
         let key = format!("{name} at {time}");
         let terms = self.terms;
@@ -412,7 +416,8 @@ impl<'m, 't> Machine<'m, 't> {
         let origin = if self.role == Role::Specification { 0 } else { self.origin };
         let count = self.undefined_counts.entry(origin).or_default();
         *count += 1;
-        let input = if self.role == Role::Specification { Input::Choice(*count) } else { Input::Garbage(origin, *count) };
+        let input =
+            if self.role == Role::Specification { Input::Choice(*count) } else { Input::Garbage(origin, *count) };
         self.terms.input(input, bits)
     }
 

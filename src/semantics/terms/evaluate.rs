@@ -73,7 +73,9 @@ fn compute<'a>(op: &Op, width: u32, args: &[&'a Bits], part: impl Fn(&'a Bits) -
         Op::Shl => a << amount(),
         Op::LShr => a >> amount(),
         Op::AShr => signed(a) >> amount(),
-        Op::Const(_) | Op::Input(_) | Op::Read(_) | Op::Apply(_) | Op::Float(_) => unreachable!("{op:?} is not computed"),
+        Op::Const(_) | Op::Input(_) | Op::Read(_) | Op::Apply(_) | Op::Float(_) => {
+            unreachable!("{op:?} is not computed")
+        }
     };
     wrap_unsigned(&exact, width)
 }
@@ -160,7 +162,8 @@ impl Evaluator {
         if self.pending.len() > waiting {
             return None;
         }
-        let (args, width): (SmallVec<[&Bits; 4]>, _) = (needed.iter().map(|arg| &self.values[arg.index()]).collect(), node.bits);
+        let (args, width): (SmallVec<[&Bits; 4]>, _) =
+            (needed.iter().map(|arg| &self.values[arg.index()]).collect(), node.bits);
         let open = |value: Int, is_undefined: bool| {
             let undefined = if is_undefined { low_ones(width) } else { Int::ZERO };
             Bits { value: wrap_unsigned(&value, width), undefined, width }

@@ -165,7 +165,10 @@ fn convert<From: FloatConvert<To>, To: Float>(value: From) -> To {
 }
 
 /// The formats that convert to every other.
-trait Ieee: Float + FloatConvert<Half> + FloatConvert<BFloat> + FloatConvert<Single> + FloatConvert<Double> + FloatConvert<Quad> {}
+trait Ieee:
+    Float + FloatConvert<Half> + FloatConvert<BFloat> + FloatConvert<Single> + FloatConvert<Double> + FloatConvert<Quad>
+{
+}
 
 impl<S: rustc_apfloat::ieee::Semantics> Ieee for rustc_apfloat::ieee::IeeeFloat<S> {}
 
@@ -183,7 +186,9 @@ where
         Kind::Fma => float(0).mul_add(float(1), float(2)).value,
         Kind::Sqrt => square_root(float(0)),
         Kind::Round(rounding) => float(0).round_to_integral(rounding.into()).value,
-        Kind::Scale => float(0).scalbn(i32::try_from(integer(1).clamp((-1 << 17).into(), (1 << 17).into())).unwrap_or(0)),
+        Kind::Scale => {
+            float(0).scalbn(i32::try_from(integer(1).clamp((-1 << 17).into(), (1 << 17).into())).unwrap_or(0))
+        }
         Kind::FromInt => from_integer(integer(0)),
         Kind::Library(function) => {
             let double = |index| f64::from_bits(convert::<F, Double>(float(index)).to_bits() as u64);

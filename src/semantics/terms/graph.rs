@@ -246,7 +246,9 @@ impl Graph {
                 self.make(Op::Ite, bits, &args)
             }
             // The low bits of a sum or product depend only on the low bits of its operands.
-            Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub | Op::Mul if at == 0 || matches!(op, Op::And | Op::Or | Op::Xor) => {
+            Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub | Op::Mul
+                if at == 0 || matches!(op, Op::And | Op::Or | Op::Xor) =>
+            {
                 let args = [self.cut(args[0], at, bits), self.cut(args[1], at, bits)];
                 self.make(op, bits, &args)
             }
@@ -321,7 +323,9 @@ impl Graph {
     pub fn split_offset(&self, id: Id) -> (Option<Id>, Int) {
         match &self.nodes[id] {
             Node { op: Op::Const(value), .. } => (None, value.clone()),
-            Node { op: Op::Add, args, .. } if let Some(offset) = self.as_constant(args[1]) => (Some(args[0]), offset.clone()),
+            Node { op: Op::Add, args, .. } if let Some(offset) = self.as_constant(args[1]) => {
+                (Some(args[0]), offset.clone())
+            }
             _ => (Some(id), Int::ZERO),
         }
     }

@@ -33,7 +33,8 @@ pub fn solve(graph: &Graph, condition: Id, limit: Duration) -> io::Result<Answer
     _ = solver.stdin.take().map(|mut stdin| stdin.write_all(query.as_bytes()));
     let output = solver.wait_with_output()?;
     let output = String::from_utf8_lossy(&output.stdout);
-    let mut words = output.split(|each: char| each.is_whitespace() || "()".contains(each)).filter(|word| !word.is_empty());
+    let mut words =
+        output.split(|each: char| each.is_whitespace() || "()".contains(each)).filter(|word| !word.is_empty());
     match words.next() {
         Some("unsat") => Ok(Answer::Never),
         Some("sat") => Ok(Answer::Holds(std::iter::from_fn(|| binding(words.next()?, words.next()?)).collect())),
@@ -91,7 +92,9 @@ impl<'a> Query<'a> {
         let condition = |name| format!("(ite {} #b1 #b0)", list(name));
         match &node.op {
             Op::Const(value) => format!("(_ bv{value} {})", node.bits),
-            Op::Concat => format!("(concat {})", node.args.iter().rev().map(Id::to_string).collect::<Vec<_>>().join(" ")),
+            Op::Concat => {
+                format!("(concat {})", node.args.iter().rev().map(Id::to_string).collect::<Vec<_>>().join(" "))
+            }
             Op::Extract(at) => list(&format!("(_ extract {} {at})", at + node.bits - 1)),
             Op::And => list("bvand"),
             Op::Or => list("bvor"),

@@ -1,0 +1,245 @@
+//! `gisel verify`: check that legalized functions refine their inputs.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use super::failure::{Failure, Outcome, catch_panic};
+use super::input::{Input, Source};
+use super::output::{self, BAD, GOOD, NOTE};
+use super::parallel::Jobs;
+use super::target::TargetArguments;
+use crate::legalize::Legalizer;
+use crate::mir::{Document, Function};
+use crate::semantics::{self, Conventions, Counterexample, Effort, Verdict};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gisel verify in.mir --cpu gfx900\n  gisel verify in.mir --against llc-output.mir")]
+pub struct Arguments {
+    /// MIR files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Check the functions of this file instead of our own results
+    #[arg(long, value_name = "LEGALIZED")]
+    against: Option<PathBuf>,
+    /// Only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Under every RUN line of each file, not only the first
+    #[arg(long, conflicts_with = "against")]
+    all_runs: bool,
+    /// Check the result of --split-phis
+    #[arg(long, conflicts_with = "against")]
+    split_phis: bool,
+    /// The most inputs to make up for one function
+    #[arg(long, value_name = "N", default_value_t = Effort::default().trials)]
+    trials: u64,
+    /// The seconds that z3 has for one function; 0 only tests
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    solver_time: Duration,
+    /// Leave out the functions that are proved or tested
+    #[arg(long, short)]
+    quiet: bool,
+    /// Print one JSON object for each function
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    target: TargetArguments,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds")
+}
+
+const VERDICTS: [&str; 5] = ["proved", "tested", "refuted", "unknown", "skipped"];
+
+/// The verdict on one function.
+#[derive(Default)]
+struct Report {
+    verdict: &'static str,
+    detail: String,
+    /// For a refutation: labelled lines.
+    evidence: Vec<(&'static str, String)>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (request, sources) = (arguments.target.load()?, Source::read_all(&arguments.paths)?);
+    let against = arguments.against.as_deref().map(Source::read).transpose()?;
+    if against.is_some() && sources.len() != 1 {
+        return Err(Failure::usage("--against goes with one input file"));
+    }
+    let against = against.as_ref().map(|source| source.open(&request)).transpose()?;
+    let mut inputs = Vec::new();
+    for source in &sources {
+        inputs.extend(if arguments.all_runs { source.open_each_run(&request)? } else { vec![source.open(&request)?] });
+    }
+    let mut work = Vec::new();
+    for input in &inputs {
+        let name = arguments.function.as_deref();
+        let documents = if inputs.len() == 1 { input.select(name)? } else { input.select(name).unwrap_or_default() };
+        work.extend(documents.into_iter().map(|document| (input, document)));
+    }
+
+    let (progress, mut counts, mut outcome) = (ProgressBar::new(work.len() as u64), BTreeMap::new(), Ok(()));
+    let check = |legalizer: &mut Legalizer, &(input, document): &(&Input<'_>, &Document<'_>)| {
+        let report = catch_panic(|| arguments.check(legalizer, input, document, against.as_ref()));
+        report.map(|report| (report.verdict, arguments.render(input, document, &report, inputs.len() > 1)))
+    };
+    let commit = |done: Outcome<(&'static str, String)>| {
+        progress.inc(1);
+        match done {
+            Ok((verdict, text)) => {
+                *counts.entry(verdict).or_insert(0) += 1;
+                progress.suspend(|| output::print(&text))
+            }
+            Err(failure) if failure.is_local() => {
+                failure.add_to(&mut outcome);
+                Ok(())
+            }
+            Err(failure) => Err(failure),
+        }
+    };
+    let finished = arguments.jobs.in_order(&work, Legalizer::new, check, commit);
+    progress.finish_and_clear();
+    finished?;
+    if !arguments.json {
+        let counted = VERDICTS.map(|verdict| format!("{} {verdict}", counts.get(verdict).unwrap_or(&0)));
+        output::print(&(counted.join(", ") + "\n"))?;
+    }
+    outcome.and(if counts.contains_key("refuted") { Err(Failure::finding()) } else { Ok(()) })
+}
+
+/// Text that a shell takes as one word.
+fn shell_word(text: &str) -> String {
+    let is_plain =
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+,=".contains(&byte));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+impl Arguments {
+    fn effort(&self) -> Effort {
+        Effort { trials: self.trials, solver_time: self.solver_time }
+    }
+
+    fn check(
+        &self,
+        legalizer: &mut Legalizer,
+        input: &Input<'_>,
+        document: &Document<'_>,
+        against: Option<&Input<'_>>,
+    ) -> Outcome<Report> {
+        let skipped = |detail: String| Ok(Report { verdict: "skipped", detail, ..Report::default() });
+        let name = document.name();
+        let given = against.map(|other| other.select(Some(&name)).map(|found| (other, found[0])));
+        let given =
+            given.transpose().map_err(|_| Failure::refused(format!("the other file has no function `{name}`")))?;
+        let has_failed = |function: &Function| function.header.get("failedISel").is_some_and(|value| value == "true");
+
+        if let (Some((other, other_document)), Err(_)) = (given, input.targets.table()) {
+            let dialect = input.targets.plain_dialect();
+            let (old, new) = (input.parse(document, &dialect)?, other.parse(other_document, &dialect)?);
+            let verdict = semantics::verify(&old, &new, Conventions::plain(&dialect), self.effort());
+            return if has_failed(&new) {
+                skipped("it is marked failedISel".into())
+            } else {
+                Ok(self.report(input, &name, verdict))
+            };
+        }
+        let subject = input.read(document)?;
+        let setup = input.setup(&subject);
+        let mut output = match given {
+            Some((other, other_document)) => other.parse(other_document, &*subject.subtarget)?,
+            None => match setup.legalized(legalizer, &subject.function) {
+                Ok(output) => output,
+                Err(refusal) => return skipped(refusal.message),
+            },
+        };
+        if has_failed(&output) {
+            return skipped("it is marked failedISel".into());
+        }
+        if self.split_phis {
+            legalizer.split_phis(&mut output, &input.file.module, &subject.subtarget);
+        }
+        let mut report = self.report(input, &name, setup.verify(legalizer, &subject.function, &output, self.effort()));
+        if report.verdict == "refuted" && given.is_none() && !self.split_phis {
+            match setup.culprit(legalizer, &subject.function, self.effort()) {
+                Some(culprit) => {
+                    let label = |index| if index + 1 == culprit.steps.len() { "at fault" } else { "after" };
+                    report.evidence.push(("from", format!("{}:{}", input.source.name, culprit.line)));
+                    report
+                        .evidence
+                        .extend(culprit.steps.iter().enumerate().map(|(index, step)| (label(index), step.clone())));
+                }
+                None => {
+                    report.evidence.push(("at fault", "the folding of casts and constants, before any rule".into()))
+                }
+            }
+        }
+        Ok(report)
+    }
+
+    fn report(&self, input: &Input<'_>, name: &str, verdict: Verdict) -> Report {
+        let (verdict, detail, evidence) = match verdict {
+            Verdict::Proved => ("proved", String::new(), Vec::new()),
+            Verdict::Tested { inputs, obstacle } => {
+                ("tested", format!("on {inputs} inputs; not proved: {obstacle}"), Vec::new())
+            }
+            Verdict::Unknown(reason) => ("unknown", reason, Vec::new()),
+            Verdict::Refuted(counterexample) => {
+                ("refuted", counterexample.to_string(), self.evidence(input, name, &counterexample))
+            }
+        };
+        Report { verdict, detail, evidence }
+    }
+
+    fn evidence(&self, input: &Input<'_>, name: &str, counterexample: &Counterexample) -> Vec<(&'static str, String)> {
+        let settings: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
+        let options = input.targets.options();
+        let mut flags = vec![("function", name)];
+        flags.extend(self.target.target.as_deref().map(|target| ("target", target)));
+        flags.extend([("triple", &*options.triple), ("cpu", &options.cpu), ("features", &options.features)]);
+        flags.extend(settings.iter().map(|setting| ("set", setting.as_str())));
+        let flags = flags.iter().filter(|(_, value)| !value.is_empty());
+        let flags: String = flags.map(|(flag, value)| format!(" --{flag} {}", shell_word(value))).collect();
+        let own = shell_word(&input.source.name);
+        let other =
+            self.against.as_ref().map_or(format!("{own} --legalize"), |path| shell_word(&path.to_string_lossy()));
+        vec![
+            ("inputs", settings.join(" ")),
+            ("before", format!("gisel run {own}{flags}")),
+            ("result", format!("gisel run {other}{flags}")),
+        ]
+    }
+
+    fn render(&self, input: &Input<'_>, document: &Document<'_>, report: &Report, names_file: bool) -> String {
+        let Report { verdict, detail, evidence } = report;
+        let (name, file, configuration) = (document.name(), &input.source.name, input.targets.label());
+        if self.quiet && matches!(*verdict, "proved" | "tested") {
+            return String::new();
+        }
+        if self.json {
+            let object = json!({
+                "file": file, "configuration": configuration, "function": name,
+                "verdict": verdict, "detail": detail, "evidence": evidence,
+            });
+            return format!("{object}\n");
+        }
+        let style = match *verdict {
+            "proved" | "tested" => GOOD,
+            "refuted" => BAD,
+            _ => NOTE,
+        };
+        let place = if names_file { format!(" ({file}, {configuration})") } else { String::new() };
+        let mut text =
+            format!("{style}{verdict:<8}{style:#}{name}{place}{}{detail}\n", if detail.is_empty() { "" } else { ": " });
+        evidence.iter().for_each(|(label, line)| _ = writeln!(text, "  {label:<9}{line}"));
+        text
+    }
+}

@@ -1,0 +1,52 @@
+//! Spelling out target instructions in generic ones, so that a function can be run and checked.
+
+use super::steps::Decisions;
+use super::{Builder, Legalizer, Op, Refusal};
+use crate::mir::{Function, Inst, InstData, Module, Opcode};
+use crate::rules::Subtarget;
+
+impl Legalizer {
+    /// Replaces each target instruction and intrinsic that the table lists under `meanings` by what it says there.
+    /// All other instructions stay as they are.
+    pub fn spell_out(
+        &mut self,
+        function: &mut Function,
+        module: &Module,
+        subtarget: &Subtarget,
+    ) -> Result<(), Refusal> {
+        let mut decisions = Decisions::allowing_all();
+        let outcome =
+            Builder::new(function, module, subtarget, &mut decisions, &self.hooks, &mut self.state).spell_out();
+        self.state.steps.clear();
+        outcome
+    }
+}
+
+impl Builder<'_> {
+    fn spell_out(mut self) -> Result<(), Refusal> {
+        for block in self.function.layout.clone() {
+            self.origin.block = block;
+            for inst in std::mem::take(&mut self.function.blocks[block].insts) {
+                // What stays is never marked as placed, so that the builder does not look through it.
+                if self.spell_out_one(inst).is_none() {
+                    self.function.blocks[block].insts.push(inst);
+                }
+            }
+        }
+        self.first_failure().map_or(Ok(()), Err)
+    }
+
+    fn spell_out_one(&mut self, inst: Inst) -> Option<()> {
+        let name = self.function.intrinsic_name(inst).unwrap_or(self.function.opcode_name(inst));
+        let call = self.subtarget.table().meaning(name)?;
+        self.begin(inst);
+        let op = Op::of(self.function, inst);
+        let decision = self.decisions.lower_by(op.own_query(self.function), call);
+        let results = self.step(&op, decision, |builder, _| builder.expand_lowering(&op, call)).ok()?;
+        for (position, value) in results.into_iter().enumerate() {
+            let def = self.function.defs(inst)[position];
+            self.append(InstData::new(Opcode::COPY), &[def], &[value.into()], &[]);
+        }
+        Some(())
+    }
+}
