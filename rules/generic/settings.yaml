@@ -8,3 +8,5 @@ define:
   word: scalar(registerBits)
   # The longest memcpy, memmove or memset, in bytes, that `lower()` turns into loads and stores.
   maxInlineBytes: 1024
+  # What comparisons give, and selects and branches take.
+  conditionType: word

@@ -345,6 +345,17 @@ impl Predicate {
         }
     }
 
+    /// The same order on integers, but false for equal ones.
+    pub fn strict(self) -> Predicate {
+        match self {
+            Predicate::Uge => Predicate::Ugt,
+            Predicate::Ule => Predicate::Ult,
+            Predicate::Sge => Predicate::Sgt,
+            Predicate::Sle => Predicate::Slt,
+            other => other,
+        }
+    }
+
     /// Whether it holds for integers that compare as `order`.
     pub fn holds(self, order: std::cmp::Ordering) -> bool {
         match self.unsigned() {

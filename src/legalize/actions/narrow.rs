@@ -140,9 +140,10 @@ impl Builder<'_> {
             let lowest = pairs.next().map(|(a, b)| self.compare(predicate.unsigned(), a, b));
             pairs.enumerate().fold(lowest.unwrap_or(a[0]), |below, (position, (x, y))| {
                 let is_top = position + 2 == a.len();
-                let decides = self.compare(if is_top { predicate } else { predicate.unsigned() }, x, y);
+                let decides = self.compare(if is_top { predicate } else { predicate.unsigned() }.strict(), x, y);
                 let is_equal = self.compare(Predicate::Eq, x, y);
-                self.select(is_equal, below, decides)
+                let is_left_to_lower = self.and(is_equal, below);
+                self.or(decides, is_left_to_lower)
             })
         };
         Ok(self.resize_condition(holds, op.results[0]))

@@ -26,6 +26,10 @@ impl Expander<'_, '_> {
                 let ty = self.sized(context, &arguments[arguments.len() - 1])?;
                 self.move_bits(primitive, arguments, ty)
             }
+            Insert => {
+                let (whole, part) = (self.with_layout(&arguments[0])?, self.with_layout(&arguments[1])?);
+                Ok(self.builder.insert(whole, part, arguments[2].count()?).into())
+            }
             Mem | MemPart | Access => self.memory_operands(primitive, arguments),
             Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | Header | CallingConvention => {
                 self.surroundings(primitive, arguments)
@@ -170,6 +174,7 @@ impl Expander<'_, '_> {
             (Primitive::Constant, _) => constant()?.into(),
             (Primitive::UnsignedConstant, _) => wrap_unsigned(&constant()?, bits).into(),
             (Primitive::IsUndef, _) => builder.is_undefined(value).into(),
+            (Primitive::HasSeparateLanes, _) => builder.has_separate_lanes(value).into(),
             (Primitive::LeadingZeros, _) => builder.leading_zeros(value).into(),
             (Primitive::TrailingZeros, _) => builder.trailing_zeros(value).into(),
             (Primitive::SignBits, _) => builder.sign_bits(value).into(),

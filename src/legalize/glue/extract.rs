@@ -53,6 +53,12 @@ impl Builder<'_> {
         let (part, part_offset) = self.scalar_holding(real, span.offset)?;
         let (offset, part_bits) = (span.offset - part_offset, self.bits(part));
         if offset + span.length > part_bits {
+            if part_bits == self.word().bits() && self.is_legal(G_FSHR, &[self.word(); 2]) {
+                let high = self.slice_span(Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span }, self.word());
+                let amount = self.constant(self.word(), offset);
+                let joined = self.build(G_FSHR, self.word(), &[high, part, amount]);
+                return self.convert(joined, ty);
+            }
             let low = self.slice(span.of, span.offset, Type::scalar(part_bits - offset));
             let rest = Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span };
             let high = self.slice_span(rest, Type::scalar(rest.length));

@@ -67,6 +67,17 @@ impl Builder<'_> {
         ty == self.word() || self.is_legal(Opcode::G_IMPLICIT_DEF, &[ty])
     }
 
+    /// Whether a vector is at hand as single lanes, rather than packed into words. A constant is as good either way.
+    pub(super) fn has_separate_lanes(&self, value: VReg) -> bool {
+        let element = self.ty(value).element();
+        let is_lane = |&part: &VReg| self.ty(part) == element && self.constant_of(part).is_none() && !self.is_undefined(part);
+        let has_lanes = |(def, opcode): (Inst, Opcode)| match opcode {
+            Opcode::PACK => self.parts_of(def).iter().any(is_lane),
+            _ => opcode.is(Traits::ARTIFACT) && opcode.is(Traits::LANEWISE),
+        };
+        self.ty(value).is_vector() && self.glue(value).is_some_and(has_lanes)
+    }
+
     pub(super) fn glue_depth(&self, inst: Inst) -> u8 {
         if !self.function.insts[inst].opcode.is(Traits::ARTIFACT) {
             return 0;

@@ -45,7 +45,7 @@ functions! {
             DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
         2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf CopyTo;
         2..=3 => MemPart;
-        3..=3 => Slice;
+        3..=3 => Slice Insert;
         4..=5 => Access;
         1..=MANY => Pack Hook;
     }
