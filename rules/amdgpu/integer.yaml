@@ -2,8 +2,8 @@
 define:
   widestDivision: 64
   # Pairs of 16-bit lanes have their own instructions.
-  inPairs(i): vop3p and clampMaxNumElementsStrict(i, s16, 2)
-  legalForHalves: 16-bit-insts and legalFor(s16) or vop3p and legalFor(<2 x s16>) or inPairs(0)
+  inPackedPairs(i): vop3p and clampMaxNumElementsStrict(i, s16, 2)
+  legalForHalves: 16-bit-insts and legalFor(s16) or vop3p and legalFor(<2 x s16>) or inPackedPairs(0)
 
 opcodes:
   G_ADD, G_SUB, G_MUL, G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_ABS:
@@ -53,7 +53,7 @@ opcodes:
     - legalFor([s32, s32], [s64, s32])
     - legalFor([s16, s16]) when 16-bit-insts
     - legalFor([<2 x s16>, <2 x s16>]) when vop3p
-    - inPairs(0)
+    - inPackedPairs(0)
     - clampScalar(1, s16, s16) when 16-bit-insts and type(0) == s16
     - clampScalar(1, s32, s32)
     - expandIf(isScalar(0) and bits(0) > 32, shiftByMovingBits)
@@ -62,14 +62,14 @@ opcodes:
   G_SEXT_INREG:
     - legalFor(s32, s64)
     - lowerFor(<2 x s16>) when vop3p
-    - inPairs(0)
+    - inPackedPairs(0)
 
   G_FSHR:
     - legalFor([s32, s32])
   G_FSHL, G_FSHR, G_ROTL, G_ROTR:
     - clampScalar(1, s32, s32) when type(0) == s32
     - lowerFor([<2 x s16>, <2 x s16>]) when vop3p
-    - inPairs(0)
+    - inPackedPairs(0)
 
   G_SBFX, G_UBFX:
     - legalFor([s32, s32], [s64, s32])

@@ -41,7 +41,7 @@ functions! {
     /// A function that needs an instruction to rewrite, so that only expansions may call it.
     Primitive {
         0..=0 => Mem Intrinsic CallingConvention;
-        1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef LeadingZeros TrailingZeros SignBits NeverSignalling
+        1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef HasSeparateLanes LeadingZeros TrailingZeros SignBits NeverSignalling
             DefinedBy BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
         2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf CopyTo;
         2..=3 => MemPart;
