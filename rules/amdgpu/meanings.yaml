@@ -4,6 +4,7 @@
 # The hardware's bounds are 1 ulp for rcp, rsq, sqrt, exp2 and log in single and half precision.
 
 meanings:
+  G_ADDRSPACE_CAST: meansAddressCast
   G_AMDGPU_FFBH_U32: meansCountOrMinusOne(G_CTLZ)
   G_AMDGPU_FFBL_B32: meansCountOrMinusOne(G_CTTZ)
   llvm.amdgcn.sffbh: meansSignBitCount
@@ -26,6 +27,20 @@ meanings:
   llvm.amdgcn.fmul.legacy: meansLegacyProduct
 
 expansions:
+  # Null stays null, and the low half is the offset. Where a segment lies among flat addresses is left open.
+  meansAddressCast: |
+    %dst = * %src
+    =>
+    if isVector(0) or globally-addressable-scratch:
+      decline
+    elif sharesFlatAddresses(0) and sharesFlatAddresses(1):
+      return cast(%src, type(0))
+    elif (type(1) == p0 and isSegment(0)) or (type(0) == p0 and isSegment(1)):
+      %isNull = G_ICMP intpred(eq), %src, segmentNull if isSegment(1) else 0
+      return G_SELECT(%isNull, const(type(0), segmentNull if isSegment(0) else 0), slice(%src, 0, type(0)))
+    elif (type(0) == p6 and bits(1) == 64) or (type(1) == p6 and bits(0) == 64):
+      return slice(%src, 0, type(0))
+    %dst = undef(type(0))
   meansCountOrMinusOne(count): |
     %dst = * %x
     =>

@@ -2,7 +2,8 @@
 
 use super::Conventions;
 use super::machine::{Access, Float, Guide, Halt, Role, Stage, Stretch, Trace, Value};
-use super::terms::graph::{Contents, Graph, Id, Input, Op};
+use super::terms::float::Kind;
+use super::terms::graph::{Contents, Graph, Id, Input, Node, Op};
 use super::terms::{Term, Terms};
 use crate::mir::Function;
 
@@ -158,11 +159,10 @@ impl<'t> Comparison<'_, 't> {
                 }
             }
         }
-        // An opaque load may stand for a real one, and an opaque condition may lead anywhere.
+        // An opaque load may stand for a real one, and what replaces an opaque instruction may do anything.
         let hides_memory = |&inst: &_| !implementation.memory(inst).is_empty();
-        if self.contents(applies).contains(Contents::GUESS) && one_sided.is_some()
-            || got.opaque.iter().any(hides_memory)
-        {
+        let is_guided = self.contents(applies).contains(Contents::GUESS) && one_sided.is_some();
+        if is_guided || old.iter().any(|name| !new.contains(name)) || got.opaque.iter().any(hides_memory) {
             self.checks.iter_mut().for_each(|check| _ = check.doubt.get_or_insert_with(|| self.opaque.clone()));
         }
     }
@@ -189,7 +189,10 @@ impl<'t> Comparison<'_, 't> {
     }
 
     fn accesses(&mut self, wanted: &Stretch<'t>, got: &Stretch<'t>) {
-        for new in &got.accesses {
+        // A target may consult its own constants, of which the input knows nothing.
+        let is_the_targets =
+            |new: &&Access<'t>| new.is_constant && by_nearness(&wanted.accesses, new).all(|old| !old.is_constant);
+        for new in got.accesses.iter().filter(|new| !is_the_targets(new)) {
             let is_allowed = self.terms.any(by_nearness(&wanted.accesses, new).map(|old| allows(old, new)));
             let text = self.pair.implementation;
             self.require(is_allowed, || {
@@ -232,9 +235,9 @@ impl<'t> Comparison<'_, 't> {
     }
 
     fn refines(&mut self, wanted: Value<'t>, got: Value<'t>) -> Term<'t> {
-        let (op, source) = {
+        let (Node { op, args, .. }, source) = {
             let graph = self.terms.graph.borrow();
-            (graph.nodes[wanted.bits.id].op.clone(), graph.nodes[graph.origin(wanted.bits.id).0].op.clone())
+            (graph.nodes[wanted.bits.id].clone(), graph.nodes[graph.origin(wanted.bits.id).0].op.clone())
         };
         let difference = match (op, source) {
             // Poison in bits that nothing may rely on does no harm.
@@ -244,6 +247,11 @@ impl<'t> Comparison<'_, 't> {
                 let mut is_right = old.bits.equals(new.bits);
                 if op.is_approximate && !is_right.is(1) {
                     (is_right, self.has_margin) = (is_right | new.is_near(old), true);
+                    if let Kind::Library(function) = op.kind {
+                        let is_odd = |&arg| !Float { bits: self.terms.term(arg), format }.is_moderate_for(function);
+                        let is_excused = self.terms.any(args.iter().map(is_odd));
+                        return is_excused | wanted.is_poison() | (is_right & !got.is_poison());
+                    }
                 }
                 (!is_right).spread(format.bits())
             }

@@ -93,6 +93,16 @@ impl<'t> Float<'t> {
         error.less(margin) | error.less(exact.abs().apply(Kind::Mul, &[margin.bits]))
     }
 
+    /// Whether it is an argument on which any fair approximation of a library function is near the truth.
+    pub fn is_moderate_for(self, function: Library) -> Term<'t> {
+        let (least, most) = match function {
+            Library::Log | Library::Log2 | Library::Log10 => (0.0, f64::INFINITY),
+            Library::Pow => (0.25, 2.0),
+            _ => (-4.0, 4.0),
+        };
+        self.number(least).less(self) & self.less(self.number(most))
+    }
+
     /// Whether it is in one of the classes of a `G_IS_FPCLASS` mask.
     fn is_in_classes(self, mask: u32) -> Term<'t> {
         let (sign, tiny) = (self.bits.sign(), self.exponent().is_zero());

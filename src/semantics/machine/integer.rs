@@ -34,7 +34,10 @@ impl<'t> Machine<'_, 't> {
             G_AND => done(a & b),
             G_XOR => done(a ^ b),
             G_OR => done(a | b).promise(lane, Flags::DISJOINT, || (a & b).is_zero()),
-            G_PTRMASK => done(a & b.resize(bits, |missing| self.terms.constant(-1, missing))),
+            // LLVM's manual extends a narrow mask with ones, and its legalizer with zeros.
+            G_PTRMASK => done(
+                a & b.resize(bits, |missing| self.loosely(self.terms.constant(0, missing), self.terms.truth(true))),
+            ),
             G_ADD | G_SUB | G_MUL | G_PTR_ADD => {
                 let op = if opcode == G_MUL {
                     Op::Mul

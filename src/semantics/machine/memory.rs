@@ -45,6 +45,8 @@ pub struct Access<'t> {
     pub bytes: u32,
     pub is_store: bool,
     pub align_bytes: u64,
+    /// Whether it is said to be both `dereferenceable` and `invariant`.
+    pub is_constant: bool,
     pub is_volatile: bool,
     /// Its orderings and scope, if it is atomic.
     pub atomic: Option<(Ordering, Option<Ordering>, String)>,
@@ -153,6 +155,10 @@ impl<'t> Machine<'_, 't> {
             return self
                 .hazard(inst, !is_inside | misalignment.is_nonzero() | self.terms.truth(access.align_bytes() > align));
         }
+        // No object reaches past the end of its address space.
+        if self.role != Role::Implementation && bytes > 1 {
+            self.hazard(inst, (!place.address).is_below(u64::from(bytes) - 1));
+        }
         let scope = self.function.text(access.scope);
         self.stretch.accesses.push(Access {
             inst,
@@ -160,6 +166,7 @@ impl<'t> Machine<'_, 't> {
             bytes,
             is_store,
             align_bytes: access.align_bytes(),
+            is_constant: access.flags.contains(MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT),
             is_volatile: access.flags.contains(MemFlags::VOLATILE),
             atomic: access.ordering.map(|ordering| (ordering, access.failure_ordering, scope.to_owned())),
             time: self.trace.memory.time,
