@@ -2,7 +2,7 @@
 define:
   codeObjectVersion: >-
     number(moduleFlag("amdhsa_code_object_version")) / 100 if moduleFlag("amdhsa_code_object_version") != ""
-    else option("amdhsa-code-object-version")
+    else number(option("amdhsa-code-object-version"))
 
   isKernel: callingConvention in ["amdgpu_kernel", "spir_kernel"]
   isGraphicsStage: callingConvention in ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"]

@@ -18,9 +18,6 @@ opcodes:
     - legalForCartesianProduct([s32, s64], [p2, p3])
     - expandFor(exchangeWithPair, [s32, p0], [s64, p0], [s32, p1], [s64, p1])
 
-  G_ATOMIC_CMPXCHG_WITH_SUCCESS:
-    - lower()
-
   G_ATOMICRMW_FADD:
     - legalFor([s32, p2], [s32, p3]) when gfx8-insts
     - legalFor([s64, p3]) when gfx90a-insts or gfx1250-insts

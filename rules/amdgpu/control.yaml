@@ -26,6 +26,7 @@ opcodes:
 
   G_DYN_STACKALLOC:
     - legalFor([p5, s32])
+    - scalarSameSizeAs(1, 0)
 
   G_STACKSAVE:
     - expandFor(readStackPointer, p5)
@@ -50,6 +51,9 @@ opcodes:
 
   G_WRITE_REGISTER:
     - expand(writeNamedRegister)
+
+  G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE:
+    - unsupported("the stack is in private memory")
 
   G_GET_FPMODE, G_SET_FPMODE, G_GET_ROUNDING, G_SET_ROUNDING:
     - unsupported("use the whole floating-point environment, or s.getreg and s.setreg")

@@ -15,7 +15,7 @@ define:
   mostSeparateAddresses: 4 if gfx12-insts and usesSampler else 13 if gfx10-3-insts and not gfx11-insts else 5
   fewestSeparateAddresses: >-
     0 if gfx12-insts else max(2, number(attribute("amdgpu-nsa-threshold")) if hasAttribute("amdgpu-nsa-threshold")
-    else option("amdgpu-nsa-threshold"))
+    else number(option("amdgpu-nsa-threshold")))
 
   # The ray instructions take LLVM's number for the machine opcode, which changes with each release. The numbers start
   # here for gfx10 with one address register, and are counted from it for the other encodings.
@@ -100,18 +100,18 @@ expansions:
     if halfCoordinates or halfGradients:
       let address = []
       for extra in sublist(operands, 0, gradientsAt):
-        let address = address + inPairs([extra])
+        let address = address + asAddressWords([extra])
       let middle = gradientsAt + gradientsPerDirection
-      let address = address + inPairs(sublist(operands, gradientsAt, middle))
-      let address = address + inPairs(sublist(operands, middle, coordinatesAt))
-      let address = address + inPairs(sublist(operands, coordinatesAt, end))
+      let address = address + asAddressWords(sublist(operands, gradientsAt, middle))
+      let address = address + asAddressWords(sublist(operands, middle, coordinatesAt))
+      let address = address + asAddressWords(sublist(operands, coordinatesAt, end))
     let address = addressRegisters(address)
     for unused in range(length(address), end):
       let address = address + [$noreg]
     return address + sublist(operands, end, length(operands)) + [(1 if halfCoordinates else 0) | (2 if halfGradients else 0)]
 
   # Values of one size as words of type <2 x s16>.
-  inPairs(values): |
+  asAddressWords(values): |
     let pairs = []
     let perWord = 2 if anyOf(values, bits(it) == 16) else 1
     for at in range(0, length(values), perWord):

@@ -84,3 +84,14 @@ expansions:
     =>
     %number = (numberForm) %x, %y
     %dst = %number if hasFlag("nnan") else G_SELECT(G_FCMP(floatpred(ord), %x, %y), %number, nan)
+
+  # Operands that compare equal differ at most in the sign of a zero, which their bits settle.
+  minMaxByComparing: |
+    %dst = G_FMINIMUM|G_FMAXIMUM %x, %y
+    =>
+    let isMinimum = opcode == G_FMINIMUM
+    %dst = G_SELECT G_FCMP(floatpred(olt) if isMinimum else floatpred(ogt), %x, %y), %x, %y
+    if not hasFlag("nsz"):
+      %dst = G_SELECT G_FCMP(floatpred(oeq), %x, %y), G_OR(%x, %y) if isMinimum else G_AND(%x, %y), %dst
+    if not hasFlag("nnan"):
+      %dst = G_SELECT G_FCMP(floatpred(uno), %x, %y), nan, %dst

@@ -31,19 +31,26 @@ expansions:
     %address:p0 = G_CONSTANT_POOL hook("poolConstant", pattern, type(0), naturalAlignBytes(0))
     %dst = G_LOAD %address :: access("invariant load", type(0), naturalAlignBytes(0), 0, "constant-pool")
 
+  checkStackPointer: |
+    if stackPointer == $noreg:
+      refuse "the target names no stack pointer"
+
   allocateOnStack: |
     %dst = G_DYN_STACKALLOC %size, align
     =>
+    checkStackPointer
     %top = G_SUB G_PTRTOINT:addressInteger(COPY:type(0)(stackPointer)), zext(%size, addressInteger)
     %dst = G_INTTOPTR G_AND(%top, -max(align, 1))
     copyTo(stackPointer, %dst)
 
   saveStackPointer: |
+    checkStackPointer
     return COPY:type(0)(stackPointer)
 
   restoreStackPointer: |
     G_STACKRESTORE %saved
     =>
+    checkStackPointer
     copyTo(stackPointer, %saved)
 
   # For a list that is one pointer into slots of a pointer's size.

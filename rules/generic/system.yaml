@@ -1,7 +1,13 @@
-# Opcodes that have no types to legalize, and lowerings for atomics and the stack.
+# Opcodes that have no types to legalize, and the defaults for atomics and the stack.
 opcodes:
   G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_RESET_FPENV, G_RESET_FPMODE, G_INVOKE_REGION_START:
     - legal()
+
+  G_ATOMIC_CMPXCHG_WITH_SUCCESS, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_BRJT:
+    - lower()
+
+  G_PREFETCH:
+    - expand(dropHint)
 
 lowerings:
   G_ATOMIC_CMPXCHG_WITH_SUCCESS: exchangeThenCompare

@@ -136,7 +136,7 @@ impl Indexer<'_> {
         let opcodes: Vec<Opcode> =
             self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
-        calls(&mut self.table).extend(opcodes.into_iter().map(|opcode| (opcode, call)));
+        calls(self.table).extend(opcodes.into_iter().map(|opcode| (opcode, call)));
         Ok(())
     }
 

@@ -29,6 +29,7 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("metadataText", symbols::metadata_text),
     ("allocate", symbols::allocate),
     ("stackObject", symbols::stack_object),
+    ("frameObject", symbols::frame_object),
     ("poolConstant", symbols::pool_constant),
     ("setHeader", symbols::set_header),
 ];

@@ -71,6 +71,17 @@ pub(super) fn stack_object(builder: &mut Builder, _: &Op, values: &[Value]) -> R
     Ok(format!("%stack.{number}").as_str().into())
 }
 
+/// `frameObject(index)`: the name of the object that LLVM knows by this frame index. It numbers the objects in the
+/// order of their listing, the fixed ones from -1 down.
+pub(super) fn frame_object(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [index] = arguments(values)?;
+    let index = index.i64()?;
+    let (key, prefix, position) = if index < 0 { ("fixedStack", "fixed-stack", !index) } else { ("stack", "stack", index) };
+    let id = builder.function.header.get(&format!("{key}.{position}.id"));
+    let id = id.ok_or_else(|| Stop::refuse(format!("the frame has no object with the index {index}")))?;
+    Ok(format!("%{prefix}.{id}").as_str().into())
+}
+
 /// `poolConstant(bits, type, alignBytes)`: the name of an entry of the constant pool.
 pub(super) fn pool_constant(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [pattern, ty, align] = arguments(values)?;
