@@ -25,7 +25,7 @@ pub(super) fn apply_operator(operator: Operator, left: &Value, right: &Value) ->
         (Operator::LessOrEqual, ..) => ordered(Ordering::is_le),
         (Operator::Greater, ..) => ordered(Ordering::is_gt),
         (Operator::GreaterOrEqual, ..) => ordered(Ordering::is_ge),
-        (Operator::In, _, Value::Text(text)) => Ok(text.contains(left.text()?).into()),
+        (Operator::In, _, Value::Text(text) | Value::Intrinsic(text)) => Ok(text.contains(left.text()?).into()),
         (Operator::In, ..) => Ok(right.list()?.contains(left).into()),
         (Operator::Index, ..) => {
             let entry = left.list()?.get(right.count()? as usize).cloned();
