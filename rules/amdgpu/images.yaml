@@ -30,7 +30,7 @@ intrinsics:
     - expand(intersectRayWithInstance("G_AMDGPU_BVH_DUAL_INTERSECT_RAY", dualRayOpcode)) when bvh-dual-bvh-8-insts
   llvm.amdgcn.image.bvh8.intersect.ray:
     - expand(intersectRayWithInstance("G_AMDGPU_BVH8_INTERSECT_RAY", bvh8Opcode)) when bvh-dual-bvh-8-insts
-  llvm.amdgcn.image.bvh*:
+  llvm.amdgcn.image.bvh.intersect.ray, llvm.amdgcn.image.bvh.dual.intersect.ray, llvm.amdgcn.image.bvh8.intersect.ray:
     - unsupported("this chip does not have this ray-tracing instruction")
   llvm.amdgcn.image.store.*:
     - expand(imageStore)
