@@ -20,7 +20,7 @@ opcodes:
   G_MUL, G_UMULH:
     - expandIf(isScalar(0) and bits(0) > 32 and bits(0) % 32 == 0, productByMultiplyAdd) when mad-64-32
 
-  G_UADDO, G_USUBO, G_UADDE, G_USUBE:
+  G_UADDO, G_USUBO, G_UADDE, G_USUBE, G_SADDE, G_SSUBE:
     - legalFor([s32, s1], [s32, s32])
     - clampScalar(1, s1, s1)
   G_SADDO, G_SSUBO:

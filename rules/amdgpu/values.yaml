@@ -42,7 +42,8 @@ opcodes:
 
   G_FREEZE:
     - widenScalarToNextMultipleOf(0, 32)
-    - maxScalar(0, s256)
+    - maxScalar(0, s1024)
+    - widenScalarToNextPow2(0)
 
   G_PHI:
     - legalFor(s1, s16, s32, s64, s128, s256, <2 x s16>, <4 x s16>)
@@ -57,7 +58,8 @@ opcodes:
   G_SELECT:
     - legalForCartesianProduct([s16, s32, s64, <2 x s16>, <4 x s16>, <2 x s32>, <2 x p3>, <2 x p5>], [s1, s32])
     - legalIf(isPointer(0) and type(1) in [s1, s32])
-    - scalarizeIf(isVector(1), 0)
+    - scalarizeIf(isVector(1) or elementBits(0) == 32 and lanes(0) % 2 == 1, 0)
+    - clampMaxNumElements(0, p3, 2) or clampMaxNumElements(0, p5, 2)
     - clampMaxNumElements(0, s32, 2)
     - alignNumElementsTo(0, s16, 2)
     - clampMaxNumElements(0, s16, 4)
@@ -102,6 +104,7 @@ opcodes:
   G_EXTRACT_VECTOR_ELT, G_INSERT_VECTOR_ELT:
     - expand(elementAtConstant)
     - clampScalar(2, s32, s32)
+    - expand(inLanesOf(s32))
   G_EXTRACT_VECTOR_ELT:
     - indexable(1, 0)
   G_INSERT_VECTOR_ELT:

@@ -31,6 +31,18 @@ expansions:
     else:
       %dst = insert(%vector, trunc(operands[0], lane), unsignedConstant(%index) * bits(lane))
 
+  # Small lanes that are at hand one by one are put in lanes of `wide`, rather than packed only to be picked apart.
+  inLanesOf(wide): |
+    %dst = G_EXTRACT_VECTOR_ELT|G_INSERT_VECTOR_ELT %vector, %a, %b
+    =>
+    if not hasSeparateLanes(%vector) or elementBits(%vector) >= bits(wide) or lanes(%vector) > 16:
+      decline
+    %vector = anyext(%vector, withElement(%vector, wide))
+    if opcode == G_EXTRACT_VECTOR_ELT:
+      %dst = trunc(G_EXTRACT_VECTOR_ELT(%vector, %a), type(0))
+    else:
+      %dst = trunc(G_INSERT_VECTOR_ELT(%vector, anyext(%a, wide), %b), type(0))
+
   extractSubvector: |
     %dst = G_EXTRACT_SUBVECTOR %vector, first
     =>

@@ -28,12 +28,13 @@ impl Builder<'_> {
         self.slice(vector, first * ty.element_bits(), ty.with_lanes(count))
     }
 
-    /// Flags hold lane by lane, so they all stay.
+    /// Flags hold lane by lane. But small lanes come to share a word again, where one that is poison would spoil all.
     fn in_groups_of_lanes(&mut self, op: &Op, total: u32, lanes: u32) -> Results {
+        let shares_words = op.results.iter().any(|ty| !ty.element_bits().is_multiple_of(self.word().bits()));
         let mut parts = vec![Vec::with_capacity(total.div_ceil(lanes) as usize); op.results.len()];
         for first in (0..total).step_by(lanes as usize) {
             let count = lanes.min(total - first);
-            let mut piece = op.clone();
+            let mut piece = if shares_words { op.without_promises() } else { op.clone() };
             piece.results.iter_mut().for_each(|ty| *ty = ty.with_lanes(count));
             for reg in piece.operands.iter_mut().filter_map(Operand::reg_mut) {
                 if self.ty(*reg).is_vector() {

@@ -78,7 +78,9 @@ impl Builder<'_> {
         let mut memory = op.memory[0].part(0, wide);
         if op.opcode == G_STORE || memory.is_ordered() {
             return Err(Stop::refuse("only a load that is neither volatile nor atomic may be widened"));
-        } else if wide.bits() <= op.memory[0].ty.bits() || u64::from(wide.bytes()) > u64::from(op.memory[0].ty.bytes()).next_multiple_of(memory.align_bytes()) {
+        } else if wide.bits() <= op.memory[0].ty.bits()
+            || u64::from(wide.bytes()) > u64::from(op.memory[0].ty.bytes()).next_multiple_of(memory.align_bytes())
+        {
             return Err(Stop::refuse(format!("{wide} must be wider than the access and within its alignment")));
         }
         memory.flags -= MemFlags::DEREFERENCEABLE;

@@ -10,7 +10,9 @@ use crate::mir::{Inst, Operand, Type, VReg};
 impl Builder<'_> {
     pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
         let ty = self.ty(value);
-        if ty.is_vector() {
+        if let Some(real) = self.of_large_parts(value, def) {
+            return Some(real);
+        } else if ty.is_vector() {
             return self.assemble_vector(value, def);
         }
         let word = self.word();
@@ -32,6 +34,32 @@ impl Builder<'_> {
             true => self.by_way_of(value, ty.to_scalar(), ty),
             false => padded.into_iter().filter(|&wide| wide != ty).find_map(|wide| self.truncated_from(value, wide)),
         }
+    }
+
+    /// Saves going through words where the value is made of, or is one of, equal parts that are larger.
+    fn of_large_parts(&mut self, value: VReg, def: Inst) -> Option<VReg> {
+        let (ty, parts) = (self.ty(value), self.parts_of(def));
+        let part = self.ty(*parts.first()?);
+        if self.function.insts[def].opcode == SLICE && part.bits() > ty.bits() {
+            return self.extract_from_cast(self.span_of(def), ty);
+        }
+        let is_whole =
+            |&each: &VReg| self.ty(each) == part || self.is_undefined(each) || self.constant_of(each).is_some();
+        let is_whole =
+            parts.iter().all(is_whole) && (self.function.insts[def].opcode != SLICE || self.span_of(def).offset == 0);
+        let is_large = part.bits() > self.word().bits() || part.is_vector();
+        if !is_whole || !is_large || !self.is_register_type(part) {
+            return None;
+        }
+        let (opcode, joined) = match part.is_vector() {
+            true => (G_CONCAT_VECTORS, part.with_lanes((ty.bits() / part.element_bits()).max(1))),
+            false if ty.is_vector() => (G_BUILD_VECTOR, Type::vector((ty.bits() / part.bits()).max(1), part)),
+            false if part.is_scalar() => (G_MERGE_VALUES, ty),
+            false => return None,
+        };
+        let can_cast = joined == ty || conversion(joined, ty).is_some_and(|cast| self.is_legal(cast, &[ty, joined]));
+        let real = can_cast.then(|| self.of_parts(opcode, value, joined, part))??;
+        self.convert(real, ty)
     }
 
     /// The bits of `value` as a `ty` that is no vector, from one or more words.

@@ -70,7 +70,9 @@ impl Builder<'_> {
         };
         let operands = || self.function.uses(inst).iter().filter_map(Operand::reg);
         let is_real = !operands().any(|reg| self.is_symbolic(reg));
-        if is_legal && !operands().any(is_glue) || self.only_respells(inst) {
+        // A legal insertion is one instruction, which only the parts of its first operand can beat.
+        let telling = if self.function.insts[inst].opcode == G_INSERT { 1 } else { usize::MAX };
+        if is_legal && !operands().take(telling).any(is_glue) || self.only_respells(inst) {
             return None;
         }
         let op = Op::of(self.function, inst);

@@ -36,6 +36,18 @@ impl Builder<'_> {
         }
     }
 
+    /// Gets a vector by casting all of the source to its lanes, so that one unmerge serves every such part.
+    pub(super) fn extract_from_cast(&mut self, span: Span, ty: Type) -> Option<VReg> {
+        let source = self.ty(span.of);
+        let cast = ty.with_lanes(source.bits() / ty.element_bits());
+        let is_part = ty.is_vector() && span.offset.is_multiple_of(ty.bits()) && can_unmerge(cast, ty);
+        if !is_part || !self.is_legal(G_UNMERGE_VALUES, &[ty, cast]) {
+            return None;
+        }
+        let whole = self.convert(span.of, cast)?;
+        Some(self.unmerge(whole, ty)?[(span.offset / ty.bits()) as usize])
+    }
+
     /// All parts of a value, if one legal instruction gives them.
     fn unmerge(&mut self, value: VReg, part: Type) -> Option<crate::legalize::Results> {
         let whole = self.ty(value);
@@ -54,7 +66,10 @@ impl Builder<'_> {
         let (offset, part_bits) = (span.offset - part_offset, self.bits(part));
         if offset + span.length > part_bits {
             if part_bits == self.word().bits() && self.is_legal(G_FSHR, &[self.word(); 2]) {
-                let high = self.slice_span(Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span }, self.word());
+                let high = self.slice_span(
+                    Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span },
+                    self.word(),
+                );
                 let amount = self.constant(self.word(), offset);
                 let joined = self.build(G_FSHR, self.word(), &[high, part, amount]);
                 return self.convert(joined, ty);

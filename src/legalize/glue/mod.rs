@@ -70,7 +70,8 @@ impl Builder<'_> {
     /// Whether a vector is at hand as single lanes, rather than packed into words. A constant is as good either way.
     pub(super) fn has_separate_lanes(&self, value: VReg) -> bool {
         let element = self.ty(value).element();
-        let is_lane = |&part: &VReg| self.ty(part) == element && self.constant_of(part).is_none() && !self.is_undefined(part);
+        let is_lane =
+            |&part: &VReg| self.ty(part) == element && self.constant_of(part).is_none() && !self.is_undefined(part);
         let has_lanes = |(def, opcode): (Inst, Opcode)| match opcode {
             Opcode::PACK => self.parts_of(def).iter().any(is_lane),
             _ => opcode.is(Traits::ARTIFACT) && opcode.is(Traits::LANEWISE),

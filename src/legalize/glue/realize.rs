@@ -226,6 +226,11 @@ impl Builder<'_> {
             let joined = self.join_parts(&self.parts_of(def), ty, true);
             return self.trunc(joined, ty);
         }
+        let root = self.root(source);
+        if opcode == G_SEXT && ty.is_scalar() && root.length == bits && (root.offset + bits).is_multiple_of(ty.bits()) {
+            let word = self.slice(root.of, root.offset + bits - ty.bits(), ty);
+            return self.ashr(word, ty.bits() - bits);
+        }
         let wide = self.trunc(source, ty);
         let wide = self.realize(wide);
         if opcode == G_ZEXT { self.and(wide, low_ones(bits)) } else { self.sign_extend_in_place(wide, bits) }
@@ -255,9 +260,22 @@ impl Builder<'_> {
         self.join_parts(&parts, self.working_type(ty), false)
     }
 
+    /// Where to split many separate parts, so that both halves of a `ty` are joined with the same shift amounts.
+    fn half_way(&self, parts: &[VReg], ty: Type) -> Option<usize> {
+        let bits = |parts: &[VReg]| parts.iter().map(|&part| self.bits(part)).sum::<u32>();
+        let half = (2..parts.len().saturating_sub(1)).find(|&count| 2 * bits(&parts[..count]) == ty.bits())?;
+        parts[half..].iter().all(|&part| self.root(part).offset == 0).then_some(half)
+    }
+
     /// Shifts parts into place in a `ty`. The bits above them are cleared, or else undefined.
     pub(super) fn join_parts(&mut self, parts: &[VReg], ty: Type, clears_rest: bool) -> VReg {
         let defined = parts.iter().rposition(|&part| !self.is_undefined(part)).map_or(0, |last| last + 1);
+        if let Some(half) = self.half_way(&parts[..defined], ty) {
+            let (low, high) =
+                (self.join_parts(&parts[..half], ty, true), self.join_parts(&parts[half..], ty, clears_rest));
+            let high = self.shl(high, ty.bits() / 2);
+            return self.or(low, high);
+        }
         let (mut rest, mut offset, mut joined) = (&parts[..defined], 0, self.constant(ty, 0));
         while !rest.is_empty() {
             let (run, count) = self.leading_run(rest);

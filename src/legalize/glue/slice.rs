@@ -199,6 +199,9 @@ impl Builder<'_> {
 
     /// A `ty` with the sign of `value` in every bit.
     fn sign_fill(&mut self, value: VReg, ty: Type) -> VReg {
+        if self.ty(value) == ty && self.is_legal(G_ASHR, &[ty, self.word()]) {
+            return self.ashr(value, ty.bits() - 1);
+        }
         let word = self.word();
         let top_offset = (self.bits(value) - 1) / word.bits() * word.bits();
         let top = self.slice(value, top_offset, Type::scalar(self.bits(value) - top_offset));
