@@ -41,7 +41,9 @@ expansions:
     let at = 2 if isIndexed else 1
     let offsets = splitOffset(operands[at])
     let address = [cast(operands[0], words(4)), operands[1] if isIndexed else const(s32, 0), offsets[0]]
-    return address + [operands[at + 1], offsets[1]] + sublist(operands, at + 2, length(operands)) + [-1 if isIndexed else 0]
+    let format = [operands[at + 2]] if isTypedBuffer else []
+    let policy = operands[length(operands) - 1] & ones(32)
+    return address + [operands[at + 1], offsets[1]] + format + [policy, -1 if isIndexed else 0]
 
   # A register and an immediate. The register keeps a round number, which neighbouring accesses can share, but never
   # becomes negative by that: the range check would take it for a huge offset.

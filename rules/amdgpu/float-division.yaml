@@ -4,15 +4,16 @@ define:
   f32DenormalField: hardwareField(1, 4, 2)
   denormalMode(flushesInputs, flushesOutputs): (0 if flushesInputs else 1) | (0 if flushesOutputs else 2)
   keepAllDenormals: 3
+  isWrittenFloat(x, value): writtenAs(x) == G_FCONSTANT and isFloat(x, value)
 
 expansions:
   reciprocal(%x): |
     return G_INTRINSIC(@llvm.amdgcn.rcp, %x)
 
   divideByReciprocal(%x, %y): |
-    if isFloat(%x, 1.0):
+    if isWrittenFloat(%x, 1.0):
       return reciprocal(%y)
-    elif isFloat(%x, -1.0):
+    elif isWrittenFloat(%x, -1.0):
       return reciprocal(G_FNEG(%y))
     return G_FMUL(%x, reciprocal(%y))
 
@@ -23,7 +24,7 @@ expansions:
   divideF16: |
     %dst = G_FDIV %x, %y
     =>
-    if hasFlag("afn") or hasFlag("arcp") or isFloat(%x, 1.0) or isFloat(%x, -1.0):
+    if hasFlag("afn") or hasFlag("arcp") or isWrittenFloat(%x, 1.0) or isWrittenFloat(%x, -1.0):
       return divideByReciprocal(%x, %y)
     %n:s32 = G_FPEXT %x
     %d:s32 = G_FPEXT %y

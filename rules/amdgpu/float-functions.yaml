@@ -4,7 +4,7 @@ define:
   f32DenormalAttribute: attribute("denormal-fp-math-f32") if attribute("denormal-fp-math-f32") != "" else attribute("denormal-fp-math")
   mayBeDenormal(x): not (matches(f32DenormalAttribute, "*preserve-sign") or isNeverDenormal(x))
   isNeverDenormal(x): >-
-    (definedBy(x) == G_FPEXT and type(operandOf(x, 0)) == s16) or definedBy(x) in
+    (writtenAs(x) == G_FPEXT and definedBy(x) == G_FPEXT and type(operandOf(x, 0)) == s16) or writtenAs(x) in
     [G_FFREXP, G_FSQRT, "llvm.amdgcn.frexp.mant", "llvm.amdgcn.log", "llvm.amdgcn.log.clamp", "llvm.amdgcn.exp2",
      "llvm.amdgcn.sqrt"]
 

@@ -20,6 +20,9 @@ opcodes:
     - scalarize(0)
     - lower()
 
+  G_FPOWI:
+    - toNativeFloat
+
   G_FCOPYSIGN, G_FPOWI, G_FMODF, G_FSINCOS, G_FRINT, G_FNEARBYINT:
     - lower()
 
@@ -32,7 +35,7 @@ opcodes:
 
   G_FSUB, G_STRICT_FSUB:
     - legalIf(isNativeFloat(0) and type(0) != s64)
-    - scalarizeIf(elementBits(0) == 32, 0)
+    - scalarizeIf(type(0) != <2 x s16>, 0)
     - lower()
 
   G_FMAD:

@@ -71,7 +71,7 @@ expansions:
     if mask == 0 and not hasStatus and not returnsFourSamples:
       return undef(type(0))
     let mask = max(mask, 1) if hasStatus else mask
-    let count = 4 if returnsFourSamples else componentCount(mask)
+    let count = 4 if returnsFourSamples else max(1, componentCount(mask))
     if count > lanes(0):
       refuse "the mask has more components than the result"
     let isD16 = elementBits(0) == 16

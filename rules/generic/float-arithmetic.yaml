@@ -1,3 +1,12 @@
+define:
+  # Like LLVM, this goes by the instruction that the input has for the operand, so both quiet the same operands.
+  isWrittenQuiet(x): >-
+    writtenAs(x) in [G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FREM, G_FMA, G_FMAD, G_FSIN, G_FCOS, G_FPEXT, G_FPTRUNC,
+                     G_FCANONICALIZE, G_FMINNUM_IEEE, G_FMAXNUM_IEEE]
+    or writtenAs(x) in [G_FCONSTANT, G_BUILD_VECTOR, G_FNEG, G_FABS, G_SELECT] and neverSignalling(x)
+    or writtenAs(x) in [G_FMINNUM, G_FMAXNUM] and neverSignalling(x) and definedBy(x) in [G_FMINNUM_IEEE, G_FMAXNUM_IEEE]
+       and anyOf([0, 1], definedBy(operandOf(x, it)) != G_FCANONICALIZE)
+
 lowerings:
   G_FSUB, G_STRICT_FSUB: subtractByAdding
   G_FMAD: multiplyThenAdd
@@ -76,7 +85,7 @@ expansions:
     %dst = (ieeeForm) quieted(%x), quieted(%y)
 
   quieted(%x): |
-    return %x if hasFlag("nnan") or neverSignalling(%x) else G_FCANONICALIZE(%x)
+    return %x if hasFlag("nnan") or isWrittenQuiet(%x) else G_FCANONICALIZE(%x)
 
   # `numberForm` must order -0.0 below +0.0.
   minMaxPassingNan(numberForm): |

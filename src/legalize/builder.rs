@@ -72,6 +72,8 @@ pub(super) struct State {
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
+    /// The operands of the instruction being visited that a value stands in for, as (value, input register).
+    pub renamed: Vec<(VReg, VReg)>,
     /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
     pub side_exits: Vec<(Inst, Block)>,
     /// The offsets that hooks have given to variables.

@@ -124,11 +124,14 @@ impl Builder<'_> {
     }
 
     fn substitute_operands(&mut self, inst: Inst) {
+        self.state.renamed.clear();
         for position in 0..self.function.uses(inst).len() {
             let operand = self.function.uses(inst)[position];
             let Some(reg) = operand.reg().filter(|_| !operand.marks().contains(RegMarks::DEF)) else { continue };
             let value = self.value_of(reg);
-            if value == reg && self.status(reg) == Status::Waiting {
+            if value != reg {
+                self.state.renamed.push((value, reg));
+            } else if self.status(reg) == Status::Waiting {
                 self.state.regs[reg].is_used_early = true;
             }
             // Values are shared and moved here, so a use may no longer be the last.

@@ -7,6 +7,7 @@ use dashu_int::ops::BitTest;
 use super::Builder;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, Inst, Int, Operand, Traits, VReg, wrap_signed, wrap_unsigned};
+use crate::rules::Action;
 
 /// How many instructions back a question goes.
 const DEPTH: u32 = 6;
@@ -111,6 +112,9 @@ impl Builder<'_> {
             G_ANYEXT => of(0) | above(operand_type(0).element_bits()),
             G_ASSERT_ZEXT => of(0) & ones(count(1)?),
             G_ZEXTLOAD if !ty.is_vector() => ones(self.function.memory(def).first()?.ty.bits()),
+            TARGET if self.function.insts[def].flags.contains(Flags::ZERO_EXTENDS) => {
+                ones(self.function.memory(def).first()?.ty.bits())
+            }
             G_AND => of(0) & of(1),
             G_OR | G_XOR => of(0) | of(1),
             G_SELECT => of(1) | of(2),
@@ -187,6 +191,20 @@ impl Builder<'_> {
         }
     }
 
+    /// The instruction that defines an operand as the input wrote it, before anything was folded or rewritten.
+    /// A lane that was split off has none, until it is converted.
+    pub(super) fn written_definition(&self, value: VReg) -> Option<Inst> {
+        if let Some(&(_, written)) = self.state.renamed.iter().find(|&&(stand_in, _)| stand_in == value) {
+            return self.function.def(written);
+        }
+        let steps = std::iter::successors(self.origin.step.expand(), |&step| self.state.steps[step].parent.expand());
+        let mut actions = steps.map(|step| &self.decisions.all[self.state.steps[step].decision].1.action);
+        match actions.find(|action| matches!(action, Action::FewerElements(_) | Action::WidenScalar(_))) {
+            Some(Action::FewerElements(_)) => None,
+            _ => self.definition(value),
+        }
+    }
+
     /// Whether a float is known not to be a signalling NaN.
     pub fn is_never_signalling(&self, value: VReg) -> bool {
         self.is_never_signalling_within(value, DEPTH)
@@ -208,8 +226,6 @@ impl Builder<'_> {
                 self.function.constant(operands[0]).is_some_and(|pattern| is_quiet_pattern(&pattern, bits))
             }
             PACK | G_BUILD_VECTOR | G_CONCAT_VECTORS | G_UNMERGE_VALUES => operands.len() <= 16 && all(operands),
-            G_FNEG | G_FABS | G_FCOPYSIGN => all(&operands[..1]),
-            G_SELECT => all(&operands[1..]),
             G_FMINNUM | G_FMAXNUM => all(operands),
             G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD | G_FPEXT | G_FPTRUNC | G_FCANONICALIZE
             | G_SITOFP | G_UITOFP | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => true,

@@ -105,6 +105,8 @@ bitflags! {
         const BFLOAT = 1 << 27;
         /// Not printed: it belongs to the bundle that an earlier instruction opens.
         const BUNDLED = 1 << 28;
+        /// Not printed: a target's load whose result is zero above the bits that it reads.
+        const ZERO_EXTENDS = 1 << 29;
     }
 }
 

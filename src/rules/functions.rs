@@ -236,6 +236,6 @@ fn compute(function: Function, arguments: &[Value]) -> Evaluated {
         Function::Fields => list(first.text()?.split_terminator(arguments[1].text()?).map(Value::from))?,
         Function::Matches => matches(arguments[1].text()?, first.text().unwrap_or_default()).into(),
         // Text that is no number, such as that of an absent attribute, counts as 0.
-        _ => first.text()?.trim().parse().unwrap_or(Int::ZERO).into(),
+        _ => Int::from_str_with_radix_prefix(first.text()?.trim()).map_or(Int::ZERO, |(number, _)| number).into(),
     })
 }

@@ -104,7 +104,12 @@ impl Indexer<'_> {
                 "pure" => Flags::PURE,
                 "terminator" => Flags::TERMINATOR,
                 "barrier" => Flags::BARRIER,
-                _ => return Err(self.table.error(property, "expected `pure`, `terminator` or `barrier`")),
+                "zero-extends" => Flags::ZERO_EXTENDS,
+                _ => {
+                    return Err(self
+                        .table
+                        .error(property, "expected `pure`, `terminator`, `barrier` or `zero-extends`"));
+                }
             };
         }
         for name in self.names(listing).map(Box::from).collect::<Vec<_>>() {

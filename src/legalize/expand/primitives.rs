@@ -7,7 +7,7 @@ use super::instruction::float_bits;
 use crate::legalize::hooks;
 use crate::mir::Opcode::*;
 use crate::mir::{
-    Flags, InstData, Int, MemFlags, MemOperand, Operand, RegMarks, Type, VReg, suggestion, wrap_unsigned,
+    Flags, Inst, InstData, Int, MemFlags, MemOperand, Operand, RegMarks, Type, VReg, suggestion, wrap_unsigned,
 };
 use crate::rules::syntax::Primitive;
 use crate::rules::{Context, Stop, Value};
@@ -192,13 +192,17 @@ impl Expander<'_, '_> {
                 let operand = operands.get(skipped + position.count()? as usize);
                 self.value_of(*operand.ok_or_else(|| position.expected("the position of an operand"))?)
             }
-            _ => builder.definition(value).map_or(Value::Nothing, |def| {
-                match (function.insts[def].opcode, function.uses(def)) {
-                    (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
-                    (TARGET, _) => Value::TargetOpcode(function.opcode_name(def).into()),
-                    (opcode, _) => Value::Opcode(opcode),
-                }
-            }),
+            (Primitive::WrittenAs, _) => self.operation_name(builder.written_definition(value)),
+            _ => self.operation_name(builder.definition(value)),
+        })
+    }
+
+    fn operation_name(&self, inst: Option<Inst>) -> Value {
+        let function = &*self.builder.function;
+        inst.map_or(Value::Nothing, |inst| match (function.insts[inst].opcode, function.uses(inst)) {
+            (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
+            (TARGET, _) => Value::TargetOpcode(function.opcode_name(inst).into()),
+            (opcode, _) => Value::Opcode(opcode),
         })
     }
 }

@@ -110,9 +110,23 @@ impl Builder<'_> {
                 scalar
             }
         } else {
-            self.cast(value, other)
+            let bits = self.defined_bits(value).min(other.bits());
+            let defined = self.cast(value, Type::scalar(bits));
+            self.zext(defined, other)
         };
         self.convert(real, ty)
+    }
+
+    /// The bits up to the last lane that is defined. LLVM clears the rest of a word that it packs by shifts, and so do
+    /// we, so that float code can be compared with its code bit for bit.
+    fn defined_bits(&mut self, value: VReg) -> u32 {
+        let ty = self.ty(value);
+        let mut is_defined = |index: &u32| {
+            let lane = self.lane(value, *index);
+            !self.is_undefined(lane)
+        };
+        let last = if ty.is_vector() { (0..ty.lanes()).rev().find(&mut is_defined) } else { None };
+        last.map_or(ty.bits(), |last| (last + 1) * ty.element_bits())
     }
 
     fn assemble_vector(&mut self, value: VReg, def: Inst) -> Option<VReg> {

@@ -30,7 +30,7 @@ impl Builder<'_> {
         };
         let by_conversion = |builder: &mut Self| (span.offset == 0).then(|| builder.convert(span.of, ty))?;
         if prefers_unmerge {
-            by_unmerge(self).or_else(|| by_conversion(self))
+            by_unmerge(self).or_else(|| by_conversion(self)).or_else(|| self.extract_pointer(span, ty))
         } else {
             by_conversion(self).or_else(|| by_unmerge(self))
         }
@@ -46,6 +46,14 @@ impl Builder<'_> {
         }
         let whole = self.convert(span.of, cast)?;
         Some(self.unmerge(whole, ty)?[(span.offset / ty.bits()) as usize])
+    }
+
+    /// A pointer cannot come out of an unmerge, but it can out of `G_EXTRACT`.
+    fn extract_pointer(&mut self, span: Span, ty: Type) -> Option<VReg> {
+        let source = self.ty(span.of);
+        let fits = ty.is_pointer() && source.is_pointer() && span.offset + ty.bits() <= source.bits();
+        let op = Op::new(G_EXTRACT, &[ty], [span.of.into(), Operand::Imm(span.offset.into())]);
+        (fits && ty.bits() < source.bits() && self.objection(&op).is_none()).then(|| self.commit_legal(op)[0])
     }
 
     /// All parts of a value, if one legal instruction gives them.

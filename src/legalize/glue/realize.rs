@@ -314,6 +314,7 @@ pub(super) fn conversion(from: Type, to: Type) -> Option<Opcode> {
     match () {
         _ if from.is_scalar() && to.is_scalar() => Some(if to.bits() < from.bits() { G_TRUNC } else { G_ANYEXT }),
         _ if from.bits() != to.bits() => None,
+        _ if from.is_pointer() && to.is_pointer() => Some(G_BITCAST),
         _ if from.is_pointer() => is_integer_for(to, from).then_some(G_PTRTOINT),
         _ if to.is_pointer() => is_integer_for(from, to).then_some(G_INTTOPTR),
         _ => Some(G_BITCAST),

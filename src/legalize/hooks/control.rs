@@ -144,7 +144,7 @@ impl Builder<'_> {
         while let Some((branch, exit)) = self.state.side_exits.pop() {
             let Some(block) = self.state.insts[branch].block.expand() else { continue };
             self.function.insts[branch].flags |= Flags::TERMINATOR;
-            if !self.function.insts[branch].is_barrier() {
+            if self.function.blocks[block].insts.last() != Some(&branch) {
                 self.split_after(block, branch);
             }
             self.add_edge(block, exit);

@@ -76,7 +76,8 @@ pub(super) fn stack_object(builder: &mut Builder, _: &Op, values: &[Value]) -> R
 pub(super) fn frame_object(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [index] = arguments(values)?;
     let index = index.i64()?;
-    let (key, prefix, position) = if index < 0 { ("fixedStack", "fixed-stack", !index) } else { ("stack", "stack", index) };
+    let (key, prefix, position) =
+        if index < 0 { ("fixedStack", "fixed-stack", !index) } else { ("stack", "stack", index) };
     let id = builder.function.header.get(&format!("{key}.{position}.id"));
     let id = id.ok_or_else(|| Stop::refuse(format!("the frame has no object with the index {index}")))?;
     Ok(format!("%{prefix}.{id}").as_str().into())
