@@ -105,7 +105,7 @@ expansions:
     let halves = []
     for word in split(%words, s32):
       let halves = halves + [trunc(word, s16)]
-    return slice(pack(vector(length(halves), s16), halves), 0, resultType)
+    return cast(zext(pack(scalar(16 * length(halves)), halves), scalar(bits(resultType))), resultType)
 
   bufferAtomic: |
     %old = * operands...

@@ -3,7 +3,8 @@ define:
   isWrittenQuiet(x): >-
     writtenAs(x) in [G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FREM, G_FMA, G_FMAD, G_FSIN, G_FCOS, G_FPEXT, G_FPTRUNC,
                      G_FCANONICALIZE, G_FMINNUM_IEEE, G_FMAXNUM_IEEE]
-    or writtenAs(x) in [G_FCONSTANT, G_BUILD_VECTOR, G_FNEG, G_FABS, G_SELECT] and neverSignalling(x)
+    or hasFlag("nnan", x)
+    or writtenAs(x) in [G_FCONSTANT, G_BUILD_VECTOR] and neverSignalling(x)
     or writtenAs(x) in [G_FMINNUM, G_FMAXNUM] and neverSignalling(x) and definedBy(x) in [G_FMINNUM_IEEE, G_FMAXNUM_IEEE]
        and anyOf([0, 1], definedBy(operandOf(x, it)) != G_FCANONICALIZE)
 

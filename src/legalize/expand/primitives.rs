@@ -136,7 +136,11 @@ impl Expander<'_, '_> {
             }
             Primitive::HasFlag => {
                 let flag = Flags::from_word(arguments[0].text()?).ok_or_else(|| arguments[0].expected("a flag"))?;
-                self.op.flags.contains(flag).into()
+                let flags = match arguments.get(1) {
+                    Some(operand) => builder.written_definition(operand.reg()?).map(|def| function.insts[def].flags),
+                    None => Some(self.op.flags),
+                };
+                flags.unwrap_or_default().contains(flag).into()
             }
             Primitive::IsUsed => {
                 self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into()

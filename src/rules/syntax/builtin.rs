@@ -42,7 +42,8 @@ functions! {
     Primitive {
         0..=0 => Mem Intrinsic CallingConvention;
         1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef HasSeparateLanes LeadingZeros TrailingZeros SignBits NeverSignalling
-            DefinedBy WrittenAs BaseOf OffsetOf HasFlag IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
+            DefinedBy WrittenAs BaseOf OffsetOf IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
+        1..=2 => HasFlag;
         2..=2 => Const Splat Zext Sext Anyext Trunc Cast Split IsFloat OperandOf CopyTo;
         2..=3 => MemPart;
         3..=3 => Slice Insert;
