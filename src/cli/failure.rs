@@ -69,6 +69,11 @@ impl Failure {
         }
     }
 
+    pub fn noting(mut self, note: String) -> Failure {
+        self.messages.iter_mut().for_each(|message| message.notes.push(note.clone()));
+        self
+    }
+
     /// Whether it concerns one function's text only, so that the others may go on.
     pub fn is_local(&self) -> bool {
         self.status == Failure::REFUSED

@@ -58,17 +58,26 @@ impl Source {
     /// Splits it into functions and chooses its target.
     pub fn open(&self, request: &Request) -> Outcome<Input<'_>> {
         let file = self.split()?;
-        Ok(Input { source: self, targets: request.resolve(&file, file.run_lines().next()), file })
+        self.input(request, file.run_lines().next(), file)
+    }
+
+    /// The same under a given `RUN` line.
+    pub fn open_under<'a>(&'a self, request: &Request, run_line: Option<&'a str>) -> Outcome<Input<'a>> {
+        self.input(request, run_line, self.split()?)
     }
 
     /// The same under each of its `RUN` lines, or once if it has none.
     pub fn open_each_run(&self, request: &Request) -> Outcome<Vec<Input<'_>>> {
         let lines: Vec<&str> = self.split()?.run_lines().collect();
-        let open = |line| self.split().map(|file| Input { source: self, targets: request.resolve(&file, line), file });
-        (0..lines.len().max(1)).map(|index| open(lines.get(index).copied())).collect()
+        (0..lines.len().max(1)).map(|index| self.open_under(request, lines.get(index).copied())).collect()
     }
 
-    fn split(&self) -> Outcome<MirFile<'_>> {
+    fn input<'a>(&'a self, request: &Request, run_line: Option<&'a str>, file: MirFile<'a>) -> Outcome<Input<'a>> {
+        let folder = Path::new(&self.name).parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        Ok(Input { source: self, targets: request.resolve(&file, run_line, folder)?, file, run_line })
+    }
+
+    pub fn split(&self) -> Outcome<MirFile<'_>> {
         let whole = Document { text: &self.text, line: 1 };
         let file = MirFile::split(&self.text).map_err(|error| self.refuse(&whole, vec![error]))?;
         let repeats = file.repeated_names();
@@ -99,6 +108,7 @@ impl Source {
 pub struct Input<'a> {
     pub source: &'a Source,
     pub file: MirFile<'a>,
+    pub run_line: Option<&'a str>,
     pub targets: Targets,
 }
 

@@ -210,8 +210,7 @@ impl Run<'_> {
             self.timed(Phase::Parse, || input.parse(document, &input.targets.plain_dialect()))?
         } else {
             let mut subject = self.timed(Phase::Parse, || input.read(document))?;
-            let has_failed = subject.function.header.get("failedISel").is_some_and(|value| value == "true");
-            if !self.settings.skips_legalizing && !has_failed {
+            if !self.settings.skips_legalizing && !subject.function.has_failed() {
                 self.timed(Phase::Legalize, || input.legalize(legalizer, &mut subject))?;
                 if self.settings.split_phis {
                     legalizer.split_phis(&mut subject.function, &input.file.module, &subject.subtarget);

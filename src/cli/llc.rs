@@ -57,16 +57,13 @@ pub fn run(words: &[OsString]) -> Outcome {
     legalize_files(&[input], &output, &flags.request()?, flags.settings)
 }
 
-/// The target that a `RUN` line names. Flags that gisel does not know are left out.
-pub fn target_of_run_line(line: &str) -> TargetOptions {
+/// What a `RUN` line says, as far as gisel understands it.
+pub fn flags_of_run_line(line: &str) -> Flags {
     let (mut flags, mut words) = (Flags::default(), words_of_run_line(line));
     while let Some(word) = words.next() {
         _ = flags.take(word, &mut words);
     }
-    let mut options = flags.finish().options;
-    let table = Table::for_triple(&options.triple);
-    options.options.retain(|(name, _)| table.as_ref().is_some_and(|table| table.has_option(name)));
-    options
+    flags.finish()
 }
 
 /// The words from after the program's name to the first pipe.
@@ -86,7 +83,7 @@ impl Flags {
 
     pub fn request(&self) -> Outcome<Request> {
         let table = self.table.as_deref().map(Table::load).transpose()?;
-        Ok(Request { table, options: self.options.clone(), as_llc: true })
+        Ok(Request { table, options: self.options.clone(), as_llc: true, ..Request::default() })
     }
 
     fn finish(mut self) -> Flags {

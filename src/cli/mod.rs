@@ -1,5 +1,7 @@
 //! The command line: arguments, files, threads and rendering. `docs/commands.md` is its manual.
 
+mod diff;
+mod explain;
 mod failure;
 mod input;
 mod legalize;
@@ -8,6 +10,7 @@ mod output;
 mod parallel;
 mod run;
 mod target;
+mod test;
 mod verify;
 
 use std::ffi::OsString;
@@ -37,6 +40,12 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<OsString>,
     },
+    /// Show the steps that legalize an instruction, each with its rule
+    Explain(explain::Arguments),
+    /// Check MIR files against their expected output, or write that anew
+    Test(test::Arguments),
+    /// Show what changes between two tables, CPUs or files, or against llc
+    Diff(diff::Arguments),
     /// Interpret a function on given registers and memory
     Run(run::Arguments),
     /// Check that legalized functions compute what their inputs do
@@ -62,6 +71,9 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
         _ => match Command::parse_from(words) {
             Command::Legalize(arguments) => legalize::run(arguments),
             Command::Llc { flags } => llc::run(&flags),
+            Command::Explain(arguments) => explain::run(arguments),
+            Command::Test(arguments) => test::run(arguments),
+            Command::Diff(arguments) => diff::run(arguments),
             Command::Run(arguments) => run::run(arguments),
             Command::Verify(arguments) => verify::run(arguments),
             Command::Completions { shell } => {

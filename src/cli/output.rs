@@ -12,6 +12,8 @@ use super::failure::{Failure, Outcome};
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const NOTE: Style = AnsiColor::Yellow.on_default();
+pub const STRONG: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
 
 /// Where a result goes. Dropped without [`Output::finish`], it leaves a file as it was.
 pub struct Output {
@@ -63,4 +65,21 @@ fn open(path: &Path) -> io::Result<Opened> {
 /// Prints to the standard output, without colours unless that is a terminal that wants them.
 pub fn print(text: &str) -> Outcome {
     anstream::stdout().write_all(text.as_bytes()).map_err(|error| Failure::io("write", "the standard output", error))
+}
+
+/// Prints a value on one line.
+pub fn print_json(value: &serde_json::Value) -> Outcome {
+    print(&format!("{value}\n"))
+}
+
+pub fn coloured_diff(lines: &[String]) -> String {
+    let coloured = |line: &String| {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            _ => Style::new(),
+        };
+        format!("{style}{line}{style:#}\n")
+    };
+    lines.iter().map(coloured).collect()
 }

@@ -1,10 +1,12 @@
 //! Choosing the table, CPU and features for each function.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
 use super::failure::{Failure, Outcome};
+use super::legalize::Settings;
 use super::llc;
 use crate::mir::{MirFile, Module, PlainDialect};
 use crate::rules::{Subtarget, Table, TargetOptions};
@@ -35,6 +37,15 @@ pub struct Request {
     pub options: TargetOptions,
     /// Whether to choose as `llc` does: a function's own CPU wins, and a `RUN` line is the last resort.
     pub as_llc: bool,
+    pub cache: Arc<Mutex<Cache>>,
+}
+
+/// The tables and subtargets made so far, which all files share.
+#[derive(Default)]
+pub struct Cache {
+    by_triple: HashMap<String, Option<Arc<Table>>>,
+    by_name: HashMap<String, Arc<Table>>,
+    subtargets: HashMap<TargetOptions, Vec<Arc<Subtarget>>>,
 }
 
 impl TargetArguments {
@@ -42,7 +53,7 @@ impl TargetArguments {
         let [triple, cpu, features] =
             [&self.triple, &self.cpu, &self.features].map(|text| text.clone().unwrap_or_default());
         let table = self.target.as_deref().map(Table::load).transpose()?;
-        Ok(Request { table, options: TargetOptions { triple, cpu, features, options: Vec::new() }, as_llc: false })
+        Ok(Request { table, options: TargetOptions { triple, cpu, features, options: Vec::new() }, ..Request::default() })
     }
 }
 
@@ -51,32 +62,46 @@ pub struct Targets {
     table: Option<Arc<Table>>,
     options: TargetOptions,
     overrides_cpu: bool,
-    /// By CPU and by the function's own features.
-    made: Mutex<HashMap<(String, String), Arc<Subtarget>>>,
+    /// What else the `RUN` line asks for.
+    pub settings: Settings,
+    cache: Arc<Mutex<Cache>>,
 }
 
 impl Request {
-    /// Fills in what is open from one of the file's `RUN` lines and from its module.
-    pub fn resolve(&self, file: &MirFile<'_>, run_line: Option<&str>) -> Targets {
+    /// Fills in what is open from one of the file's `RUN` lines and from its module. `%S` there stands for `folder`.
+    pub fn resolve(&self, file: &MirFile<'_>, run_line: Option<&str>, folder: &Path) -> Outcome<Targets> {
         let mut options = self.options.clone();
         let is_settled = self.as_llc && !(options.triple.is_empty() && file.module.triple().is_empty());
-        if let Some(run) = run_line.filter(|_| !is_settled) {
-            let TargetOptions { triple, cpu, features, options: flags } = llc::target_of_run_line(run);
-            for (own, other) in
-                [(&mut options.triple, triple), (&mut options.cpu, cpu), (&mut options.features, features)]
-            {
-                if own.is_empty() {
-                    *own = other;
-                }
-            }
-            options.options.splice(..0, flags);
-        }
-        if options.triple.is_empty() {
-            options.triple = file.module.triple().to_owned();
-        }
-        let table = self.table.clone().or_else(|| Table::for_triple(&options.triple));
+        let run = run_line.filter(|_| !is_settled).map(llc::flags_of_run_line).unwrap_or_default();
+        let fill = |own: &mut String, other: &str| own.push_str(if own.is_empty() { other } else { "" });
+        fill(&mut options.triple, &run.options.triple);
+        fill(&mut options.triple, file.module.triple());
+        fill(&mut options.cpu, &run.options.cpu);
+        fill(&mut options.features, &run.options.features);
+
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let table = match (&self.table, &run.table) {
+            (Some(table), _) => Some(table.clone()),
+            (None, Some(name)) => Some(cache.named(name.replace("%S", &folder.to_string_lossy()))?),
+            (None, None) => cache.serving(&options.triple),
+        };
+        // A `RUN` line may be meant for another tool, so flags that the table lacks are no error there.
+        let is_known = |(name, _): &(String, String)| table.as_ref().is_some_and(|table| table.has_option(name));
+        options.options.splice(..0, run.options.options.into_iter().filter(is_known));
         let overrides_cpu = !self.as_llc && !self.options.cpu.is_empty();
-        Targets { table, options, overrides_cpu, made: Mutex::default() }
+        Ok(Targets { table, options, overrides_cpu, settings: run.settings, cache: self.cache.clone() })
+    }
+}
+
+impl Cache {
+    fn named(&mut self, name: String) -> Outcome<Arc<Table>> {
+        let table = self.by_name.get(&name).cloned().map_or_else(|| Table::load(&name), Ok)?;
+        Ok(self.by_name.entry(name).or_insert(table).clone())
+    }
+
+    fn serving(&mut self, triple: &str) -> Option<Arc<Table>> {
+        let architecture = triple.split('-').next().unwrap_or_default();
+        self.by_triple.entry_ref(architecture).or_insert_with(|| Table::for_triple(triple)).clone()
     }
 }
 
@@ -114,15 +139,15 @@ impl Targets {
     pub fn for_function(&self, module: &Module<'_>, name: &str) -> Outcome<Arc<Subtarget>> {
         let cpu = module.attribute(name, "target-cpu").filter(|_| !self.overrides_cpu).unwrap_or(&self.options.cpu);
         let features = module.attribute(name, "target-features").unwrap_or_default();
-        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (cpu.to_owned(), features.to_owned());
-        if let Some(subtarget) = made.get(&key) {
+        let features = [features, &self.options.features].join(",").trim_matches(',').to_owned();
+        let (table, options) = (self.table()?, TargetOptions { cpu: cpu.to_owned(), features, ..self.options.clone() });
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = cache.subtargets.get(&options).into_iter().flatten();
+        if let Some(subtarget) = known.find(|known| Arc::ptr_eq(known.table(), table)) {
             return Ok(subtarget.clone());
         }
-        let features = [features, &self.options.features].join(",").trim_matches(',').to_owned();
-        let options = TargetOptions { cpu: cpu.to_owned(), features, ..self.options.clone() };
-        let subtarget = Arc::new(Subtarget::new(self.table()?.clone(), &options)?);
-        made.insert(key, subtarget.clone());
+        let subtarget = Arc::new(Subtarget::new(table.clone(), &options)?);
+        cache.subtargets.entry(options).or_default().push(subtarget.clone());
         Ok(subtarget)
     }
 }

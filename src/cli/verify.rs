@@ -14,7 +14,7 @@ use super::output::{self, BAD, GOOD, NOTE};
 use super::parallel::Jobs;
 use super::target::TargetArguments;
 use crate::legalize::Legalizer;
-use crate::mir::{Document, Function};
+use crate::mir::Document;
 use crate::semantics::{self, Conventions, Counterexample, Effort, Verdict};
 
 #[derive(clap::Args)]
@@ -140,13 +140,12 @@ impl Arguments {
         let given = against.map(|other| other.select(Some(&name)).map(|found| (other, found[0])));
         let given =
             given.transpose().map_err(|_| Failure::refused(format!("the other file has no function `{name}`")))?;
-        let has_failed = |function: &Function| function.header.get("failedISel").is_some_and(|value| value == "true");
 
         if let (Some((other, other_document)), Err(_)) = (given, input.targets.table()) {
             let dialect = input.targets.plain_dialect();
             let (old, new) = (input.parse(document, &dialect)?, other.parse(other_document, &dialect)?);
             let verdict = semantics::verify(&old, &new, Conventions::plain(&dialect), self.effort());
-            return if has_failed(&new) {
+            return if new.has_failed() {
                 skipped("it is marked failedISel".into())
             } else {
                 Ok(self.report(input, &name, verdict))
@@ -161,7 +160,7 @@ impl Arguments {
                 Err(refusal) => return skipped(refusal.message),
             },
         };
-        if has_failed(&output) {
+        if output.has_failed() {
             return skipped("it is marked failedISel".into());
         }
         if self.split_phis {

@@ -1,5 +1,13 @@
 //! Tools that observe the legalizer and never change its result.
 
+mod diff;
+mod explain;
+mod names;
+mod sample;
 mod verify;
 
+pub use diff::{Cause, Difference, Version, unified_diff};
+pub use explain::{Answer, Citation, Explanation, Fate};
+pub use names::{borrow_names, fix_names, forget_names};
+pub use sample::{Sample, parse_query, type_count};
 pub use verify::{Culprit, Setup};

@@ -1,7 +1,7 @@
 //! The pass over a function: each input instruction is kept or replaced, in an order that visits definitions first.
 
 use super::builder::Status;
-use super::op::query;
+use super::op::query_of;
 use super::{Builder, Op, Refusal};
 use crate::mir::{Flags, Inst, InstData, Opcode, Operand, RegMarks, Traits, VReg, reverse_post_order};
 
@@ -99,20 +99,7 @@ impl Builder<'_> {
     /// The decision on an input instruction, unless it is legal.
     #[inline]
     pub(super) fn input_objection(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
-        let function = &*self.function;
-        let InstData { opcode, flags, .. } = function.insts[inst];
-        if opcode.is(Traits::EXEMPT) {
-            return None;
-        }
-        let results = function.defs(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
-        let query = query(
-            function,
-            self.subtarget.table(),
-            (opcode, flags),
-            results,
-            function.uses(inst),
-            function.memory(inst),
-        )?;
+        let query = query_of(self.function, self.subtarget.table(), inst)?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
         (!is_legal).then_some(decision)
     }

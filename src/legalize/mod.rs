@@ -26,11 +26,11 @@ use hashbrown::HashMap;
 
 pub use builder::Builder;
 pub use hooks::Hook;
-pub use op::{Op, Results};
+pub use op::{Op, Results, query_of};
 pub use steps::{Refusal, Step, StepId};
 
 use crate::mir::{Function, Inst, Module};
-use crate::rules::Subtarget;
+use crate::rules::{Decision, Location, Query, Subtarget};
 use builder::State;
 use steps::Decisions;
 
@@ -80,6 +80,18 @@ impl Legalizer {
     /// The rewriting steps taken for the last function, each after the step that led to it.
     pub fn steps(&self) -> impl Iterator<Item = (StepId, Step<'_>)> {
         self.state.steps.iter().map(|(id, step)| (id, step.resolve(&self.decisions[self.current].1)))
+    }
+
+    /// Every query that has been put to a table so far, with its answer.
+    pub fn decisions(&self) -> impl Iterator<Item = (&Arc<Subtarget>, &Query, &Decision)> {
+        let all = self.decisions.iter();
+        all.flat_map(|(subtarget, made)| made.all.values().map(move |(query, decision)| (subtarget, query, decision)))
+    }
+
+    /// Where the expansions that have run so far are written.
+    pub fn expansions_run(&self) -> impl Iterator<Item = Location> {
+        let all = self.decisions.iter();
+        all.flat_map(|(subtarget, made)| made.expansions_run.iter().map(|id| subtarget.table().macro_location(id)))
     }
 
     /// The step that made an instruction of the last function; `None` if it needed no rule.

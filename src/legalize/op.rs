@@ -126,6 +126,17 @@ impl Op {
     }
 }
 
+/// What a table is asked about an instruction of a function; `None` if no rules apply to it.
+#[inline]
+pub fn query_of(function: &Function, table: &Table, inst: Inst) -> Option<Query> {
+    let data = &function.insts[inst];
+    if data.opcode.is(crate::mir::Traits::EXEMPT) {
+        return None;
+    }
+    let results = function.defs(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
+    query(function, table, (data.opcode, data.flags), results, function.uses(inst), function.memory(inst))
+}
+
 /// What a table is asked about an instruction; `None` for an intrinsic without rules.
 #[inline]
 pub(super) fn query(

@@ -3,12 +3,12 @@
 use std::fmt;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use hashbrown::HashMap;
 
 use super::Builder;
 use crate::mir::Inst;
-use crate::rules::{Action, Decision, Query, RuleId, Subtarget};
+use crate::rules::{Action, Decision, MacroId, Query, RuleId, Subtarget};
 
 /// Why a function could not be legalized.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +41,7 @@ pub(super) struct Decisions {
     /// What follows a decision whose expansion declines.
     next: HashMap<DecisionId, DecisionId>,
     pub all: PrimaryMap<DecisionId, (Query, Decision)>,
+    pub expansions_run: EntitySet<MacroId>,
     allows_all: bool,
 }
 

@@ -117,6 +117,11 @@ impl Header {
 }
 
 impl Function {
+    /// Whether an earlier pass has given up on it.
+    pub fn has_failed(&self) -> bool {
+        self.header.get("failedISel").is_some_and(|value| value == "true")
+    }
+
     /// Makes a stack object, and returns `N` of `%stack.N`.
     pub fn add_stack_object(&mut self, size_bytes: u64, align_bytes: u64) -> u32 {
         let largest = self.header.get("frameInfo.maxAlignment").and_then(|text| text.parse().ok());

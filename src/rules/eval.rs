@@ -169,7 +169,7 @@ impl<'a> Context<'a> {
         if code.parameters.is_empty() { result.map_err(|stop| stop.at(|| table.macro_location(id))) } else { result }
     }
 
-    fn bind_parameters(self, host: &mut dyn Host, code: &Code, mut locals: Values) -> Result<Values, Stop> {
+    pub(super) fn bind_parameters(self, host: &mut dyn Host, code: &Code, mut locals: Values) -> Result<Values, Stop> {
         let given = locals.len();
         locals.resize(code.local_count, Value::Nothing);
         for (local, default) in code.parameters.iter().enumerate().skip(given) {

@@ -128,7 +128,10 @@ impl Indexer<'_> {
                 let message = format!("`{name}` is already defined at {}", table.macro_location(id));
                 return Err(table.error(listing.key(), message));
             }
-            Some(id) => table.macros[id] = unit,
+            Some(id) => {
+ table.macros[id] = unit;
+ table.redefined.push(id);
+ }
             None => {
                 let name = name.into();
                 table.macro_names.insert(name, table.macros.push(unit));

@@ -3,10 +3,12 @@
 //! A [`Table`] is a target's rules for all CPUs. A [`Subtarget`] fixes the CPU and features, and answers a [`Query`]
 //! with a [`Decision`]. `docs/rule-language.md` describes the language.
 
+mod contents;
 mod eval;
 mod folder;
 mod functions;
 mod index;
+mod mismatch;
 mod query;
 mod source;
 mod subtarget;

@@ -102,6 +102,8 @@ pub struct Table {
     pub(super) instructions: Patterns<Flags>,
     pub(super) macros: PrimaryMap<MacroId, Unit>,
     pub(super) macro_names: HashMap<Box<str>, MacroId>,
+    /// The definitions that replace inherited ones.
+    pub(super) redefined: Vec<MacroId>,
     pub(super) rules: PrimaryMap<RuleId, Unit>,
     /// Indexed by [`RuleSet`].
     pub(super) rule_sets: Vec<Vec<RuleId>>,

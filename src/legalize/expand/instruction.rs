@@ -158,7 +158,8 @@ impl Expander<'_, '_> {
         let takes_fast_math =
             op.opcode.is(Traits::FLOAT) || op.opcode.is_intrinsic() || matches!(op.opcode, G_SELECT | TARGET);
         if takes_fast_math && !instruction.strict {
-            op.flags |= self.op.flags & Flags::FAST_MATH;
+            // A value on the way may be infinite where neither the operands nor the result are.
+            op.flags |= self.op.flags & (Flags::FAST_MATH - Flags::NINF);
         }
         check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory)
             .map_err(Stop::mistake)?;

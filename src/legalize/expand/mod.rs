@@ -84,6 +84,7 @@ impl Host for Expander<'_, '_> {
         lines: &[Line],
         locals: &mut [Value],
     ) -> Result<Value, Stop> {
+        self.builder.decisions.expansions_run.insert(id);
         let location = || context.subtarget.table().macro_location(id);
         let results = match pattern {
             Some(pattern) => self.match_pattern(pattern, locals).map_err(|stop| stop.at(location))?,

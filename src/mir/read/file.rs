@@ -123,14 +123,20 @@ impl<'a> MirFile<'a> {
 
     /// What stands before the functions in the output: the comments and the IR module, in pieces.
     pub fn preamble(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
-        let lines = |text: &'a str| {
-            let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-            let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
-            [if has_returns { text.replace("\r\n", "\n").into() } else { text.into() }, Cow::from(end)]
-        };
-        let module = self.module_text.into_iter().flat_map(move |text| ["--- |\n", text, "...\n"]);
-        [self.comments].into_iter().chain(module).flat_map(lines)
+        whole_lines(self.comments).into_iter().chain(self.printed_module())
     }
+
+    /// The document of the IR module, in pieces.
+    pub fn printed_module(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        self.module_text.into_iter().flat_map(|text| ["--- |\n", text, "...\n"]).flat_map(whole_lines)
+    }
+}
+
+/// `text` with plain line breaks, and the one that it lacks at its end.
+fn whole_lines(text: &str) -> [Cow<'_, str>; 2] {
+    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+    [if has_returns { text.replace("\r\n", "\n").into() } else { text.into() }, end.into()]
 }
 
 /// The index of the first line that only LLVM IR would start with.

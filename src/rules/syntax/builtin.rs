@@ -10,7 +10,7 @@ const MANY: usize = usize::MAX;
 macro_rules! functions {
     ($(#[$doc:meta])* $kind:ident { $($least:literal..=$most:expr => $($name:ident)+;)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, strum::IntoStaticStr, VariantNames)]
         #[strum(serialize_all = "camelCase")]
         pub enum $kind { $($($name,)+)* }
 

@@ -424,29 +424,39 @@ enum Infix {
     Strict(Operator),
 }
 
+/// Each operator with its symbol and how tightly it binds.
+const OPERATORS: [(&str, u8, Operator); 17] = [
+    ("==", 4, Operator::Equal),
+    ("!=", 4, Operator::NotEqual),
+    ("<", 4, Operator::Less),
+    ("<=", 4, Operator::LessOrEqual),
+    (">", 4, Operator::Greater),
+    (">=", 4, Operator::GreaterOrEqual),
+    ("in", 4, Operator::In),
+    ("|", 5, Operator::BitOr),
+    ("^", 6, Operator::BitXor),
+    ("&", 7, Operator::BitAnd),
+    ("<<", 8, Operator::ShiftLeft),
+    (">>", 8, Operator::ShiftRight),
+    ("+", 9, Operator::Add),
+    ("-", 9, Operator::Subtract),
+    ("*", 10, Operator::Multiply),
+    ("/", 10, Operator::Divide),
+    ("%", 10, Operator::Remainder),
+];
+
+impl Operator {
+    /// How it is written.
+    pub fn symbol(self) -> &'static str {
+        OPERATORS.iter().find(|&&(.., operator)| operator == self).map_or("[]", |&(symbol, ..)| symbol)
+    }
+}
+
 /// The operator that `text` spells, and how tightly it binds.
 fn infix(text: &str) -> Option<(u8, Infix)> {
-    let (level, operator) = match text {
-        "or" => return Some((1, Infix::Or)),
-        "and" => return Some((2, Infix::And)),
-        "==" => (4, Operator::Equal),
-        "!=" => (4, Operator::NotEqual),
-        "<" => (4, Operator::Less),
-        "<=" => (4, Operator::LessOrEqual),
-        ">" => (4, Operator::Greater),
-        ">=" => (4, Operator::GreaterOrEqual),
-        "in" => (4, Operator::In),
-        "|" => (5, Operator::BitOr),
-        "^" => (6, Operator::BitXor),
-        "&" => (7, Operator::BitAnd),
-        "<<" => (8, Operator::ShiftLeft),
-        ">>" => (8, Operator::ShiftRight),
-        "+" => (9, Operator::Add),
-        "-" => (9, Operator::Subtract),
-        "*" => (10, Operator::Multiply),
-        "/" => (10, Operator::Divide),
-        "%" => (10, Operator::Remainder),
-        _ => return None,
-    };
-    Some((level, Infix::Strict(operator)))
+    match text {
+        "or" => Some((1, Infix::Or)),
+        "and" => Some((2, Infix::And)),
+        _ => OPERATORS.iter().find(|&&(symbol, ..)| symbol == text).map(|&(_, level, it)| (level, Infix::Strict(it))),
+    }
 }

@@ -123,7 +123,10 @@ impl<'t> Machine<'_, 't> {
                 1 if bits > 1 => result.select(self.true_value(bits, in_vector), self.terms.constant(0, bits)),
                 _ => result,
             };
-            Value::new(result, by_bit.unwrap_or(result.like(0))).poison_if(any)
+            let poison = by_bit.unwrap_or(result.like(0)) | any.spread(bits);
+            // A logical shift to the right brings in zeros, whatever amount the hardware takes.
+            let is_narrow = self.role == Role::Implementation && opcode == G_LSHR;
+            Value::new(result, if is_narrow { poison & up_to_leading_zeros(args[0]) } else { poison })
         };
         Some(results.iter().enumerate().map(finish).collect())
     }
@@ -154,4 +157,12 @@ fn poison_by_bit<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term
         }
         _ => return None,
     })
+}
+
+/// A mask of the bits below the constant zeros at the top of a value.
+fn up_to_leading_zeros(value: Value<'_>) -> Term<'_> {
+    let (terms, may_be_set) = (value.bits.terms, value.bits | value.poison);
+    let top = terms.graph.borrow().pieces(may_be_set.id).last().map(|&top| terms.term(top));
+    let zeros = top.filter(|top| top.is(0)).map_or(0, Term::bits);
+    may_be_set.like(crate::mir::low_ones(value.width() - zeros))
 }

@@ -13,12 +13,13 @@ impl<'t> Machine<'_, 't> {
             G_IMPLICIT_DEF | IMPLICIT_DEF => Value::plain(self.undefined(bits)),
             G_CONSTANT | G_FCONSTANT => Value::plain(self.terms.constant(self.function.constant(each.uses[0])?, bits)),
             G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR | G_JUMP_TABLE => self.address(each.uses[0], bits)?,
-            G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
+            PACK | G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
             G_BUILD_VECTOR_TRUNC => {
                 Value::concat(&args.iter().map(|arg| arg.extract(0, element_bits)).collect::<Vec<_>>())
             }
             G_UNMERGE_VALUES => return Some(args[0].split(bits)),
             G_EXTRACT => args[0].extract(each.immediate(), bits),
+            SLICE => self.resize(args[0].extract(each.immediate(), each.uses[2].imm()? as u32), bits),
             G_EXTRACT_SUBVECTOR => args[0].extract(each.immediate() * element_bits, bits),
             G_INSERT => insert(args[0], args[1], each.immediate()),
             G_INSERT_SUBVECTOR => insert(args[0], args[1], each.immediate() * element_bits),

@@ -1,0 +1,216 @@
+//! `gisel diff`: what changes between two tables, two CPUs, two files, or gisel and `llc`.
+
+use std::fmt::Write as _;
+use std::io::{Seek, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::failure::{Failure, Outcome, catch_panic};
+use super::input::{Input, Source};
+use super::output::{self, DIM, STRONG};
+use super::parallel::Jobs;
+use super::target::{Request, TargetArguments};
+use crate::inspect::{Difference, Version};
+use crate::legalize::Legalizer;
+use crate::mir::Document;
+use crate::rules::{Table, TargetOptions};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("other").required(true).multiple(true))]
+#[command(after_help = "Each file is legalized under each of its RUN lines, before and after the change.
+
+Examples:
+  gisel diff mir-tests --target amdgpu --to-target rules/amdgpu
+  gisel diff in.mir --cpu fiji --to-cpu gfx900
+  gisel diff in.mir --without amdgpu/memory.yaml:40
+  gisel diff in.mir --to-llc llc-22")]
+pub struct Arguments {
+    /// MIR files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare with this table
+    #[arg(long, value_name = "TARGET", group = "other")]
+    to_target: Option<String>,
+    /// Compare with this CPU
+    #[arg(long, value_name = "CPU", group = "other")]
+    to_cpu: Option<String>,
+    /// Compare with these features
+    #[arg(long, value_name = "+a,-b", group = "other", allow_hyphen_values = true)]
+    to_features: Option<String>,
+    /// Compare with the table that lacks this rule
+    #[arg(long, value_name = "FILE:LINE", group = "other", value_parser = place)]
+    without: Vec<(PathBuf, u32)>,
+    /// Compare with the functions of this file
+    #[arg(long, value_name = "FILE", group = "other")]
+    to_file: Option<PathBuf>,
+    /// Compare with what this llc program makes of each file
+    #[arg(long, value_name = "PROGRAM", group = "other")]
+    #[arg(conflicts_with_all = ["to_target", "to_cpu", "to_features", "without", "to_file"])]
+    to_llc: Option<PathBuf>,
+    /// Print the summary and the causes, but no instructions
+    #[arg(long)]
+    brief: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    target: TargetArguments,
+}
+
+fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    text.rsplit_once(':').and_then(|(file, line)| Some((file.into(), line.parse().ok()?))).ok_or("expected FILE:LINE")
+}
+
+/// A function under one configuration.
+#[derive(serde::Serialize)]
+struct Member {
+    file: String,
+    function: String,
+    configuration: String,
+}
+
+/// Functions that change in the same way.
+#[derive(serde::Serialize)]
+struct Group {
+    members: Vec<Member>,
+    #[serde(flatten)]
+    difference: Difference,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (request, sources) = (arguments.target.load()?, Source::read_all(&arguments.paths)?);
+    let other_source = arguments.to_file.as_deref().map(Source::read).transpose()?;
+    if other_source.is_some() && sources.len() != 1 {
+        return Err(Failure::usage("--to-file goes with one input file"));
+    }
+    let mut inputs: Vec<Input<'_>> = Vec::new();
+    for source in &sources {
+        let first = inputs.len();
+        for input in source.open_each_run(&request)? {
+            if inputs[first..].iter().all(|earlier| earlier.targets.options() != input.targets.options()) {
+                inputs.push(input);
+            }
+        }
+    }
+    let other_request = arguments.other_request(&request, &inputs)?;
+
+    let (mut groups, mut shapes, mut total) = (Vec::<Group>::new(), hashbrown::HashMap::new(), 0);
+    let work = |legalizer: &mut Legalizer, input: &Input<'_>| {
+        catch_panic(|| arguments.compare(legalizer, input, other_source.as_ref().unwrap_or(input.source), &other_request))
+    };
+    let commit = |done: Outcome<Vec<(Member, Option<Difference>)>>| {
+        for (member, difference) in done? {
+            total += 1;
+            let Some(difference) = difference else { continue };
+            let index = *shapes.entry((difference.shape(), difference.cause.clone())).or_insert(groups.len());
+            groups.extend((index == groups.len()).then(|| Group { members: Vec::new(), difference }));
+            groups[index].members.push(member);
+        }
+        Ok(())
+    };
+    arguments.jobs.in_order(&inputs, Legalizer::new, work, commit)?;
+    arguments.print(&groups, total)?;
+    if groups.is_empty() { Ok(()) } else { Err(Failure::finding()) }
+}
+
+impl Arguments {
+    fn other_request(&self, request: &Request, inputs: &[Input<'_>]) -> Outcome<Request> {
+        let mut other = request.clone();
+        other.options.cpu = self.to_cpu.clone().unwrap_or(other.options.cpu);
+        other.options.features = self.to_features.clone().unwrap_or(other.options.features);
+        if self.to_target.is_none() && self.without.is_empty() {
+            return Ok(other);
+        }
+        let mut table = match (self.to_target.as_ref().or(self.target.target.as_ref()), inputs.first()) {
+            (Some(name), _) => Table::load(name)?,
+            (None, Some(first)) => Table::load(first.targets.table()?.name())?,
+            (None, None) => return Ok(other),
+        };
+        for (file, line) in &self.without {
+            if !Arc::get_mut(&mut table).is_some_and(|table| table.remove_rules_at(file, *line)) {
+                return Err(Failure::usage(format!("`{}` has no rule at {}:{line}", table.name(), file.display())));
+            }
+        }
+        other.table = Some(table);
+        Ok(other)
+    }
+
+    fn compare(&self, legalizer: &mut Legalizer, old: &Input<'_>, other: &Source, request: &Request) -> Outcome<Vec<(Member, Option<Difference>)>> {
+        let printed = self.to_llc.as_ref().map(|program| run_llc(program, old)).transpose()?;
+        let new = printed.as_ref().unwrap_or(other).open_under(request, old.run_line)?;
+        let mut version = |input: &Input<'_>, document: Option<&Document<'_>>, is_given: bool| {
+            let Some(document) = document else { return Ok(Version::given(Err("there is no such function".into()))) };
+            let subject = input.read(document)?;
+            Outcome::Ok(match subject.function.has_failed() {
+                true => Version::given(Err("it is marked failedISel".into())),
+                false if is_given => Version::given(Ok(subject.function)),
+                false => input.setup(&subject).version(legalizer, &subject.function),
+            })
+        };
+        let mut counterparts: hashbrown::HashMap<_, _> = new.file.documents.iter().map(|document| (document.name(), document)).collect();
+        let mut pairs: Vec<_> = old.file.documents.iter().map(|it| (it.name(), Some(it), counterparts.remove(&it.name()))).collect();
+        let added = new.file.documents.iter().filter(|it| printed.is_none() && counterparts.contains_key(&it.name()));
+        pairs.extend(added.map(|it| (it.name(), None, Some(it))));
+        let compare = |(name, before, after): (std::borrow::Cow<'_, str>, _, _)| {
+            let (before, after) = (version(old, before, false)?, version(&new, after, printed.is_some())?);
+            let member = Member { file: old.source.name.clone(), function: name.into(), configuration: old.targets.label() };
+            let both_fail = before.output.is_err() && after.output.is_err();
+            Ok((member, Difference::between(before, after).filter(|_| !both_fail)))
+        };
+        pairs.into_iter().map(compare).collect()
+    }
+
+    fn print(&self, groups: &[Group], total: usize) -> Outcome {
+        let changed: usize = groups.iter().map(|group| group.members.len()).sum();
+        let sum = |from: usize, to: usize| -> usize {
+            let growth = |group: &Group| group.difference.instructions[to].saturating_sub(group.difference.instructions[from]);
+            groups.iter().map(|group| group.members.len() * growth(group)).sum()
+        };
+        let (gained, lost) = (sum(0, 1), sum(1, 0));
+        if self.json {
+            return output::print_json(&json!({ "functions": total, "changed": changed, "gained": gained, "lost": lost, "groups": groups }));
+        }
+        let mut text = String::new();
+        for Group { members, difference } in groups {
+            for same in members.chunk_by(|a, b| (&a.file, &a.function) == (&b.file, &b.function)) {
+                let configurations: Vec<&str> = same.iter().map(|member| member.configuration.as_str()).collect();
+                _ = writeln!(text, "{STRONG}{}{STRONG:#} on {} ({})", same[0].function, configurations.join(", "), same[0].file);
+            }
+            if let Some(cause) = &difference.cause {
+                _ = writeln!(text, "{DIM}  {}{DIM:#}", cause.query);
+                for (when, (action, rule)) in ["was", "now"].iter().zip(&cause.answers) {
+                    let rule = rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
+                    _ = writeln!(text, "{DIM}    {when} {action}{rule}{DIM:#}");
+                }
+            }
+            text += &(output::coloured_diff(if self.brief { &[] } else { &difference.lines }) + "\n");
+        }
+        output::print(&format!("{text}{changed} of {total} functions change: {gained} instructions gained, {lost} lost\n"))
+    }
+}
+
+/// What `llc` makes of a file under the same target options.
+fn run_llc(program: &Path, input: &Input<'_>) -> Outcome<Source> {
+    let TargetOptions { triple, cpu, features, options } = input.targets.options();
+    let own = [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, value)| !value.is_empty());
+    let flags = own.chain(options.iter().map(|(name, value)| (name.as_str(), value))).map(|(name, value)| format!("-{name}={value}"));
+    let run = || {
+        let mut text = tempfile::tempfile()?;
+        text.write_all(input.source.text.as_bytes())?;
+        text.rewind()?;
+        let fixed = ["-run-pass=legalizer", "-global-isel-abort=0", "-simplify-mir", "-x=mir", "-o", "-"];
+        Command::new(program).args(flags).args(fixed).stdin(text).output()
+    };
+    let output = run().map_err(|error| Failure::io("run", program.display(), error))?;
+    let name = format!("the output of {} for {}", program.display(), input.source.name);
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned();
+        return Err(Failure::refused(format!("{} fails on {}: {complaint}", program.display(), input.source.name)));
+    }
+    Ok(Source { name, text: String::from_utf8_lossy(&output.stdout).into_owned() })
+}

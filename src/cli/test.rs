@@ -1,0 +1,229 @@
+//! `gisel test`: check MIR files against their expected output, or write that anew.
+//!
+//! `name.mir` has one configuration for each `RUN` line. Those with the result of the first share `name.out.mir`, and
+//! any others `name@CPU.out.mir`. An expected file starts with the `RUN` lines that it serves.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::failure::{Failure, Outcome, catch_panic};
+use super::input::{EXPECTED_SUFFIX, Input, Source};
+use super::legalize::OnFailure;
+use super::output::{self, BAD, GOOD, Output};
+use super::parallel::Jobs;
+use super::target::{Request, TargetArguments};
+use crate::inspect::{borrow_names, forget_names, unified_diff};
+use crate::legalize::Legalizer;
+use crate::mir::{Document, Function, MirFile};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gisel test mir-tests\n  gisel test --update --target rules/amdgpu mir-tests/amdgpu")]
+pub struct Arguments {
+    /// MIR files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write the expected output instead of checking it
+    #[arg(long)]
+    update: bool,
+    /// Print one JSON object for each file
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    target: TargetArguments,
+}
+
+/// A function, or a file, that is not as expected.
+#[derive(serde::Serialize)]
+struct Mismatch {
+    subject: String,
+    configurations: Vec<String>,
+    lines: Vec<String>,
+}
+
+/// The results of one configuration, each as it is printed and, unless it was refused, as it is.
+struct Results<'a> {
+    input: &'a Input<'a>,
+    functions: Vec<(String, Option<Function>)>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (request, sources) = (arguments.target.load()?, Source::read_all(&arguments.paths)?);
+    if sources.is_empty() {
+        return Err(Failure::usage("there is no .mir file to test"));
+    }
+    let (mut outcome, mut changed, mut broken) = (Ok(()), 0, 0);
+    let work = |legalizer: &mut Legalizer, source: &Source| {
+        (source.name.clone(), catch_panic(|| test_file(source, &request, legalizer, arguments.update)))
+    };
+    let commit = |(file, done): (String, Outcome<Vec<Mismatch>>)| match done {
+        Ok(mismatches) => {
+            changed += usize::from(!mismatches.is_empty());
+            arguments.print(&file, &mismatches)
+        }
+        Err(failure) => {
+            broken += 1;
+            failure.add_to(&mut outcome);
+            Ok(())
+        }
+    };
+    arguments.jobs.in_order(&sources, Legalizer::new, work, commit)?;
+    let (passed, failed) = (sources.len() - changed - broken, broken + if arguments.update { 0 } else { changed });
+    if !arguments.json {
+        let updated = if arguments.update { format!(", {changed} updated") } else { String::new() };
+        let hint = if changed > 0 && !arguments.update { "; accept the changes with --update" } else { "" };
+        output::print(&format!("{passed} passed{updated}, {failed} failed{hint}\n"))?;
+    }
+    outcome.and(if failed > 0 { Err(Failure::finding()) } else { Ok(()) })
+}
+
+impl Arguments {
+    fn print(&self, file: &str, mismatches: &[Mismatch]) -> Outcome {
+        if self.json {
+            return output::print_json(&json!({ "file": file, "updated": self.update, "mismatches": mismatches }));
+        }
+        if self.update {
+            return mismatches.first().map_or(Ok(()), |_| output::print(&format!("{GOOD}updated{GOOD:#} {file}\n")));
+        }
+        let mut text = String::new();
+        for Mismatch { subject, configurations, lines } in mismatches {
+            _ = writeln!(text, "{BAD}FAILED{BAD:#} {file}: {subject} on {}", configurations.join(", "));
+            text += &output::coloured_diff(lines);
+        }
+        output::print(&text)
+    }
+}
+
+fn test_file(source: &Source, request: &Request, legalizer: &mut Legalizer, update: bool) -> Outcome<Vec<Mismatch>> {
+    let inputs = source.open_each_run(request)?;
+    let mut all = inputs.iter().map(|input| Results::of(input, legalizer)).collect::<Outcome<Vec<_>>>()?;
+    let stem = source.name.strip_suffix(".mir").unwrap_or(&source.name);
+    let expected = read_expected(Path::new(stem))?;
+    let files = expected.iter().map(Source::split).collect::<Outcome<Vec<_>>>()?;
+
+    // Configurations are grouped before they take their names from different files.
+    let keys: Vec<Vec<String>> = all.iter().map(|results| if update { results.without_names() } else { Vec::new() }).collect();
+    let mut mismatches: Vec<Mismatch> = Vec::new();
+    for results in &mut all {
+        let own = files.iter().find(|file| file.run_lines().next().is_none() || file.run_lines().any(|line| Some(line) == results.input.run_line));
+        let differences = results.compare(own.or(files.first()).unwrap_or(&MirFile::default()));
+        let missing = vec![("there is no expected output".to_owned(), Vec::new())];
+        for (subject, lines) in if own.is_some() { differences } else { missing } {
+            let label = results.input.targets.label();
+            match mismatches.iter_mut().find(|known| known.subject == subject && known.lines == lines) {
+                Some(known) => known.configurations.push(label),
+                None => mismatches.push(Mismatch { subject, configurations: vec![label], lines }),
+            }
+        }
+    }
+    let is_stale = |line: &&str| inputs.iter().all(|input| input.run_line != Some(line));
+    for line in files.iter().flat_map(MirFile::run_lines).filter(is_stale) {
+        let subject = "the expected output has a RUN line that the test lacks".to_owned();
+        mismatches.push(Mismatch { subject, configurations: vec![line.to_owned()], lines: Vec::new() });
+    }
+    if update && !mismatches.is_empty() {
+        let written = write_expected(stem, &all, &keys)?;
+        for stale in expected.iter().filter(|old| !written.iter().any(|new| Path::new(new) == Path::new(&old.name))) {
+            std::fs::remove_file(&stale.name).map_err(|error| Failure::io("remove", &stale.name, error))?;
+        }
+    }
+    Ok(mismatches)
+}
+
+/// The expected files of the test whose path without `.mir` is `stem`.
+fn read_expected(stem: &Path) -> Outcome<Vec<Source>> {
+    let folder = stem.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let own = stem.file_name().unwrap_or_default().to_string_lossy();
+    let is_own = |name: &String| {
+        let label = name.strip_suffix(EXPECTED_SUFFIX).and_then(|name| name.strip_prefix(&*own));
+        label.is_some_and(|label| label.is_empty() || label.starts_with('@'))
+    };
+    let entries = std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder.display(), error))?;
+    let mut names: Vec<String> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).filter(is_own).collect();
+    names.sort();
+    names.iter().map(|name| Source::read(&stem.with_file_name(name))).collect()
+}
+
+/// Writes one file for each group of configurations with equal `keys`, and gives their paths.
+fn write_expected(stem: &str, all: &[Results<'_>], keys: &[Vec<String>]) -> Outcome<Vec<String>> {
+    let mut paths = Vec::new();
+    for (index, first) in all.iter().enumerate().filter(|&(index, _)| !keys[..index].contains(&keys[index])) {
+        let label = first.input.targets.label().replace(|each: char| !each.is_ascii_alphanumeric() && !"+-".contains(each), "");
+        let choices = [String::new(), format!("@{label}"), format!("@{label}-{}", index + 1)];
+        let mut choices = choices.iter().map(|label| format!("{stem}{label}{EXPECTED_SUFFIX}"));
+        let path = choices.find(|path| !paths.contains(path)).unwrap_or_default();
+
+        let mut output = Output::create(Path::new(&path))?;
+        let members = all.iter().zip(keys).filter(|(_, key)| **key == keys[index]);
+        members.filter_map(|(results, _)| results.input.run_line).try_for_each(|line| output.write(&format!("# RUN: {line}\n")))?;
+        first.input.file.printed_module().try_for_each(|text| output.write(&text))?;
+        first.functions.iter().try_for_each(|(text, _)| output.write(text))?;
+        output.finish()?;
+        paths.push(path);
+    }
+    Ok(paths)
+}
+
+fn without_names(function: &Function) -> String {
+    let mut function = function.clone();
+    forget_names(&mut function);
+    function.to_string()
+}
+
+impl<'a> Results<'a> {
+    /// A refusal is a result only under `-global-isel-abort=0` or `2`. A result that is no fixpoint never is.
+    fn of(input: &'a Input<'a>, legalizer: &mut Legalizer) -> Outcome<Results<'a>> {
+        let settings = input.targets.settings;
+        let result = |document: &Document<'_>| {
+            let legalized = input.read(document).and_then(|mut subject| input.legalize(legalizer, &mut subject).map(|()| subject));
+            match legalized {
+                Ok(mut subject) => {
+                    if settings.split_phis {
+                        legalizer.split_phis(&mut subject.function, &input.file.module, &subject.subtarget);
+                    }
+                    input.verify_fixpoint(legalizer, &subject)?;
+                    Ok((subject.function.to_string(), Some(subject.function)))
+                }
+                Err(failure) if failure.is_local() && settings.on_failure != OnFailure::Abort => {
+                    let mut text = String::new();
+                    document.print_as_failed(&mut text);
+                    let reasons: String = failure.messages.iter().map(|message| format!("# Refused: {}\n", message.title)).collect();
+                    Ok((text.replacen("\nfailedISel:", &format!("\n{reasons}failedISel:"), 1), None))
+                }
+                Err(failure) => Err(failure.noting(format!("under `RUN: {}`", input.run_line.unwrap_or_default()))),
+            }
+        };
+        Ok(Results { input, functions: input.file.documents.iter().map(result).collect::<Outcome<_>>()? })
+    }
+
+    fn without_names(&self) -> Vec<String> {
+        self.functions.iter().map(|(text, function)| function.as_ref().map_or_else(|| text.clone(), without_names)).collect()
+    }
+
+    /// The name and the diff of each function that differs. The results take on the expected register names.
+    fn compare(&mut self, expected: &MirFile<'_>) -> Vec<(String, Vec<String>)> {
+        let mut remaining: hashbrown::HashMap<_, _> = expected.documents.iter().map(|document| (document.name(), document)).collect();
+        let mut differences = Vec::new();
+        for (document, (text, function)) in self.input.file.documents.iter().zip(&mut self.functions) {
+            let old = remaining.remove(&document.name());
+            let mut old_text = old.map(|old| format!("---\n{}...\n", old.text.replace("\r\n", "\n"))).unwrap_or_default();
+            if let (Some(new), Some(Ok(old))) = (function, old.filter(|_| old_text != *text).map(|old| self.input.read(old))) {
+                if without_names(&old.function) == without_names(new) {
+                    *text = old_text.clone();
+                } else {
+                    borrow_names(&old.function, new);
+                    (old_text, *text) = (old.function.to_string(), new.to_string());
+                }
+            }
+            if old_text != *text {
+                differences.push((format!("`{}`", document.name()), unified_diff(&old_text, text)));
+            }
+        }
+        let extra = expected.documents.iter().map(Document::name).filter(|name| remaining.contains_key(name));
+        differences.extend(extra.map(|name| (format!("`{name}` is expected, but the test lacks it"), Vec::new())));
+        differences
+    }
+}
