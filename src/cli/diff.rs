@@ -101,7 +101,9 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     let (mut groups, mut shapes, mut total) = (Vec::<Group>::new(), hashbrown::HashMap::new(), 0);
     let work = |legalizer: &mut Legalizer, input: &Input<'_>| {
-        catch_panic(|| arguments.compare(legalizer, input, other_source.as_ref().unwrap_or(input.source), &other_request))
+        catch_panic(|| {
+            arguments.compare(legalizer, input, other_source.as_ref().unwrap_or(input.source), &other_request)
+        })
     };
     let commit = |done: Outcome<Vec<(Member, Option<Difference>)>>| {
         for (member, difference) in done? {
@@ -140,7 +142,13 @@ impl Arguments {
         Ok(other)
     }
 
-    fn compare(&self, legalizer: &mut Legalizer, old: &Input<'_>, other: &Source, request: &Request) -> Outcome<Vec<(Member, Option<Difference>)>> {
+    fn compare(
+        &self,
+        legalizer: &mut Legalizer,
+        old: &Input<'_>,
+        other: &Source,
+        request: &Request,
+    ) -> Outcome<Vec<(Member, Option<Difference>)>> {
         let printed = self.to_llc.as_ref().map(|program| run_llc(program, old)).transpose()?;
         let new = printed.as_ref().unwrap_or(other).open_under(request, old.run_line)?;
         let mut version = |input: &Input<'_>, document: Option<&Document<'_>>, is_given: bool| {
@@ -152,13 +160,16 @@ impl Arguments {
                 false => input.setup(&subject).version(legalizer, &subject.function),
             })
         };
-        let mut counterparts: hashbrown::HashMap<_, _> = new.file.documents.iter().map(|document| (document.name(), document)).collect();
-        let mut pairs: Vec<_> = old.file.documents.iter().map(|it| (it.name(), Some(it), counterparts.remove(&it.name()))).collect();
+        let mut counterparts: hashbrown::HashMap<_, _> =
+            new.file.documents.iter().map(|document| (document.name(), document)).collect();
+        let mut pairs: Vec<_> =
+            old.file.documents.iter().map(|it| (it.name(), Some(it), counterparts.remove(&it.name()))).collect();
         let added = new.file.documents.iter().filter(|it| printed.is_none() && counterparts.contains_key(&it.name()));
         pairs.extend(added.map(|it| (it.name(), None, Some(it))));
         let compare = |(name, before, after): (std::borrow::Cow<'_, str>, _, _)| {
             let (before, after) = (version(old, before, false)?, version(&new, after, printed.is_some())?);
-            let member = Member { file: old.source.name.clone(), function: name.into(), configuration: old.targets.label() };
+            let member =
+                Member { file: old.source.name.clone(), function: name.into(), configuration: old.targets.label() };
             let both_fail = before.output.is_err() && after.output.is_err();
             Ok((member, Difference::between(before, after).filter(|_| !both_fail)))
         };
@@ -168,18 +179,27 @@ impl Arguments {
     fn print(&self, groups: &[Group], total: usize) -> Outcome {
         let changed: usize = groups.iter().map(|group| group.members.len()).sum();
         let sum = |from: usize, to: usize| -> usize {
-            let growth = |group: &Group| group.difference.instructions[to].saturating_sub(group.difference.instructions[from]);
+            let growth =
+                |group: &Group| group.difference.instructions[to].saturating_sub(group.difference.instructions[from]);
             groups.iter().map(|group| group.members.len() * growth(group)).sum()
         };
         let (gained, lost) = (sum(0, 1), sum(1, 0));
         if self.json {
-            return output::print_json(&json!({ "functions": total, "changed": changed, "gained": gained, "lost": lost, "groups": groups }));
+            return output::print_json(
+                &json!({ "functions": total, "changed": changed, "gained": gained, "lost": lost, "groups": groups }),
+            );
         }
         let mut text = String::new();
         for Group { members, difference } in groups {
             for same in members.chunk_by(|a, b| (&a.file, &a.function) == (&b.file, &b.function)) {
                 let configurations: Vec<&str> = same.iter().map(|member| member.configuration.as_str()).collect();
-                _ = writeln!(text, "{STRONG}{}{STRONG:#} on {} ({})", same[0].function, configurations.join(", "), same[0].file);
+                _ = writeln!(
+                    text,
+                    "{STRONG}{}{STRONG:#} on {} ({})",
+                    same[0].function,
+                    configurations.join(", "),
+                    same[0].file
+                );
             }
             if let Some(cause) = &difference.cause {
                 _ = writeln!(text, "{DIM}  {}{DIM:#}", cause.query);
@@ -190,15 +210,20 @@ impl Arguments {
             }
             text += &(output::coloured_diff(if self.brief { &[] } else { &difference.lines }) + "\n");
         }
-        output::print(&format!("{text}{changed} of {total} functions change: {gained} instructions gained, {lost} lost\n"))
+        output::print(&format!(
+            "{text}{changed} of {total} functions change: {gained} instructions gained, {lost} lost\n"
+        ))
     }
 }
 
 /// What `llc` makes of a file under the same target options.
 fn run_llc(program: &Path, input: &Input<'_>) -> Outcome<Source> {
     let TargetOptions { triple, cpu, features, options } = input.targets.options();
-    let own = [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, value)| !value.is_empty());
-    let flags = own.chain(options.iter().map(|(name, value)| (name.as_str(), value))).map(|(name, value)| format!("-{name}={value}"));
+    let own =
+        [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, value)| !value.is_empty());
+    let flags = own
+        .chain(options.iter().map(|(name, value)| (name.as_str(), value)))
+        .map(|(name, value)| format!("-{name}={value}"));
     let run = || {
         let mut text = tempfile::tempfile()?;
         text.write_all(input.source.text.as_bytes())?;

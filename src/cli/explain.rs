@@ -46,15 +46,21 @@ pub fn run(arguments: Arguments) -> Outcome {
     if subject.starts_with("G_") && !Path::new(subject).exists() {
         let module = Module::default();
         let subtarget = request.resolve(&MirFile::default(), None, Path::new(""))?.for_function(&module, "")?;
-        let sample = parse_query(subject, &*subtarget).and_then(|query| Sample::of(&query, &*subtarget, subtarget.settings().register_bits));
+        let sample = parse_query(subject, &*subtarget)
+            .and_then(|query| Sample::of(&query, &*subtarget, subtarget.settings().register_bits));
         let sample = sample.map_err(Failure::usage)?;
-        let explanation = Setup { module: &module, subtarget: &subtarget }.explain(&mut Legalizer::new(), &sample.function, arguments.why);
+        let explanation = Setup { module: &module, subtarget: &subtarget }.explain(
+            &mut Legalizer::new(),
+            &sample.function,
+            arguments.why,
+        );
         arguments.print(None, explanation.fates.iter().filter(|fate| fate.line == sample.line))?;
         return explanation.refusal.map_or(Ok(()), |refusal| Err(Failure::refused(refusal.message)));
     }
 
     let place = subject.rsplit_once(':').filter(|_| !Path::new(subject).exists());
-    let (path, line) = place.and_then(|(path, line)| Some((path, Some(line.parse::<u32>().ok()?)))).unwrap_or((subject, None));
+    let (path, line) =
+        place.and_then(|(path, line)| Some((path, Some(line.parse::<u32>().ok()?)))).unwrap_or((subject, None));
     let source = Source::read(Path::new(path))?;
     let (input, mut legalizer) = (source.open(&request)?, Legalizer::new());
     let mut documents = input.select(arguments.function.as_deref())?;
@@ -73,11 +79,18 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
     outcome?;
-    line.filter(|_| !found).map_or(Ok(()), |line| Err(Failure::usage(format!("there is no instruction on line {line} of {path}"))))
+    line.filter(|_| !found)
+        .map_or(Ok(()), |line| Err(Failure::usage(format!("there is no instruction on line {line} of {path}"))))
 }
 
 impl Arguments {
-    fn function(&self, input: &Input<'_>, subject: &Subject<'_>, legalizer: &mut Legalizer, line: Option<u32>) -> Outcome {
+    fn function(
+        &self,
+        input: &Input<'_>,
+        subject: &Subject<'_>,
+        legalizer: &mut Legalizer,
+        line: Option<u32>,
+    ) -> Outcome {
         if self.phis {
             return self.print_phis(&subject.function);
         }
@@ -114,7 +127,11 @@ impl Arguments {
             }
             edges.push(json!({ "from": from, "to": to, "bindings": bindings }));
         }
-        if self.json { output::print_json(&json!({ "function": function.name, "edges": edges })) } else { output::print(&text) }
+        if self.json {
+            output::print_json(&json!({ "function": function.name, "edges": edges }))
+        } else {
+            output::print(&text)
+        }
     }
 }
 

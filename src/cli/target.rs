@@ -53,7 +53,11 @@ impl TargetArguments {
         let [triple, cpu, features] =
             [&self.triple, &self.cpu, &self.features].map(|text| text.clone().unwrap_or_default());
         let table = self.target.as_deref().map(Table::load).transpose()?;
-        Ok(Request { table, options: TargetOptions { triple, cpu, features, options: Vec::new() }, ..Request::default() })
+        Ok(Request {
+            table,
+            options: TargetOptions { triple, cpu, features, options: Vec::new() },
+            ..Request::default()
+        })
     }
 }
 

@@ -19,7 +19,9 @@ use crate::legalize::Legalizer;
 use crate::mir::{Document, Function, MirFile};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  gisel test mir-tests\n  gisel test --update --target rules/amdgpu mir-tests/amdgpu")]
+#[command(
+    after_help = "Examples:\n  gisel test mir-tests\n  gisel test --update --target rules/amdgpu mir-tests/amdgpu"
+)]
 pub struct Arguments {
     /// MIR files, or folders of them
     #[arg(required = true, value_name = "PATH")]
@@ -105,10 +107,13 @@ fn test_file(source: &Source, request: &Request, legalizer: &mut Legalizer, upda
     let files = expected.iter().map(Source::split).collect::<Outcome<Vec<_>>>()?;
 
     // Configurations are grouped before they take their names from different files.
-    let keys: Vec<Vec<String>> = all.iter().map(|results| if update { results.without_names() } else { Vec::new() }).collect();
+    let keys: Vec<Vec<String>> =
+        all.iter().map(|results| if update { results.without_names() } else { Vec::new() }).collect();
     let mut mismatches: Vec<Mismatch> = Vec::new();
     for results in &mut all {
-        let own = files.iter().find(|file| file.run_lines().next().is_none() || file.run_lines().any(|line| Some(line) == results.input.run_line));
+        let own = files.iter().find(|file| {
+            file.run_lines().next().is_none() || file.run_lines().any(|line| Some(line) == results.input.run_line)
+        });
         let differences = results.compare(own.or(files.first()).unwrap_or(&MirFile::default()));
         let missing = vec![("there is no expected output".to_owned(), Vec::new())];
         for (subject, lines) in if own.is_some() { differences } else { missing } {
@@ -142,7 +147,8 @@ fn read_expected(stem: &Path) -> Outcome<Vec<Source>> {
         label.is_some_and(|label| label.is_empty() || label.starts_with('@'))
     };
     let entries = std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder.display(), error))?;
-    let mut names: Vec<String> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).filter(is_own).collect();
+    let mut names: Vec<String> =
+        entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).filter(is_own).collect();
     names.sort();
     names.iter().map(|name| Source::read(&stem.with_file_name(name))).collect()
 }
@@ -151,14 +157,17 @@ fn read_expected(stem: &Path) -> Outcome<Vec<Source>> {
 fn write_expected(stem: &str, all: &[Results<'_>], keys: &[Vec<String>]) -> Outcome<Vec<String>> {
     let mut paths = Vec::new();
     for (index, first) in all.iter().enumerate().filter(|&(index, _)| !keys[..index].contains(&keys[index])) {
-        let label = first.input.targets.label().replace(|each: char| !each.is_ascii_alphanumeric() && !"+-".contains(each), "");
+        let label =
+            first.input.targets.label().replace(|each: char| !each.is_ascii_alphanumeric() && !"+-".contains(each), "");
         let choices = [String::new(), format!("@{label}"), format!("@{label}-{}", index + 1)];
         let mut choices = choices.iter().map(|label| format!("{stem}{label}{EXPECTED_SUFFIX}"));
         let path = choices.find(|path| !paths.contains(path)).unwrap_or_default();
 
         let mut output = Output::create(Path::new(&path))?;
         let members = all.iter().zip(keys).filter(|(_, key)| **key == keys[index]);
-        members.filter_map(|(results, _)| results.input.run_line).try_for_each(|line| output.write(&format!("# RUN: {line}\n")))?;
+        members
+            .filter_map(|(results, _)| results.input.run_line)
+            .try_for_each(|line| output.write(&format!("# RUN: {line}\n")))?;
         first.input.file.printed_module().try_for_each(|text| output.write(&text))?;
         first.functions.iter().try_for_each(|(text, _)| output.write(text))?;
         output.finish()?;
@@ -178,7 +187,8 @@ impl<'a> Results<'a> {
     fn of(input: &'a Input<'a>, legalizer: &mut Legalizer) -> Outcome<Results<'a>> {
         let settings = input.targets.settings;
         let result = |document: &Document<'_>| {
-            let legalized = input.read(document).and_then(|mut subject| input.legalize(legalizer, &mut subject).map(|()| subject));
+            let legalized =
+                input.read(document).and_then(|mut subject| input.legalize(legalizer, &mut subject).map(|()| subject));
             match legalized {
                 Ok(mut subject) => {
                     if settings.split_phis {
@@ -190,7 +200,8 @@ impl<'a> Results<'a> {
                 Err(failure) if failure.is_local() && settings.on_failure != OnFailure::Abort => {
                     let mut text = String::new();
                     document.print_as_failed(&mut text);
-                    let reasons: String = failure.messages.iter().map(|message| format!("# Refused: {}\n", message.title)).collect();
+                    let reasons: String =
+                        failure.messages.iter().map(|message| format!("# Refused: {}\n", message.title)).collect();
                     Ok((text.replacen("\nfailedISel:", &format!("\n{reasons}failedISel:"), 1), None))
                 }
                 Err(failure) => Err(failure.noting(format!("under `RUN: {}`", input.run_line.unwrap_or_default()))),
@@ -200,17 +211,24 @@ impl<'a> Results<'a> {
     }
 
     fn without_names(&self) -> Vec<String> {
-        self.functions.iter().map(|(text, function)| function.as_ref().map_or_else(|| text.clone(), without_names)).collect()
+        self.functions
+            .iter()
+            .map(|(text, function)| function.as_ref().map_or_else(|| text.clone(), without_names))
+            .collect()
     }
 
     /// The name and the diff of each function that differs. The results take on the expected register names.
     fn compare(&mut self, expected: &MirFile<'_>) -> Vec<(String, Vec<String>)> {
-        let mut remaining: hashbrown::HashMap<_, _> = expected.documents.iter().map(|document| (document.name(), document)).collect();
+        let mut remaining: hashbrown::HashMap<_, _> =
+            expected.documents.iter().map(|document| (document.name(), document)).collect();
         let mut differences = Vec::new();
         for (document, (text, function)) in self.input.file.documents.iter().zip(&mut self.functions) {
             let old = remaining.remove(&document.name());
-            let mut old_text = old.map(|old| format!("---\n{}...\n", old.text.replace("\r\n", "\n"))).unwrap_or_default();
-            if let (Some(new), Some(Ok(old))) = (function, old.filter(|_| old_text != *text).map(|old| self.input.read(old))) {
+            let mut old_text =
+                old.map(|old| format!("---\n{}...\n", old.text.replace("\r\n", "\n"))).unwrap_or_default();
+            if let (Some(new), Some(Ok(old))) =
+                (function, old.filter(|_| old_text != *text).map(|old| self.input.read(old)))
+            {
                 if without_names(&old.function) == without_names(new) {
                     *text = old_text.clone();
                 } else {

@@ -41,10 +41,15 @@ impl Setup<'_> {
         let output = self.legalized(legalizer, input).map_err(|refusal| refusal.message);
         let subtarget = self.subtarget;
         let steps = legalizer.steps().map(|(_, step)| (*step.query, step.decision.clone()));
-        let asked = output.iter().flat_map(|output| output.instructions().filter_map(|inst| query_of(output, subtarget.table(), inst)));
+        let asked = output
+            .iter()
+            .flat_map(|output| output.instructions().filter_map(|inst| query_of(output, subtarget.table(), inst)));
         let mut seen = hashbrown::HashSet::new();
-        let answers = steps.chain(asked.filter(|query| seen.insert(*query)).map(|query| (query, subtarget.decide(&query))));
-        let answers = answers.map(|(query, it)| (query.to_string(), it.action.to_string(), it.rule.map(|rule| Citation::of(subtarget, rule))));
+        let answers =
+            steps.chain(asked.filter(|query| seen.insert(*query)).map(|query| (query, subtarget.decide(&query))));
+        let answers = answers.map(|(query, it)| {
+            (query.to_string(), it.action.to_string(), it.rule.map(|rule| Citation::of(subtarget, rule)))
+        });
         Version { answers: answers.collect(), output }
     }
 }
@@ -79,7 +84,8 @@ impl Difference {
         let lines = Some(unified_diff(&old.body(), &new.body())).filter(|lines| !lines.is_empty())?;
         let cause = old.answers.iter().find_map(|(query, action, rule)| {
             let (_, other_action, other_rule) = new.answers.iter().find(|(other, ..)| other == query)?;
-            let text = |rule: &Option<Citation>| rule.as_ref().filter(|_| action == "expand").map(|rule| rule.text.clone());
+            let text =
+                |rule: &Option<Citation>| rule.as_ref().filter(|_| action == "expand").map(|rule| rule.text.clone());
             let answers = [(action.clone(), rule.clone()), (other_action.clone(), other_rule.clone())];
             ((action, text(rule)) != (other_action, text(other_rule))).then(|| Cause { query: query.clone(), answers })
         });
@@ -88,10 +94,12 @@ impl Difference {
 
     /// The changed lines with their registers numbered afresh. Equal changes have equal shapes.
     pub fn shape(&self) -> String {
-        let changed: String = self.lines.iter().filter(|line| line.starts_with(['+', '-'])).map(|line| format!("{line}\n")).collect();
+        let changed: String =
+            self.lines.iter().filter(|line| line.starts_with(['+', '-'])).map(|line| format!("{line}\n")).collect();
         let mut numbers = hashbrown::HashMap::new();
         let renumber = |after_percent: &str| {
-            let end = after_percent.find(|each: char| !each.is_alphanumeric() && each != '_').unwrap_or(after_percent.len());
+            let end =
+                after_percent.find(|each: char| !each.is_alphanumeric() && each != '_').unwrap_or(after_percent.len());
             let next = numbers.len();
             format!("%{}{}", numbers.entry(after_percent[..end].to_owned()).or_insert(next), &after_percent[end..])
         };

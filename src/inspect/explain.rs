@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Setup, fix_names};
 use crate::legalize::{Legalizer, Refusal, Step, query_of};
-use crate::mir::{Function, Inst};
+use crate::mir::{Function, Inst, Traits};
 use crate::rules::{Query, RuleId, Subtarget};
 
 /// A rule, as a reader finds it.
@@ -83,7 +83,9 @@ impl Setup<'_> {
         let (mut children, mut made) = (vec![Vec::new(); steps.len()], vec![Vec::new(); steps.len()]);
         let (mut roots, mut unruled) = (BTreeMap::<u32, Vec<usize>>::new(), BTreeMap::<u32, Vec<Inst>>::new());
         for (index, step) in steps.iter().enumerate().rev() {
-            step.parent.map_or_else(|| roots.entry(step.line).or_default(), |parent| &mut children[parent.as_u32() as usize]).push(index);
+            step.parent
+                .map_or_else(|| roots.entry(step.line).or_default(), |parent| &mut children[parent.as_u32() as usize])
+                .push(index);
         }
         for inst in output.instructions() {
             match legalizer.step_of(inst) {
@@ -99,7 +101,11 @@ impl Setup<'_> {
             let is_kept = pending.is_empty() && unruled.contains(&inst);
             while let Some((index, depth)) = pending.pop() {
                 let Step { query, decision, .. } = steps[index];
-                answers.push(Answer { depth, outputs: std::mem::take(&mut made[index]), ..self.answer(query, decision, why) });
+                answers.push(Answer {
+                    depth,
+                    outputs: std::mem::take(&mut made[index]),
+                    ..self.answer(query, decision, why)
+                });
                 pending.extend(children[index].iter().map(|&child| (child, depth + 1)));
             }
             if let Some(query) = query_of(input, self.subtarget.table(), inst).filter(|_| is_kept) {
@@ -113,12 +119,19 @@ impl Setup<'_> {
 
     fn answer(&self, query: &Query, decision: &crate::rules::Decision, why: bool) -> Answer {
         let subtarget = self.subtarget;
-        let earlier = subtarget.table().rules(query.rules).iter().take_while(|&&rule| why && Some(rule) != decision.rule);
-        let reason = |rule| subtarget.try_rule(rule, query).map_or_else(|| subtarget.why_not(rule, query), |_| "it declined".into());
+        let earlier =
+            subtarget.table().rules(query.rules).iter().take_while(|&&rule| why && Some(rule) != decision.rule);
+        let reason = |rule| {
+            subtarget.try_rule(rule, query).map_or_else(|| subtarget.why_not(rule, query), |_| "it declined".into())
+        };
         Answer {
             depth: 0,
             query: query.to_string(),
-            action: decision.action.to_string(),
+            action: if query.opcode.is(Traits::INTERNAL) {
+                "built from casts, shifts and merges".into()
+            } else {
+                decision.action.to_string()
+            },
             rule: decision.rule.map(|rule| Citation::of(subtarget, rule)),
             passed_over: earlier.map(|&rule| (Citation::of(subtarget, rule), reason(rule))).collect(),
             outputs: Vec::new(),

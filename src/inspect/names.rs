@@ -19,7 +19,9 @@ pub fn forget_names(function: &mut Function) {
 /// Gives each register of `new` the name of its counterpart in `old`, and a name that `old` lacks if it has none.
 /// An instruction that was added then shows as one added line, and changes only the lines that use it.
 pub fn borrow_names(old: &Function, new: &mut Function) {
-    let name = |function: &Function, reg: VReg| (function.vregs[reg].number, function.text(function.vregs[reg].name).to_owned());
+    let name = |function: &Function, reg: VReg| {
+        (function.vregs[reg].number, function.text(function.vregs[reg].name).to_owned())
+    };
     let mut borrowed = SecondaryMap::<VReg, Option<VReg>>::new();
     for (before, after) in counterparts(old, new) {
         for (before, after) in old.defs(before).iter().zip(new.defs(after)) {
@@ -31,7 +33,8 @@ pub fn borrow_names(old: &Function, new: &mut Function) {
     let pinned: HashSet<_> = new.vregs.keys().filter(|&reg| new.vregs[reg].pinned).map(|reg| name(new, reg)).collect();
     let taken: HashSet<_> = old.vregs.keys().map(|reg| name(old, reg)).collect();
     let is_nameless = |(number, text): &(Option<u32>, String)| number.is_none() && text.is_empty();
-    let mut next_number = old.vregs.values().chain(new.vregs.values()).filter_map(|data| data.number).max().unwrap_or(0);
+    let mut next_number =
+        old.vregs.values().chain(new.vregs.values()).filter_map(|data| data.number).max().unwrap_or(0);
     let defined: Vec<VReg> = new.instructions().flat_map(|inst| new.defs(inst)).filter_map(Operand::reg).collect();
     for reg in defined.into_iter().filter(|&reg| !new.vregs[reg].pinned).collect::<Vec<_>>() {
         let own = Some(name(new, reg)).filter(|own| !taken.contains(own));
@@ -92,7 +95,10 @@ fn fingerprints(function: &Function) -> Vec<(Inst, [u64; 3])> {
     let mut of_reg = SecondaryMap::<VReg, u64>::new();
     for (inst, [upward, ..]) in &mut prints {
         *upward = regs(function.uses(*inst)).into_iter().fold(*upward, |all, reg| hash((all, of_reg[reg])));
-        regs(function.defs(*inst)).into_iter().enumerate().for_each(|(index, reg)| of_reg[reg] = hash((*upward, index)));
+        regs(function.defs(*inst))
+            .into_iter()
+            .enumerate()
+            .for_each(|(index, reg)| of_reg[reg] = hash((*upward, index)));
     }
     of_reg.clear();
     for (inst, [_, downward, _]) in prints.iter_mut().rev() {

@@ -85,11 +85,19 @@ impl Sample {
         if opcode == Opcode::G_PHI {
             writer.text.push_str("  bb.1:\n");
         }
-        let result = |slot: &Slot| if let Slot::Reg(index) = *slot { Some((writer.name(), types[index as usize])) } else { None };
+        let result = |slot: &Slot| {
+            if let Slot::Reg(index) = *slot { Some((writer.name(), types[index as usize])) } else { None }
+        };
         let results: Vec<(String, Type)> = defs.iter().filter_map(result).collect();
         let typed: Vec<String> = results.iter().map(|(name, ty)| format!("{name}:_({ty})")).collect();
         let (line, equals) = (writer.text.lines().count() as u32 + 1, if typed.is_empty() { "" } else { " = " });
-        _ = writeln!(writer.text, "    {}{equals}{opcode} {}{}", typed.join(", "), operands.join(", "), accesses(query));
+        _ = writeln!(
+            writer.text,
+            "    {}{equals}{opcode} {}{}",
+            typed.join(", "),
+            operands.join(", "),
+            accesses(query)
+        );
         writer.registers = 0;
         results.into_iter().for_each(|(name, ty)| writer.sink(name, ty));
         writer.text.push_str(if opcode == Opcode::G_BRCOND { "  bb.1:\n...\n" } else { "...\n" });
@@ -106,14 +114,17 @@ fn accesses(query: &Query) -> String {
     let kinds: &[&str] = match query.opcode {
         _ if ty.is_none() => return String::new(),
         Opcode::G_MEMCPY | Opcode::G_MEMCPY_INLINE | Opcode::G_MEMMOVE => &["store", "load"],
-        Opcode::G_STORE | Opcode::G_INDEXED_STORE | Opcode::G_MEMSET | Opcode::G_BZERO | Opcode::G_VASTART => &["store"],
+        Opcode::G_STORE | Opcode::G_INDEXED_STORE | Opcode::G_MEMSET | Opcode::G_BZERO | Opcode::G_VASTART => {
+            &["store"]
+        }
         opcode if opcode.name().starts_with("G_ATOMIC") => &["load store"],
         _ => &["load"],
     };
     let orderings = usize::from(is_atomic) * if query.opcode.name().contains("CMPXCHG") { 2 } else { 1 };
     let space = query.types.iter().rev().filter(|ty| ty.is_pointer()).find_map(|ty| ty.address_space()).unwrap_or(0);
     let (volatile, ordering) = (if is_volatile { "volatile " } else { "" }, "monotonic ".repeat(orderings));
-    let access = |kind| format!("({volatile}{kind} {ordering}({ty}), align {}, addrspace {space})", 1u64 << log2_align_bytes);
+    let access =
+        |kind| format!("({volatile}{kind} {ordering}({ty}), align {}, addrspace {space})", 1u64 << log2_align_bytes);
     format!(" :: {}", kinds.iter().map(access).collect::<Vec<_>>().join(", "))
 }
 
@@ -140,7 +151,9 @@ impl Writer {
             Slot::Reg(index) => self.source(query.types[index as usize]),
             Slot::Imm => query.immediate.to_string(),
             Slot::Block => (if query.opcode == Opcode::G_PHI { "%bb.0" } else { "%bb.1" }).to_owned(),
-            Slot::Predicate => query.predicate.ok_or("a comparison needs its predicate, such as intpred(eq)")?.name().to_owned(),
+            Slot::Predicate => {
+                query.predicate.ok_or("a comparison needs its predicate, such as intpred(eq)")?.name().to_owned()
+            }
             Slot::Constant if query.opcode != Opcode::G_FCONSTANT => format!("i{bits} -3"),
             Slot::Constant if bits == 128 => "fp128 0xL00000000000000004000800000000000".to_owned(),
             Slot::Constant => format!("{} 3.0", ["half", "float", "double"][(bits as usize / 32).min(2)]),
@@ -164,7 +177,8 @@ impl Writer {
             let register = self.register();
             return self.value(ty, Opcode::COPY, &register);
         }
-        let (words, padded) = (ty.bits().div_ceil(self.word.bits()), Type::scalar(ty.bits().next_multiple_of(self.word.bits())));
+        let (words, padded) =
+            (ty.bits().div_ceil(self.word.bits()), Type::scalar(ty.bits().next_multiple_of(self.word.bits())));
         let (opcode, operands) = if ty.is_vector() {
             (Opcode::G_BUILD_VECTOR, vec![ty.element(); ty.lanes() as usize])
         } else if ty.is_pointer() {
@@ -184,7 +198,8 @@ impl Writer {
             let register = self.register();
             _ = writeln!(self.text, "    {register} = COPY {name}");
         } else if ty.is_pointer() || (ty.is_scalar() && ty != padded) {
-            let (opcode, ty) = if ty.is_pointer() { (Opcode::G_PTRTOINT, ty.to_scalar()) } else { (Opcode::G_ANYEXT, padded) };
+            let (opcode, ty) =
+                if ty.is_pointer() { (Opcode::G_PTRTOINT, ty.to_scalar()) } else { (Opcode::G_ANYEXT, padded) };
             let converted = self.value(ty, opcode, &name);
             self.sink(converted, ty);
         } else {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{fix_names, forget_names};
 use crate::legalize::{Legalizer, Refusal};
 use crate::mir::{Function, Module};
 use crate::rules::Subtarget;
@@ -88,10 +89,15 @@ impl Setup<'_> {
             Ok(again) => again,
             Err(refusal) => return Some(refusal.message),
         };
-        let lines = |function: &Function| -> Vec<String> {
+        let lines = |mut function: Function| -> Vec<String> {
+            forget_names(&mut function);
+            fix_names(&mut function);
             function.instructions().map(|inst| function.display_inst(inst)).collect()
         };
-        let (old, new) = (lines(output), lines(&again));
+        if again.instructions().eq(output.instructions()) {
+            return None;
+        }
+        let (old, new) = (lines(output.clone()), lines(again));
         let position = (0..old.len().max(new.len())).find(|&position| old.get(position) != new.get(position))?;
         let quoted = |line: Option<&String>| line.map_or_else(|| "nothing".to_owned(), |line| format!("`{line}`"));
         Some(format!("{} gives way to {}", quoted(old.get(position)), quoted(new.get(position))))

@@ -48,13 +48,21 @@ impl Table {
     /// The name and place of each definition and expansion of its own that nothing uses.
     /// One that replaces an inherited one, as a setting does, counts as used.
     pub fn unused_definitions(&self) -> Vec<(&str, Location)> {
-        let widths = self.pointers.iter().filter_map(|(_, unit)| self.code(unit).ok()).flat_map(|code| code.calls.clone());
+        let widths =
+            self.pointers.iter().filter_map(|(_, unit)| self.code(unit).ok()).flat_map(|code| code.calls.clone());
         let reached = self.reached(self.rules.keys(), widths.chain(self.redefined.iter().copied()));
         let unused = self.macros.keys().filter(|&id| !reached.contains(id));
-        unused.map(|id| (self.macro_name(id), self.macro_location(id))).filter(|(_, place)| self.is_own(place)).collect()
+        unused
+            .map(|id| (self.macro_name(id), self.macro_location(id)))
+            .filter(|(_, place)| self.is_own(place))
+            .collect()
     }
 
-    fn reached(&self, rules: impl Iterator<Item = RuleId>, others: impl IntoIterator<Item = MacroId>) -> EntitySet<MacroId> {
+    fn reached(
+        &self,
+        rules: impl Iterator<Item = RuleId>,
+        others: impl IntoIterator<Item = MacroId>,
+    ) -> EntitySet<MacroId> {
         let called = rules.filter_map(|rule| self.code(&self.rules[rule]).ok()).flat_map(|code| code.calls.clone());
         let (mut pending, mut reached) = (called.chain(others).collect::<Vec<_>>(), EntitySet::new());
         while let Some(id) = pending.pop() {

@@ -129,9 +129,9 @@ impl Indexer<'_> {
                 return Err(table.error(listing.key(), message));
             }
             Some(id) => {
- table.macros[id] = unit;
- table.redefined.push(id);
- }
+                table.macros[id] = unit;
+                table.redefined.push(id);
+            }
             None => {
                 let name = name.into();
                 table.macro_names.insert(name, table.macros.push(unit));

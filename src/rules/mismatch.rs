@@ -1,7 +1,7 @@
 //! Saying why a rule does not match.
 
 use super::eval::{Context, NoHost};
-use super::syntax::{Body, Expr, Function};
+use super::syntax::{Body, Expr, Function, Operator};
 use super::{Query, RuleId, Stop, Subtarget, Value};
 
 impl Subtarget {
@@ -25,21 +25,26 @@ impl Context<'_> {
         let reason = match expr {
             Expr::And(sides) => return self.reasons(&sides[usize::from(holds(&sides[0], locals)?)], locals),
             Expr::Or(sides) => return Ok([self.reasons(&sides[0], locals)?, self.reasons(&sides[1], locals)?].concat()),
-            Expr::Conditional(parts) => return self.reasons(&parts[2 - usize::from(holds(&parts[0], locals)?)], locals),
+            Expr::Conditional(parts) => {
+                return self.reasons(&parts[2 - usize::from(holds(&parts[0], locals)?)], locals);
+            }
             Expr::Action { condition: Some(condition), .. } => return self.reasons(condition, locals),
             Expr::Macro(id, arguments) if self.makes_action(expr) => {
                 let code = self.subtarget.table().macro_code(*id)?;
                 let values = self.evaluate_all(&mut NoHost, arguments, locals)?;
                 // The `c` of `minScalarIf(c, ...)` is best explained where it is written.
-                if let (Some(Value::Bool(false)), true) = (values.first(), self.subtarget.table().macro_name(*id).ends_with("If")) {
+                if let (Some(Value::Bool(false)), true) =
+                    (values.first(), self.subtarget.table().macro_name(*id).ends_with("If"))
+                {
                     return self.reasons(&arguments[0], locals);
                 }
                 let Body::Expression(body) = &code.body else { return Ok(Vec::new()) };
                 return self.reasons(body, &mut self.bind_parameters(&mut NoHost, code, values)?);
             }
-            Expr::Function(Function::TypesAre | Function::LegalForCartesianProduct | Function::LegalForTypesWithMemDesc, _) => {
-                "the types are not among those listed".to_owned()
-            }
+            Expr::Function(
+                Function::TypesAre | Function::LegalForCartesianProduct | Function::LegalForTypesWithMemDesc,
+                _,
+            ) => "the types are not among those listed".to_owned(),
             Expr::Feature(_) => format!("{} is off", self.spell(expr, locals)?),
             Expr::Not(operand) => format!("{} is true", self.spell(operand, locals)?),
             Expr::Binary(operator, sides) => {
@@ -56,7 +61,8 @@ impl Context<'_> {
 
     fn makes_action(self, expr: &Expr) -> bool {
         match expr {
-            Expr::Action { .. } | Expr::Function(Function::LegalForCartesianProduct | Function::LegalForTypesWithMemDesc, _) => true,
+            Expr::Action { .. }
+            | Expr::Function(Function::LegalForCartesianProduct | Function::LegalForTypesWithMemDesc, _) => true,
             Expr::And(sides) | Expr::Or(sides) => self.makes_action(&sides[1]),
             Expr::Conditional(parts) => self.makes_action(&parts[1]),
             Expr::Macro(id, _) => match self.subtarget.table().macro_code(*id).map(|code| &code.body) {
@@ -72,11 +78,20 @@ impl Context<'_> {
         let table = self.subtarget.table();
         let (name, arguments) = match expr {
             Expr::Feature(feature) => return Ok(table.text(table.features[*feature].key()).to_owned()),
+            Expr::Binary(operator, sides) if *operator != Operator::Index => {
+                return Ok(format!(
+                    "({} {} {})",
+                    self.spell(&sides[0], locals)?,
+                    operator.symbol(),
+                    self.spell(&sides[1], locals)?
+                ));
+            }
             Expr::Function(function, arguments) => (function.into(), arguments),
             Expr::Macro(id, arguments) => (table.macro_name(*id), arguments),
             _ => return Ok(self.evaluate(&mut NoHost, expr, locals)?.to_string()),
         };
-        let arguments: Vec<String> = self.evaluate_all(&mut NoHost, arguments, locals)?.iter().map(Value::to_string).collect();
+        let arguments: Vec<String> =
+            self.evaluate_all(&mut NoHost, arguments, locals)?.iter().map(Value::to_string).collect();
         Ok(if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) })
     }
 }
