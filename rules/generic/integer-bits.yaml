@@ -1,4 +1,9 @@
 # Lowerings of shifts, rotations, bit fields, bit counts and reversals.
+define:
+  # Lanes of `width` bits, or a word if the target would only widen them and then mask at every shift.
+  workingType(t, width): >-
+    withElement(t, scalar(width)) if isVector(t) or width >= registerBits or isLegal(G_ADD, scalar(width)) else word
+
 lowerings:
   G_SEXT_INREG: signExtendByShifts
   G_FSHL, G_FSHR: funnelShift
@@ -127,9 +132,10 @@ expansions:
     if opcode == G_CTLZ and isLegal(G_CTLZ_ZERO_UNDEF, 0, 1):
       return countOrWidth(G_CTLZ_ZERO_UNDEF)
     ; Set every bit below the highest, and count those that stay clear.
+    %x = zext(%x, workingType(1, elementBits(1)))
     for step in range(0, log2(nextPow2(elementBits(1)))):
       %x = G_OR %x, G_LSHR(%x, 1 << step)
-    %dst = G_SUB elementBits(1), G_CTPOP:type(0)(%x)
+    %dst = G_SUB elementBits(1), G_CTPOP:type(0)(trunc(%x, type(1)))
 
   countTrailingZeros: |
     %dst = G_CTTZ|G_CTTZ_ZERO_UNDEF %x
@@ -152,7 +158,7 @@ expansions:
     let width = max(8, nextPow2(elementBits(1)))
     if width > 128:
       refuse "the count would not fit in a byte"
-    %x = zext(%x, withElement(1, scalar(width)))
+    %x = zext(%x, workingType(1, width))
     %x = G_SUB %x, G_AND(G_LSHR(%x, 1), splatBits(0x55, 8, width))
     %x = G_ADD G_AND(%x, splatBits(0x33, 8, width)), G_AND(G_LSHR(%x, 2), splatBits(0x33, 8, width))
     %x = G_AND G_ADD(%x, G_LSHR(%x, 4)), splatBits(0x0F, 8, width)
@@ -161,26 +167,26 @@ expansions:
     else:
       for step in range(3, log2(width)):
         %x = G_ADD %x, G_SHL(%x, 1 << step)
-    %dst = zext(G_LSHR(%x, width - 8), type(0))
+    %dst = zext(G_AND(G_LSHR(%x, width - 8), 0xFF), type(0))
 
-  # Swaps neighbouring groups of `size` bits.
-  swapGroups(%x, size): |
+  # Swaps neighbouring groups of `size` bits among the low `width`.
+  swapGroups(%x, size, width): |
     if 2 * size == elementBits(%x):
       return G_OR(G_SHL(%x, size), G_LSHR(%x, size))
-    let lowGroups = splatBits(ones(size), 2 * size, elementBits(%x))
+    let lowGroups = splatBits(ones(size), 2 * size, width)
     return G_OR(G_SHL(G_AND(%x, lowGroups), size), G_AND(G_LSHR(%x, size), lowGroups))
 
   # Reverses the order of groups of `1 << from` bits, within groups of `1 << to` bits.
-  reversed(%x, from, to): |
+  reversed(%x, from, to, width): |
     for step in range(from, to):
-      %x = swapGroups(%x, 1 << step)
+      %x = swapGroups(%x, 1 << step, width)
     return %x
 
   reverseBytes: |
     %dst = G_BSWAP %x
     =>
     let width = nextPow2(elementBits(0))
-    %wide = reversed(anyext(%x, withElement(0, scalar(width))), 3, log2(width))
+    %wide = reversed(anyext(%x, workingType(0, width)), 3, log2(width), width)
     %dst = trunc(G_LSHR(%wide, width - elementBits(0)), type(0))
 
   reverseBits: |
@@ -188,7 +194,8 @@ expansions:
     =>
     let width = nextPow2(elementBits(0))
     %wide = anyext(%x, withElement(0, scalar(width)))
-    %wide = reversed(G_BSWAP(%wide) if width > 8 else %wide, 0, min(3, log2(width)))
+    %wide = anyext(G_BSWAP(%wide) if width > 8 else %wide, workingType(0, width))
+    %wide = reversed(%wide, 0, min(3, log2(width)), width)
     %dst = trunc(G_LSHR(%wide, width - elementBits(0)), type(0))
 
   # b ^ ((a ^ b) & mask). Both are frozen, or poison in the one not chosen would get through.

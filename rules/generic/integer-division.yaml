@@ -21,6 +21,12 @@ expansions:
     =>
     return wanted(%quotient, G_SUB(%dividend, G_MUL(%quotient, %divisor)))
 
+  quotientAndRemainder: |
+    %quotient, %remainder = G_SDIVREM|G_UDIVREM %dividend, %divisor
+    =>
+    %quotient = (G_SDIV if opcode == G_SDIVREM else G_UDIV) %dividend, %divisor
+    %remainder = (G_SREM if opcode == G_SDIVREM else G_UREM) %dividend, %divisor
+
   signedDivision: |
     results... = G_SDIV|G_SREM|G_SDIVREM %dividend, %divisor
     =>

@@ -59,11 +59,11 @@ expansions:
     =>
     let slotBytes = bits(p0) / 8
     %next:p0 = G_LOAD %list :: access("load", p0, slotBytes, 0)
-    if align > slotBytes:
+    if align > 1:
       %next = G_PTRMASK G_PTR_ADD(%next, const(addressInteger, align - 1)), const(addressInteger, -align)
     %after = G_PTR_ADD %next, const(addressInteger, roundUp(bits(0), bits(p0)) / 8)
     G_STORE %after, %list :: access("store", p0, slotBytes, 0)
-    %dst = G_LOAD %next :: access("load", type(0), min(naturalAlignBytes(0), max(align, slotBytes)), 0)
+    %dst = G_LOAD %next :: access("load", type(0), min(naturalAlignBytes(0), max(align, 1)), 0)
 
   copyVariableArguments(listBytes): |
     * %to, %from

@@ -20,6 +20,11 @@ opcodes:
     - minScalar(0, doubleWord) when not zmmul and bits(0) > registerBits
   G_UMULH, G_SMULH:
     - expandFor(highProductByWidening, word) when not zmmul
+  G_UMULO, G_SMULO:
+    - widenScalarFor(changeTo(0, doubleWord), word) when not zmmul
+
+  G_UADDO, G_USUBO:
+    - lowerIf(isScalar(0) and bits(0) < registerBits)
 
   G_SDIV:
     - expandIf(isWordOperation, onLowWords(G_DIVW)) when m
@@ -30,6 +35,8 @@ opcodes:
   G_SDIV, G_UDIV, G_SREM, G_UREM:
     - legalFor(word) when m
     - libcallFor(word, doubleWord)
+  G_SDIVREM, G_UDIVREM:
+    - expandFor(quotientAndRemainder, word, doubleWord)
 
   G_SMIN, G_SMAX, G_UMIN, G_UMAX:
     - legalFor(word) when zbb
@@ -49,10 +56,15 @@ opcodes:
 
   G_CTLZ, G_CTTZ, G_CTPOP:
     - legalFor([word, word]) when zbb
+  G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF, G_CTPOP:
+    - lowerIf(isScalar(1) and bits(1) < registerBits) when not zbb
   G_CTLZ, G_CTLZ_ZERO_UNDEF:
     - expandIf(64bit and type(1) == s32, onLowWords(G_CLZW)) when zbb
   G_CTTZ, G_CTTZ_ZERO_UNDEF:
     - expandIf(64bit and type(1) == s32, onLowWords(G_CTZW)) when zbb
+
+  G_BITREVERSE:
+    - lowerIf(isScalar(0) and bits(0) < registerBits)
 
   G_SEXT_INREG:
     - legalIf(type(0) == word and (immediate == 32 or zbb and immediate in [8, 16]))

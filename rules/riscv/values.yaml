@@ -7,7 +7,7 @@ define:
 
 opcodes:
   G_CONSTANT:
-    - expandFor(keepCheapConstant, s64) when 64bit
+    - expandFor(keepCheapConstant, s64) when 64bit and immediate == 1
     - legalFor(word, p0)
 
   G_IMPLICIT_DEF, G_CONSTANT_FOLD_BARRIER:

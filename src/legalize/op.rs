@@ -173,6 +173,9 @@ pub(super) fn query(
                 query.types[index as usize] = function.ty(reg)
             }
             (_, Operand::Imm(value)) => query.immediate = value,
+            // The value itself would make nearly every constant a query of its own.
+            (_, Operand::Constant(value)) => query.immediate = (value != i64::from(value as i32)).into(),
+            (_, Operand::WideConstant(_)) => query.immediate = 1,
             (_, Operand::Predicate(predicate)) => query.predicate = Some(predicate),
             _ => {}
         }

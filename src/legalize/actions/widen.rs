@@ -8,6 +8,7 @@ use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, Int, Predicate, Traits, Type, VReg, low_ones};
+use crate::rules::Query;
 
 /// How the operands of a type index get their new bits. Results are always truncated.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +62,10 @@ impl Builder<'_> {
                 return Ok(self.with_elements(op, &[0, 1], element, ANY));
             }
             (G_STORE, 0) if narrow == Type::S1 => return Ok(self.with_elements(op, &[0], element, ZERO)),
-            (G_ICMP, 1) => return Ok(self.with_elements(op, &[1], element, self.comparison_extension(op))),
+            (G_ICMP, 1) => {
+                let extension = self.comparison_extension(op, wide);
+                return Ok(self.with_elements(op, &[1], element, extension));
+            }
             (G_UMULH | G_SMULH, 0) => self.widen_high_product(op, wide),
             (G_UADDSAT | G_SADDSAT | G_SSUBSAT | G_USHLSAT | G_SSHLSAT, 0) => self.widen_saturating(op, wide),
             (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ, 1) => self.widen_count(op, wide),
@@ -115,9 +119,11 @@ impl Builder<'_> {
     }
 
     /// Both extensions keep equality and the unsigned order, so those take the one that costs less.
-    fn comparison_extension(&self, op: &Op) -> Extension {
+    fn comparison_extension(&mut self, op: &Op, wide: Type) -> Extension {
         let is_signed = op.predicate().is_some_and(Predicate::is_signed);
-        if is_signed || self.subtarget.settings().prefers_sign_extension { SIGN } else { ZERO }
+        let in_place = Query { immediate: self.bits(op.reg(1)).into(), ..Query::new(G_SEXT_INREG, &[wide]) };
+        let is_cheaper = self.subtarget.settings().prefers_sign_extension && self.answers_legal(&in_place);
+        if is_signed || is_cheaper { SIGN } else { ZERO }
     }
 
     fn extended_pair(&mut self, op: &Op, is_signed: bool, wide: Type) -> [VReg; 2] {

@@ -42,8 +42,9 @@ impl Builder<'_> {
     }
 
     fn materialize(&mut self, value: VReg, def: Inst) -> VReg {
-        let (opcode, ty) = (self.function.insts[def].opcode, self.ty(value));
-        if matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF) && self.is_legal(opcode, &[ty]) {
+        let opcode = self.function.insts[def].opcode;
+        let has_no_sources = matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF);
+        if has_no_sources && self.input_objection(def).is_none() {
             self.place(def);
             return value;
         }
@@ -60,7 +61,14 @@ impl Builder<'_> {
             let built = builder.build_by_rule(value, def, &op, action)?;
             Ok(smallvec![builder.realize(built); op.results.len()])
         });
-        outcome.unwrap_or_else(|_| self.commit_legal(op))[position]
+        match outcome {
+            Ok(results) => results[position],
+            Err(_) if has_no_sources => {
+                self.place(def);
+                value
+            }
+            Err(_) => self.commit_legal(op)[position],
+        }
     }
 
     fn build_by_rule(&mut self, value: VReg, def: Inst, op: &Op, action: &Action) -> Result<VReg, Stop> {
