@@ -108,11 +108,9 @@ expansions:
   extractBySliding: |
     %dst = G_EXTRACT_SUBVECTOR %whole, index
     =>
-    if index == 0:
-      keep
     if isMask(0) and lanes(0) >= 8:
       return G_BITCAST:type(0)(G_EXTRACT_SUBVECTOR:(maskBytes(0))(G_BITCAST:(maskBytes(1))(%whole), index / 8))
-    elif isMask(0):
+    elif isMask(0) and index != 0:
       return G_ICMP(intpred(ne), G_EXTRACT_SUBVECTOR:withElement(0, s8)(G_ZEXT:withElement(1, s8)(%whole), index), 0)
     let rest = index % (blockBits / elementBits(0))
     if rest == 0:
