@@ -1,0 +1,214 @@
+//! Linting a table by legalizing a sample of every query in a fixed space, on every family of its CPUs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hashbrown::{HashMap, HashSet};
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::space::{Family, families, queries};
+use super::{Citation, Sample, Setup};
+use crate::legalize::{Legalizer, Obstacle, Refusal};
+use crate::mir::{Module, Opcode, Traits};
+use crate::rules::{Action, Query, RuleId, Table, TargetError};
+use crate::semantics::{Effort, Verdict};
+
+/// The testing that each expansion gets at each of its types.
+const EFFORT: Effort = Effort { trials: 200, solver_time: Duration::ZERO };
+
+/// Wider expansions repeat what narrower ones do, and take long to test.
+const MAX_TESTED_BITS: u32 = 128;
+
+/// A kind of finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Lint {
+    /// A rule or expansion cannot be parsed or evaluated.
+    Mistake,
+    /// Rules lead back to where they started.
+    Cycle,
+    /// `verify` refutes a result.
+    Unsound,
+    /// A step makes no progress, or no action implements it.
+    Stuck,
+    /// No rule matches, or one refuses without a reason.
+    Gap,
+    /// Wherever a rule matches, an earlier one does too.
+    Shadowed,
+    /// Nothing uses a definition or expansion.
+    Unused,
+}
+
+/// Something wrong with a table.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// Its kind.
+    pub lint: Lint,
+    /// What is wrong.
+    pub message: String,
+    /// The steps that lead there.
+    pub steps: Vec<String>,
+    /// A CPU on which it happens.
+    pub cpu: Option<String>,
+    /// A function that shows it.
+    pub sample: Option<String>,
+    /// How many samples show it, counting each family of CPUs.
+    pub count: usize,
+}
+
+impl Finding {
+    fn new(lint: Lint, message: String) -> Finding {
+        Finding { lint, message, steps: Vec::new(), cpu: None, sample: None, count: 1 }
+    }
+}
+
+/// A table and its families of CPUs.
+pub struct Survey {
+    /// The table.
+    pub table: Arc<Table>,
+    /// The families.
+    pub families: Vec<Family>,
+}
+
+/// What the samples of some opcodes have shown.
+#[derive(Default)]
+pub struct Evidence {
+    /// The number of samples legalized.
+    pub samples: usize,
+    /// One finding for each kind and each rule or opcode that is to blame.
+    findings: BTreeMap<(Lint, String), Finding>,
+    fired: HashSet<RuleId>,
+    /// Rules that match a query, with the earlier rule that took it.
+    overtaken: HashMap<RuleId, (RuleId, Query)>,
+}
+
+impl Evidence {
+    /// Adds what other opcodes have shown.
+    pub fn absorb(&mut self, other: Evidence) {
+        self.samples += other.samples;
+        other.findings.into_iter().for_each(|((_, culprit), finding)| self.note(culprit, finding));
+        self.fired.extend(other.fired);
+        other.overtaken.into_iter().for_each(|(rule, by)| _ = self.overtaken.entry(rule).or_insert(by));
+    }
+
+    fn note(&mut self, culprit: String, finding: Finding) {
+        let count = finding.count;
+        self.findings.entry((finding.lint, culprit)).and_modify(|known| known.count += count).or_insert(finding);
+    }
+}
+
+impl Survey {
+    /// Sorts the table's CPUs into families.
+    pub fn new(table: Arc<Table>) -> Result<Survey, TargetError> {
+        Ok(Survey { families: families(&table)?, table })
+    }
+
+    /// The opcodes to examine, which can be done in parallel.
+    pub fn opcodes(&self) -> Vec<Opcode> {
+        let has_rules: HashSet<Opcode> = self.table.opcodes().collect();
+        let is_surveyed = |opcode: &Opcode| has_rules.contains(opcode) && !opcode.is(Traits::EXEMPT | Traits::INTERNAL);
+        Opcode::VARIANTS.iter().copied().filter(is_surveyed).collect()
+    }
+
+    /// Calls `visit` with the index of each family and each valid sample of an opcode.
+    pub fn for_each_sample(
+        &self,
+        opcode: Opcode,
+        mut visit: impl FnMut(usize, &Query, &Sample),
+    ) {
+        let mut samples = HashMap::new();
+        for (index, Family { subtarget, .. }) in self.families.iter().enumerate() {
+            let word_bits = subtarget.settings().register_bits;
+            for query in queries(opcode, subtarget) {
+                let sample = samples.entry((query, word_bits)).or_insert_with(|| Sample::of(&query, &**subtarget, word_bits).ok());
+                sample.iter().for_each(|sample| visit(index, &query, sample));
+            }
+        }
+    }
+
+    /// Legalizes and tests the samples of one opcode.
+    pub fn examine(&self, opcode: Opcode) -> Evidence {
+        let (module, mut evidence) = (Module::default(), Evidence::default());
+        let (mut legalizer, mut checker, mut tested) = (Legalizer::new(), Legalizer::new(), HashSet::new());
+        self.for_each_sample(opcode, |family, query, sample| {
+            let Family { names, subtarget } = &self.families[family];
+            let setup = Setup { module: &module, subtarget };
+            let outcome = setup.legalized(&mut legalizer, &sample.function);
+            evidence.samples += 1;
+            let expansions = legalizer.steps().filter(|(_, step)| matches!(step.decision.action, Action::Expand(_) | Action::Lower));
+            let found = match outcome {
+                Err(refusal) => blame(refusal),
+                Ok(_) if query.types.iter().any(|ty| ty.element_bits() > MAX_TESTED_BITS) => None,
+                Ok(output) => {
+                    let key = |step: crate::legalize::Step<'_>| (step.decision.rule, step.query.opcode, step.query.types);
+                    let is_new = expansions.filter(|&(_, step)| tested.insert(key(step))).count() > 0;
+                    is_new.then(|| refute(setup, &mut checker, sample, &output, query)).flatten()
+                }
+            };
+            if let Some((culprit, finding)) = found {
+                evidence.note(culprit, Finding { cpu: Some(names[0].clone()), sample: Some(sample.text.clone()), ..finding });
+            }
+        });
+
+        evidence.fired.extend(legalizer.decisions().filter_map(|(_, _, decision)| decision.rule));
+        let own: HashSet<RuleId> = self.own_rules().filter(|rule| !evidence.fired.contains(rule)).collect();
+        for (subtarget, query, decision) in legalizer.decisions() {
+            // An expansion may decline, which leaves the query to the later rules.
+            let Some(first) = decision.rule.filter(|_| !matches!(decision.action, Action::Expand(_))) else { continue };
+            for rule in self.table.rules(query.rules).iter().skip(decision.tried).filter(|rule| own.contains(*rule)) {
+                if !evidence.overtaken.contains_key(rule) && subtarget.try_rule(*rule, query).is_some() {
+                    evidence.overtaken.insert(*rule, (first, *query));
+                }
+            }
+        }
+        evidence
+    }
+
+    fn own_rules(&self) -> impl Iterator<Item = RuleId> {
+        self.table.all_rules().into_iter().filter(|&rule| self.table.is_own(&self.table.rule_location(rule)))
+    }
+
+    /// All findings, the gravest first, once every opcode has been examined.
+    pub fn conclude(&self, evidence: Evidence) -> Vec<Finding> {
+        let mistakes = self.table.mistakes().into_iter().map(|error| Finding::new(Lint::Mistake, error.to_string()));
+        let cite = |rule| Citation::of(&self.families[0].subtarget, rule);
+        // A last `unsupported` is there for what nobody thought of.
+        let never_fires = |rule: &RuleId| !evidence.fired.contains(rule) && !self.table.rule_text(*rule).starts_with("unsupported(");
+        let shadowed = self.own_rules().filter(never_fires).filter_map(|rule| {
+            let (first, query) = evidence.overtaken.get(&rule)?;
+            Some(Finding::new(Lint::Shadowed, format!("{} never fires: {} takes `{query}` first", cite(rule), cite(*first))))
+        });
+        let unused = self.table.unused_definitions().into_iter();
+        let unused = unused.map(|(name, location)| Finding::new(Lint::Unused, format!("nothing uses `{name}` at {location}")));
+        mistakes.chain(evidence.findings.values().cloned()).chain(shadowed).chain(unused).collect()
+    }
+}
+
+/// The finding that a refusal is, unless the table means it.
+fn blame(refusal: Refusal) -> Option<(String, Finding)> {
+    let lint = match refusal.obstacle {
+        Obstacle::Deliberate => return None,
+        Obstacle::Gap => Lint::Gap,
+        Obstacle::Cycle => Lint::Cycle,
+        Obstacle::Stuck => Lint::Stuck,
+        Obstacle::Mistake => Lint::Mistake,
+    };
+    Some((culprit(&refusal.steps), Finding { steps: refusal.steps, ..Finding::new(lint, refusal.message) }))
+}
+
+/// The place of the last step's rule, or else its opcode.
+fn culprit(steps: &[String]) -> String {
+    let last = steps.last().map_or("", String::as_str);
+    last.rsplit_once("` at ").map_or(last.split([' ', ':']).next().unwrap_or_default(), |(_, place)| place).to_owned()
+}
+
+fn refute(setup: Setup<'_>, legalizer: &mut Legalizer, sample: &Sample, output: &crate::mir::Function, query: &Query) -> Option<(String, Finding)> {
+    let Verdict::Refuted(counterexample) = setup.verify(legalizer, &sample.function, output, EFFORT) else { return None };
+    let steps = setup.culprit(legalizer, &sample.function, EFFORT).map(|culprit| culprit.steps).unwrap_or_default();
+    let inputs: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
+    let message = format!("`{query}` goes wrong: with {}, {counterexample}", inputs.join(" "));
+    Some((culprit(&steps), Finding { steps, ..Finding::new(Lint::Unsound, message) }))
+}

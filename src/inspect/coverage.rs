@@ -1,0 +1,100 @@
+//! Which rules a set of functions exercises, and the table as a picture.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashSet;
+use serde::Serialize;
+
+use super::{Setup, Survey};
+use crate::legalize::{Legalizer, Step};
+use crate::mir::{Module, Opcode};
+use crate::rules::{Action, Location, Table};
+
+/// The most steps that a cell lists.
+const MAX_STEPS: usize = 16;
+
+/// The places of the rules that have decided a query, and of the expansions that have run.
+#[derive(Clone, Debug, Default)]
+pub struct Exercised(BTreeSet<Location>);
+
+/// A rule or an expansion.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    /// Where it is written.
+    pub location: Location,
+    /// The rule, or `expansion NAME`.
+    pub text: String,
+}
+
+impl Exercised {
+    /// All that a legalizer has used so far.
+    pub fn by(legalizer: &Legalizer) -> Exercised {
+        let rules = legalizer.decisions().filter_map(|(subtarget, _, decision)| Some(subtarget.table().rule_location(decision.rule?)));
+        Exercised(rules.chain(legalizer.expansions_run()).collect())
+    }
+
+    /// Adds another's.
+    pub fn absorb(&mut self, other: Exercised) {
+        self.0.extend(other.0);
+    }
+
+    /// Whether a rule or expansion is among them.
+    pub fn contains(&self, entry: &Entry) -> bool {
+        self.0.contains(&entry.location)
+    }
+}
+
+impl Entry {
+    /// Every rule of a table, and every expansion that they can lead to.
+    pub fn all(table: &Table) -> impl Iterator<Item = Entry> {
+        let rule = |rule| {
+            let words: Vec<&str> = table.rule_text(rule).split_whitespace().collect();
+            Entry { location: table.rule_location(rule), text: words.join(" ") }
+        };
+        let expansion = |(name, location)| Entry { location, text: format!("expansion {name}") };
+        table.all_rules().into_iter().map(rule).chain(table.expansions().into_iter().map(expansion))
+    }
+}
+
+/// What one family of CPUs does with one opcode at one type.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cell {
+    /// The index of the family.
+    pub family: usize,
+    /// The type that tells the cells of a row apart.
+    pub column: String,
+    /// The first action's name, or `refused`, or `folded` for a cast that cancels.
+    pub action: String,
+    /// The different steps taken, each with its rule.
+    pub steps: Vec<String>,
+}
+
+impl Survey {
+    /// An opcode's cells: the first query of the space at each type, on each family.
+    pub fn row(&self, opcode: Opcode) -> Vec<Cell> {
+        let (module, mut legalizer, mut seen, mut cells) = (Module::default(), Legalizer::new(), HashSet::new(), Vec::new());
+        self.for_each_sample(opcode, |family, query, sample| {
+            // A comparison or a count is known by its operand.
+            let by_operand = opcode.name().contains("CMP") && !opcode.name().contains("ATOMIC") || opcode.name().starts_with("G_CT");
+            let column = query.types[usize::from(by_operand || opcode == Opcode::G_IS_FPCLASS)];
+            if !seen.insert((family, column)) {
+                return;
+            }
+            let subtarget = &self.families[family].subtarget;
+            let outcome = Setup { module: &module, subtarget }.legalized(&mut legalizer, &sample.function);
+            let decision = subtarget.decide(query);
+            let first = Step { parent: None, line: sample.line, query, decision: &decision };
+            let taken = legalizer.steps().map(|(_, step)| step).filter(|step| step.line == sample.line && step.decision.rule.is_some());
+            let mut listed = HashSet::new();
+            let mut steps: Vec<String> = [first].into_iter().chain(taken).filter(|step| listed.insert(*step.query)).take(MAX_STEPS).map(|step| step.describe(subtarget)).collect();
+            let action = match (&outcome, &decision.action) {
+                (Err(_), _) => "refused".to_owned(),
+                (Ok(_), Action::NoRule | Action::Unsupported(_)) => "folded".to_owned(),
+                (_, action) => action.to_string().split(' ').next().unwrap_or_default().to_owned(),
+            };
+            steps.extend(outcome.err().map(|refusal| refusal.message));
+            cells.push(Cell { family, column: column.to_string(), action, steps });
+        });
+        cells
+    }
+}
