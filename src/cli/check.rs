@@ -41,7 +41,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         progress.inc(1);
         more.map(|more| evidence.absorb(more))
     };
-    let finished = arguments.jobs.in_order(&opcodes, || (), |(), &opcode| catch_panic(|| Ok(survey.examine(opcode))), commit);
+    let finished =
+        arguments.jobs.in_order(&opcodes, || (), |(), &opcode| catch_panic(|| Ok(survey.examine(opcode))), commit);
     progress.finish_and_clear();
     finished?;
 
@@ -52,7 +53,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         output::print_json(&json!({ "samples": samples, "families": families, "findings": findings }))?;
     } else {
         let text: String = findings.iter().map(render).collect();
-        output::print(&format!("{text}{} findings in {samples} samples on {families} families of CPUs\n", findings.len()))?;
+        output::print(&format!(
+            "{text}{} findings in {samples} samples on {families} families of CPUs\n",
+            findings.len()
+        ))?;
     }
     if findings.is_empty() { Ok(()) } else { Err(Failure::finding()) }
 }

@@ -64,7 +64,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (total, used) = (entries.len(), entries.len() - missed.len());
     let percent = 100.0 * used as f64 / total.max(1) as f64;
     if arguments.json {
-        let missed: Vec<_> = missed.iter().map(|it| json!({ "file": it.location.file, "line": it.location.line, "text": it.text })).collect();
+        let missed: Vec<_> = missed
+            .iter()
+            .map(|it| json!({ "file": it.location.file, "line": it.location.line, "text": it.text }))
+            .collect();
         output::print_json(&json!({ "total": total, "exercised": used, "missed": missed }))?;
     } else {
         let lines: String = listed.iter().map(|line| format!("{line}\n")).collect();
@@ -107,7 +110,10 @@ fn picture(table: &Arc<Table>, missed: &[String], jobs: Jobs) -> Outcome<Value> 
     let commit = |row: Outcome<(crate::mir::Opcode, Vec<Cell>)>| {
         let (opcode, cells) = row?;
         let encode = |Cell { family, column, action, steps }| -> Vec<usize> {
-            [family].into_iter().chain([column, action].into_iter().chain(steps).map(|text| texts.index(text))).collect()
+            [family]
+                .into_iter()
+                .chain([column, action].into_iter().chain(steps).map(|text| texts.index(text)))
+                .collect()
         };
         let cells: Vec<_> = cells.into_iter().map(encode).collect();
         rows.extend((!cells.is_empty()).then(|| json!({ "opcode": opcode.name(), "cells": cells })));

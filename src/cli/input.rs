@@ -160,7 +160,7 @@ impl Input<'_> {
         Failure::of([Message { title, place: self.source.place(document, line, 0), ..Message::default() }])
     }
 
-    pub fn refusal(&self, subject: &Subject<'_>, Refusal { line, message, steps }: Refusal) -> Failure {
+    pub fn refusal(&self, subject: &Subject<'_>, Refusal { line, message, steps, .. }: Refusal) -> Failure {
         let title = format!("in `{}`: {message}", subject.function.name);
         Failure::of([Message {
             title,

@@ -1,5 +1,7 @@
 //! The command line: arguments, files, threads and rendering. `docs/commands.md` is its manual.
 
+mod check;
+mod coverage;
 mod diff;
 mod explain;
 mod failure;
@@ -50,6 +52,10 @@ enum Command {
     Run(run::Arguments),
     /// Check that legalized functions compute what their inputs do
     Verify(verify::Arguments),
+    /// Lint a table: cycles, gaps, shadowed rules, unsound expansions
+    Check(check::Arguments),
+    /// List the rules that files never exercise, or draw a table as a page
+    Coverage(coverage::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -76,6 +82,8 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
             Command::Diff(arguments) => diff::run(arguments),
             Command::Run(arguments) => run::run(arguments),
             Command::Verify(arguments) => verify::run(arguments),
+            Command::Check(arguments) => check::run(arguments),
+            Command::Coverage(arguments) => coverage::run(arguments),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "gisel", &mut script);

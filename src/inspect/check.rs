@@ -114,16 +114,14 @@ impl Survey {
     }
 
     /// Calls `visit` with the index of each family and each valid sample of an opcode.
-    pub fn for_each_sample(
-        &self,
-        opcode: Opcode,
-        mut visit: impl FnMut(usize, &Query, &Sample),
-    ) {
+    pub fn for_each_sample(&self, opcode: Opcode, mut visit: impl FnMut(usize, &Query, &Sample)) {
         let mut samples = HashMap::new();
         for (index, Family { subtarget, .. }) in self.families.iter().enumerate() {
             let word_bits = subtarget.settings().register_bits;
             for query in queries(opcode, subtarget) {
-                let sample = samples.entry((query, word_bits)).or_insert_with(|| Sample::of(&query, &**subtarget, word_bits).ok());
+                let sample = samples
+                    .entry((query, word_bits))
+                    .or_insert_with(|| Sample::of(&query, &**subtarget, word_bits).ok());
                 sample.iter().for_each(|sample| visit(index, &query, sample));
             }
         }
@@ -138,18 +136,23 @@ impl Survey {
             let setup = Setup { module: &module, subtarget };
             let outcome = setup.legalized(&mut legalizer, &sample.function);
             evidence.samples += 1;
-            let expansions = legalizer.steps().filter(|(_, step)| matches!(step.decision.action, Action::Expand(_) | Action::Lower));
+            let expansions =
+                legalizer.steps().filter(|(_, step)| matches!(step.decision.action, Action::Expand(_) | Action::Lower));
             let found = match outcome {
                 Err(refusal) => blame(refusal),
                 Ok(_) if query.types.iter().any(|ty| ty.element_bits() > MAX_TESTED_BITS) => None,
                 Ok(output) => {
-                    let key = |step: crate::legalize::Step<'_>| (step.decision.rule, step.query.opcode, step.query.types);
+                    let key =
+                        |step: crate::legalize::Step<'_>| (step.decision.rule, step.query.opcode, step.query.types);
                     let is_new = expansions.filter(|&(_, step)| tested.insert(key(step))).count() > 0;
                     is_new.then(|| refute(setup, &mut checker, sample, &output, query)).flatten()
                 }
             };
             if let Some((culprit, finding)) = found {
-                evidence.note(culprit, Finding { cpu: Some(names[0].clone()), sample: Some(sample.text.clone()), ..finding });
+                evidence.note(
+                    culprit,
+                    Finding { cpu: Some(names[0].clone()), sample: Some(sample.text.clone()), ..finding },
+                );
             }
         });
 
@@ -176,13 +179,18 @@ impl Survey {
         let mistakes = self.table.mistakes().into_iter().map(|error| Finding::new(Lint::Mistake, error.to_string()));
         let cite = |rule| Citation::of(&self.families[0].subtarget, rule);
         // A last `unsupported` is there for what nobody thought of.
-        let never_fires = |rule: &RuleId| !evidence.fired.contains(rule) && !self.table.rule_text(*rule).starts_with("unsupported(");
+        let never_fires =
+            |rule: &RuleId| !evidence.fired.contains(rule) && !self.table.rule_text(*rule).starts_with("unsupported(");
         let shadowed = self.own_rules().filter(never_fires).filter_map(|rule| {
             let (first, query) = evidence.overtaken.get(&rule)?;
-            Some(Finding::new(Lint::Shadowed, format!("{} never fires: {} takes `{query}` first", cite(rule), cite(*first))))
+            Some(Finding::new(
+                Lint::Shadowed,
+                format!("{} never fires: {} takes `{query}` first", cite(rule), cite(*first)),
+            ))
         });
         let unused = self.table.unused_definitions().into_iter();
-        let unused = unused.map(|(name, location)| Finding::new(Lint::Unused, format!("nothing uses `{name}` at {location}")));
+        let unused =
+            unused.map(|(name, location)| Finding::new(Lint::Unused, format!("nothing uses `{name}` at {location}")));
         mistakes.chain(evidence.findings.values().cloned()).chain(shadowed).chain(unused).collect()
     }
 }
@@ -205,8 +213,16 @@ fn culprit(steps: &[String]) -> String {
     last.rsplit_once("` at ").map_or(last.split([' ', ':']).next().unwrap_or_default(), |(_, place)| place).to_owned()
 }
 
-fn refute(setup: Setup<'_>, legalizer: &mut Legalizer, sample: &Sample, output: &crate::mir::Function, query: &Query) -> Option<(String, Finding)> {
-    let Verdict::Refuted(counterexample) = setup.verify(legalizer, &sample.function, output, EFFORT) else { return None };
+fn refute(
+    setup: Setup<'_>,
+    legalizer: &mut Legalizer,
+    sample: &Sample,
+    output: &crate::mir::Function,
+    query: &Query,
+) -> Option<(String, Finding)> {
+    let Verdict::Refuted(counterexample) = setup.verify(legalizer, &sample.function, output, EFFORT) else {
+        return None;
+    };
     let steps = setup.culprit(legalizer, &sample.function, EFFORT).map(|culprit| culprit.steps).unwrap_or_default();
     let inputs: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
     let message = format!("`{query}` goes wrong: with {}, {counterexample}", inputs.join(" "));

@@ -29,7 +29,9 @@ pub struct Entry {
 impl Exercised {
     /// All that a legalizer has used so far.
     pub fn by(legalizer: &Legalizer) -> Exercised {
-        let rules = legalizer.decisions().filter_map(|(subtarget, _, decision)| Some(subtarget.table().rule_location(decision.rule?)));
+        let rules = legalizer
+            .decisions()
+            .filter_map(|(subtarget, _, decision)| Some(subtarget.table().rule_location(decision.rule?)));
         Exercised(rules.chain(legalizer.expansions_run()).collect())
     }
 
@@ -72,10 +74,12 @@ pub struct Cell {
 impl Survey {
     /// An opcode's cells: the first query of the space at each type, on each family.
     pub fn row(&self, opcode: Opcode) -> Vec<Cell> {
-        let (module, mut legalizer, mut seen, mut cells) = (Module::default(), Legalizer::new(), HashSet::new(), Vec::new());
+        let (module, mut legalizer, mut seen, mut cells) =
+            (Module::default(), Legalizer::new(), HashSet::new(), Vec::new());
         self.for_each_sample(opcode, |family, query, sample| {
             // A comparison or a count is known by its operand.
-            let by_operand = opcode.name().contains("CMP") && !opcode.name().contains("ATOMIC") || opcode.name().starts_with("G_CT");
+            let by_operand =
+                opcode.name().contains("CMP") && !opcode.name().contains("ATOMIC") || opcode.name().starts_with("G_CT");
             let column = query.types[usize::from(by_operand || opcode == Opcode::G_IS_FPCLASS)];
             if !seen.insert((family, column)) {
                 return;
@@ -84,9 +88,18 @@ impl Survey {
             let outcome = Setup { module: &module, subtarget }.legalized(&mut legalizer, &sample.function);
             let decision = subtarget.decide(query);
             let first = Step { parent: None, line: sample.line, query, decision: &decision };
-            let taken = legalizer.steps().map(|(_, step)| step).filter(|step| step.line == sample.line && step.decision.rule.is_some());
+            let taken = legalizer
+                .steps()
+                .map(|(_, step)| step)
+                .filter(|step| step.line == sample.line && step.decision.rule.is_some());
             let mut listed = HashSet::new();
-            let mut steps: Vec<String> = [first].into_iter().chain(taken).filter(|step| listed.insert(*step.query)).take(MAX_STEPS).map(|step| step.describe(subtarget)).collect();
+            let mut steps: Vec<String> = [first]
+                .into_iter()
+                .chain(taken)
+                .filter(|step| listed.insert(*step.query))
+                .take(MAX_STEPS)
+                .map(|step| step.describe(subtarget))
+                .collect();
             let action = match (&outcome, &decision.action) {
                 (Err(_), _) => "refused".to_owned(),
                 (Ok(_), Action::NoRule | Action::Unsupported(_)) => "folded".to_owned(),

@@ -60,13 +60,19 @@ enum Role {
 
 fn role(opcode: Opcode, index: usize) -> Role {
     match (opcode, index) {
-        (G_ICMP | G_FCMP | G_IS_FPCLASS | G_BRCOND, 0) | (G_SELECT | G_ATOMIC_CMPXCHG_WITH_SUCCESS, 1) => Role::Condition,
+        (G_ICMP | G_FCMP | G_IS_FPCLASS | G_BRCOND, 0) | (G_SELECT | G_ATOMIC_CMPXCHG_WITH_SUCCESS, 1) => {
+            Role::Condition
+        }
         (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_VECTOR_COMPRESS, 1) => Role::Condition,
         (G_UADDE | G_SADDE | G_USUBE | G_SSUBE, 1) => Role::Condition,
-        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT | G_FSHL | G_FSHR | G_SBFX | G_UBFX, 1) => Role::Count,
+        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT | G_FSHL | G_FSHR | G_SBFX | G_UBFX, 1) => {
+            Role::Count
+        }
         (G_PTR_ADD | G_PTRMASK | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP | G_DYN_STACKALLOC, 1) => Role::Count,
         (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT, 2) | (G_INTTOPTR, 1) => Role::Count,
-        (G_SCMP | G_UCMP | G_PTRTOINT | G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF, 0) => Role::Count,
+        (G_SCMP | G_UCMP | G_PTRTOINT | G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF, 0) => {
+            Role::Count
+        }
         (G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0) => Role::Count,
         (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 0) | (G_PTRTOINT, 1) | (G_ADDRSPACE_CAST, _) => Role::Address,
         (G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE, 0) | (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2) => Role::Pointer,
@@ -103,7 +109,8 @@ fn types_for(role: Role, subtarget: &Subtarget) -> Vec<Type> {
 /// The queries of an opcode, some of which no valid instruction asks.
 pub fn queries(opcode: Opcode, subtarget: &Subtarget) -> Vec<Query> {
     // Their results depend on the values of their operands, or on the function's frame.
-    if matches!(opcode, G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO | G_PREFETCH | G_VASTART | G_VAARG) {
+    if matches!(opcode, G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO | G_PREFETCH | G_VASTART | G_VAARG)
+    {
         return Vec::new();
     }
     let mut tuples = vec![Vec::<Type>::new()];
@@ -111,7 +118,10 @@ pub fn queries(opcode: Opcode, subtarget: &Subtarget) -> Vec<Query> {
         let (role, mut longer) = (role(opcode, index), Vec::new());
         let choices = types_for(role, subtarget);
         for tuple in tuples {
-            let own = tuple.first().copied().filter(|ty| role == Role::Count && ty.address_space().is_none() && !choices.contains(ty));
+            let own = tuple
+                .first()
+                .copied()
+                .filter(|ty| role == Role::Count && ty.address_space().is_none() && !choices.contains(ty));
             let own = own.filter(|_| !opcode.is(Traits::FLOAT));
             let fits = |ty: &Type| goes_with(opcode, &tuple, *ty);
             longer.extend(choices.iter().copied().chain(own).filter(fits).map(|ty| [&tuple[..], &[ty]].concat()));
@@ -127,11 +137,15 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
         (G_SELECT, [_]) if ty.is_scalar() => true,
         (G_EXTRACT_VECTOR_ELT, [first]) => ty.is_vector() && ty.element() == *first,
         (G_INSERT_VECTOR_ELT | G_BUILD_VECTOR, [first]) => first.is_vector() && first.element() == ty,
-        (G_SHUFFLE_VECTOR | G_CONCAT_VECTORS, [first]) => ty.is_vector() && first.is_vector() && ty.element() == first.element(),
+        (G_SHUFFLE_VECTOR | G_CONCAT_VECTORS, [first]) => {
+            ty.is_vector() && first.is_vector() && ty.element() == first.element()
+        }
         (G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL, [first]) => ty == *first,
         (_, [first, ..]) if opcode.name().starts_with("G_VECREDUCE") => ty.is_vector() && ty.element() == *first,
         (_, [first]) if opcode.is(Traits::LANEWISE) => ty.lanes() == first.lanes(),
-        (_, []) if opcode.name().starts_with("G_ATOMIC") => (8..=128).contains(&ty.bits()) && ty.bits().is_power_of_two() && ty.lanes() <= 2,
+        (_, []) if opcode.name().starts_with("G_ATOMIC") => {
+            (8..=128).contains(&ty.bits()) && ty.bits().is_power_of_two() && ty.lanes() <= 2
+        }
         _ => true,
     }
 }
@@ -139,24 +153,44 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
 /// A query with each predicate, immediate or access that is tried.
 fn variants(query: Query) -> Vec<Query> {
     let (opcode, ty) = (query.opcode, query.types[0]);
-    let access = |ty, align_bytes: u32, is_atomic| Query {
-        access: Access { ty, log2_align_bytes: align_bytes.ilog2() as u8, is_atomic, is_volatile: false },
-        ..query
+    let access = |ty, align_bytes: u32, is_atomic| Access {
+        ty,
+        log2_align_bytes: align_bytes.ilog2() as u8,
+        is_atomic,
+        is_volatile: false,
     };
     let aligned = |ty: Type| ALIGN_BYTES.iter().rev().map(move |&align| access(ty, align, false));
-    let narrow = [8, 16, 24, 32].map(Type::scalar).into_iter().filter(|memory| ty.is_scalar() && memory.bits() < ty.bits());
-    let with = |predicates: &[Predicate]| predicates.iter().map(|&it| Query { predicate: Some(it), ..query }).collect();
-    match opcode {
-        G_LOAD | G_STORE => [ty].into_iter().chain(narrow.filter(|_| ty.bits().is_power_of_two())).flat_map(aligned).collect(),
+    let narrow =
+        [8, 16, 24, 32].map(Type::scalar).into_iter().filter(|memory| ty.is_scalar() && memory.bits() < ty.bits());
+    let accesses: Vec<Access> = match opcode {
+        G_LOAD | G_STORE => {
+            [ty].into_iter().chain(narrow.filter(|_| ty.bits().is_power_of_two())).flat_map(aligned).collect()
+        }
         G_SEXTLOAD | G_ZEXTLOAD => narrow.flat_map(aligned).collect(),
-        G_ICMP => with(&[Predicate::Slt, Predicate::Eq, Predicate::Uge]),
-        G_FCMP => with(&[Predicate::FOlt, Predicate::FUeq]),
-        _ if opcode.is(Traits::MEMORY) => vec![access(ty, ty.bytes().next_power_of_two(), opcode.name().starts_with("G_ATOMIC"))],
-        G_SEXT_INREG => [8, 1, ty.element_bits() as i64 - 3].map(|immediate| Query { immediate, ..query }).into(),
-        G_IS_FPCLASS => vec![Query { immediate: 0x263, ..query }],
-        G_EXTRACT | G_INSERT => [0, 16].map(|immediate| Query { immediate, ..query }).into(),
-        G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => vec![query],
-        _ if opcode.signature().uses.contains(&Slot::Imm) => vec![Query { immediate: 1, ..query }],
-        _ => vec![query],
+        _ if opcode.is(Traits::MEMORY) => {
+            vec![access(ty, ty.bytes().next_power_of_two(), opcode.name().starts_with("G_ATOMIC"))]
+        }
+        _ => vec![Access::default()],
+    };
+    let predicates: &[Option<Predicate>] = match opcode {
+        G_ICMP => &[Some(Predicate::Slt), Some(Predicate::Eq), Some(Predicate::Uge)],
+        G_FCMP => &[Some(Predicate::FOlt), Some(Predicate::FUeq)],
+        _ => &[None],
+    };
+    let immediates: &[i64] = match opcode {
+        G_SEXT_INREG => &[8, 1, i64::from(ty.element_bits()) - 3],
+        G_IS_FPCLASS => &[0x263],
+        G_EXTRACT | G_INSERT => &[0, 16],
+        G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => &[0],
+        _ => &[opcode.signature().uses.contains(&Slot::Imm).into()],
+    };
+    let mut all = Vec::new();
+    for access in accesses {
+        for &predicate in predicates {
+            for &immediate in immediates {
+                all.push(Query { access, predicate, immediate, ..query });
+            }
+        }
     }
+    all
 }

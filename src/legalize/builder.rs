@@ -12,7 +12,7 @@ use super::op::{Rewritten, query};
 use super::phis::OpenPhi;
 use super::reuse::Available;
 use super::steps::{DecisionId, Decisions, StepData};
-use super::{Hook, Op, Results, StepId};
+use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
 use crate::rules::{Action, Query, Stop, Subtarget};
 
@@ -67,7 +67,7 @@ pub(super) struct State {
     pub steps: PrimaryMap<StepId, StepData>,
     pub available: Available,
     pub open_phis: Vec<OpenPhi>,
-    pub failures: HashMap<Inst, String>,
+    pub failures: HashMap<Inst, (Obstacle, String)>,
     /// Each block's input instructions.
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
@@ -278,7 +278,8 @@ impl<'a> Builder<'a> {
         decision: DecisionId,
         act: impl FnOnce(&mut Self, &Action) -> Rewritten,
     ) -> Rewritten {
-        let obstacle = if self.closes_cycle(decision) {
+        let is_cycle = self.closes_cycle(decision);
+        let obstacle = if is_cycle {
             Some("the rules go round in a cycle".to_owned())
         } else if self.nesting == MAX_NESTING {
             Some(format!("it takes more than {MAX_NESTING} steps, each within the last"))
@@ -295,8 +296,9 @@ impl<'a> Builder<'a> {
                 None => stop,
             };
             match outcome.map_err(located) {
-                Err(Stop::Refuse(reason)) => Ok(builder.fail(op, reason)),
-                Err(Stop::Mistake(error)) => Ok(builder.fail(op, error.to_string())),
+                Err(Stop::Refuse(reason)) if is_cycle => Ok(builder.fail(op, Obstacle::Cycle, reason)),
+                Err(Stop::Refuse(reason)) => Ok(builder.fail(op, builder.obstacle_of(op, &action), reason)),
+                Err(Stop::Mistake(error)) => Ok(builder.fail(op, Obstacle::Mistake, error.to_string())),
                 other => other,
             }
         });
@@ -305,11 +307,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an operation that cannot be legalized.
-    pub(super) fn fail(&mut self, op: &Op, reason: String) -> Results {
+    pub(super) fn fail(&mut self, op: &Op, obstacle: Obstacle, reason: String) -> Results {
         let inst = self.create_from(op);
         self.place(inst);
         self.state.insts[inst].status = Status::Failed;
-        self.state.failures.insert(inst, reason);
+        self.state.failures.insert(inst, (obstacle, reason));
         self.results_of(inst)
     }
 

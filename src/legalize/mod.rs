@@ -27,7 +27,7 @@ use hashbrown::HashMap;
 pub use builder::Builder;
 pub use hooks::Hook;
 pub use op::{Op, Results, query_of};
-pub use steps::{Refusal, Step, StepId};
+pub use steps::{Obstacle, Refusal, Step, StepId};
 
 use crate::mir::{Function, Inst, Module};
 use crate::rules::{Decision, Location, Query, Subtarget};

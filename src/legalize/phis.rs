@@ -75,7 +75,8 @@ impl Builder<'_> {
             };
             Ok(smallvec![value])
         });
-        let results = outcome.unwrap_or_else(|_: Stop| self.fail(&op, "a phi cannot be expanded".to_owned()));
+        let results = outcome
+            .unwrap_or_else(|_: Stop| self.fail(&op, super::Obstacle::Stuck, "a phi cannot be expanded".to_owned()));
         (results[0], shape)
     }
 

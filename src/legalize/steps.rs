@@ -19,6 +19,23 @@ pub struct Refusal {
     pub message: String,
     /// The steps that led there, each with its rule. The last is the one that failed.
     pub steps: Vec<String>,
+    /// What kind of thing stands in the way.
+    pub obstacle: Obstacle,
+}
+
+/// What stands in the way of legalizing an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The table refuses it, and gives a reason.
+    Deliberate,
+    /// No rule matches it, or one refuses it without a reason.
+    Gap,
+    /// The rules lead back to where they started.
+    Cycle,
+    /// An action cannot be carried out, or a limit is reached.
+    Stuck,
+    /// A rule or an expansion cannot be evaluated.
+    Mistake,
 }
 
 impl fmt::Display for Refusal {
@@ -145,8 +162,20 @@ impl Builder<'_> {
         self.chain(self.origin.step).filter(|step| step.decision == decision).nth(1).is_some()
     }
 
+    /// What it means that an action refuses an operation. Expansions refuse only on purpose.
+    pub(super) fn obstacle_of(&self, op: &super::Op, action: &Action) -> Obstacle {
+        match action {
+            _ if self.is_over_budget() => Obstacle::Stuck,
+            Action::NoRule | Action::Unsupported(None) => Obstacle::Gap,
+            Action::Unsupported(Some(_)) | Action::Expand(_) => Obstacle::Deliberate,
+            Action::Lower if self.subtarget.lowering(op.opcode).is_some() => Obstacle::Deliberate,
+            Action::Libcall if self.subtarget.libcall(op.opcode).is_some() => Obstacle::Deliberate,
+            _ => Obstacle::Stuck,
+        }
+    }
+
     /// The refusal for an instruction that could not be legalized and is still needed.
-    pub(super) fn refusal(&self, inst: Inst, reason: &str) -> Refusal {
+    pub(super) fn refusal(&self, inst: Inst, (obstacle, reason): &(Obstacle, String)) -> Refusal {
         let chain = self.chain(self.state.insts[inst].step).map(|step| step.resolve(self.decisions));
         let mut steps: Vec<Step> = chain.collect();
         steps.reverse();
@@ -159,6 +188,7 @@ impl Builder<'_> {
             line: self.function.insts[inst].line,
             message: format!("cannot legalize `{subject}`: {reason}"),
             steps: steps.iter().map(|step| step.describe(self.subtarget)).collect(),
+            obstacle: *obstacle,
         }
     }
 }

@@ -32,6 +32,14 @@ impl Table {
         self.triples.iter().map(|triple| self.text(triple.key()))
     }
 
+    /// The features that some rule, definition or expansion names.
+    pub fn tested_features(&self) -> Vec<&str> {
+        let units = self.macros.values().chain(self.rules.values()).chain(self.pointers.iter().map(|(_, unit)| unit));
+        let is_separator = |each: char| !each.is_alphanumeric() && !"-._".contains(each);
+        let words: hashbrown::HashSet<&str> = units.flat_map(|unit| self.text(unit.body).split(is_separator)).collect();
+        self.features().filter(|feature| words.contains(feature)).collect()
+    }
+
     /// Whether something is written in the table's own folder, and not in one that it extends.
     pub fn is_own(&self, location: &Location) -> bool {
         self.files.last().is_some_and(|last| Path::new(&*last.path).parent() == Path::new(&location.file).parent())

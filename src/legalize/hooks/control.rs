@@ -2,6 +2,7 @@
 
 use super::super::builder::Status;
 use super::{Builder, Op, arguments};
+use crate::legalize::Obstacle;
 use crate::mir::{Block, Flags, Inst, Opcode, Operand, Traits, Type, VReg};
 use crate::rules::{Stop, Value};
 
@@ -27,7 +28,11 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
     };
     builder.drop_input(&ending);
     let unusable = Op::new::<VReg>(Opcode::G_IMPLICIT_DEF, &[Type::scalar(1)], []);
-    let unusable = builder.fail(&unusable, "only the branch that ends its block may use this condition".to_owned())[0];
+    let unusable = builder.fail(
+        &unusable,
+        Obstacle::Deliberate,
+        "only the branch that ends its block may use this condition".to_owned(),
+    )[0];
     Ok(Value::List([Value::Operand(targets[0]), Value::Operand(targets[1]), unusable.into()].into()))
 }
 

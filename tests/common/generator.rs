@@ -1,0 +1,319 @@
+//! Well-typed random functions: odd widths, vectors, flags, memory, branches and loops.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+use gisel::mir::Type;
+
+const WIDTHS: [u32; 20] = [1, 2, 3, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 96, 128];
+const BINARY: [(&str, &[&str]); 21] = [
+    ("G_ADD", &["nuw", "nsw"]),
+    ("G_SUB", &["nuw", "nsw"]),
+    ("G_MUL", &["nuw", "nsw"]),
+    ("G_AND", &[]),
+    ("G_OR", &["disjoint"]),
+    ("G_XOR", &[]),
+    ("G_SMIN", &[]),
+    ("G_SMAX", &[]),
+    ("G_UMIN", &[]),
+    ("G_UMAX", &[]),
+    ("G_UADDSAT", &[]),
+    ("G_SADDSAT", &[]),
+    ("G_USUBSAT", &[]),
+    ("G_SSUBSAT", &[]),
+    ("G_UMULH", &[]),
+    ("G_SMULH", &[]),
+    ("G_ABDU", &[]),
+    ("G_ABDS", &[]),
+    ("G_ROTL", &[]),
+    ("G_ROTR", &[]),
+    ("G_UAVGCEIL", &[]),
+];
+
+pub struct Generator {
+    rng: Rng,
+    word: Type,
+    pointer: Type,
+    text: String,
+    /// The values that dominate the current point.
+    values: Vec<(String, Type)>,
+    names: usize,
+    inputs: usize,
+    block: usize,
+}
+
+impl Generator {
+    /// A MIR document that takes and gives `word`s in registers, and uses memory through one `pointer`.
+    pub fn function(seed: u64, word: Type, pointer: Type) -> String {
+        let (rng, text) =
+            (Rng::with_seed(seed), format!("---\nname: f{seed}\nbody: |\n  bb.0:\n    %p:_({pointer}) = COPY $p\n"));
+        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0 };
+        let mut results = Vec::new();
+        for _ in 0..this.rng.usize(1..4) {
+            let ty = this.ty();
+            let value = match this.rng.usize(..12) {
+                0 => this.diamond(ty),
+                1 => this.repeat(ty),
+                _ => this.operation(ty),
+            };
+            results.push((value, ty));
+        }
+        let mut outputs = 0;
+        for (value, ty) in results {
+            this.emit_result(&value, ty, &mut outputs);
+        }
+        this.text + "...\n"
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn ty(&mut self) -> Type {
+        let element = Type::scalar(self.pick(&WIDTHS));
+        Type::vector(if element.bits() > 64 { 1 } else { self.pick(&[1, 1, 1, 1, 1, 2, 2, 3, 4, 5]) }, element)
+    }
+
+    fn line(&mut self, text: &str) {
+        writeln!(self.text, "    {text}").unwrap();
+    }
+
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("%{}", self.names)
+    }
+
+    fn define_all(&mut self, types: &[Type], text: &str) -> Vec<String> {
+        let names: Vec<String> = types.iter().map(|_| self.name()).collect();
+        let typed: Vec<String> = names.iter().zip(types).map(|(name, ty)| format!("{name}:_({ty})")).collect();
+        self.line(&format!("{} = {text}", typed.join(", ")));
+        self.values.extend(names.iter().cloned().zip(types.iter().copied()));
+        names
+    }
+
+    fn define(&mut self, ty: Type, text: &str) -> String {
+        self.define_all(&[ty], text).remove(0)
+    }
+
+    fn flag(&mut self, flags: &[&str]) -> String {
+        flags.iter().filter(|_| self.rng.usize(..5) == 0).map(|flag| format!("{flag} ")).collect()
+    }
+
+    fn constant(&mut self, ty: Type, value: i64) -> String {
+        let lane = self.define(ty.element(), &format!("G_CONSTANT i{} {value}", ty.element_bits()));
+        if ty.is_vector() {
+            self.define(ty, &format!("G_BUILD_VECTOR {}", vec![lane; ty.lanes() as usize].join(", ")))
+        } else {
+            lane
+        }
+    }
+
+    /// The same bits, as far as there are any, in another type.
+    fn convert(&mut self, mut value: String, mut from: Type, to: Type) -> String {
+        if from.lanes() != to.lanes() && from.is_vector() {
+            (value, from) = (self.define(from.to_scalar(), &format!("G_BITCAST {value}")), from.to_scalar());
+        }
+        let resized = if from.lanes() == to.lanes() { to } else { to.to_scalar() };
+        if resized != from {
+            let extension = self.pick(&["G_ZEXT", "G_ZEXT", "G_SEXT", "G_SEXT", "G_ANYEXT"]);
+            value = self.define(
+                resized,
+                &format!("{} {value}", if resized.bits() < from.bits() { "G_TRUNC" } else { extension }),
+            );
+        }
+        if resized == to { value } else { self.define(to, &format!("G_BITCAST {value}")) }
+    }
+
+    fn operand(&mut self, ty: Type) -> String {
+        match self.rng.usize(..12) {
+            0..4 if !self.values.is_empty() => {
+                let (value, from) =
+                    self.values[self.rng.usize(self.values.len().saturating_sub(3)..self.values.len())].clone();
+                self.convert(value, from, ty)
+            }
+            4 => {
+                let random = self.rng.i64(..);
+                let value = self.pick(&[0, 1, -1, 2, 8, 255, 1 << 31, random]);
+                self.constant(ty, value)
+            }
+            5 if ty.bits() % 8 == 0 => {
+                let (address, access) = self.access(ty);
+                self.define(ty, &format!("G_LOAD {address} :: (load {access})"))
+            }
+            6 if ty.is_vector() => {
+                let lanes: Vec<String> = (0..ty.lanes()).map(|_| self.operand(ty.element())).collect();
+                self.define(ty, &format!("G_BUILD_VECTOR {}", lanes.join(", ")))
+            }
+            _ => {
+                let words: Vec<String> = (0..ty.bits().div_ceil(self.word.bits())).map(|_| self.input()).collect();
+                let whole = Type::scalar(words.len() as u32 * self.word.bits());
+                let value = if let [word] = &words[..] {
+                    word.clone()
+                } else {
+                    self.define(whole, &format!("G_MERGE_VALUES {}", words.join(", ")))
+                };
+                self.convert(value, whole, ty)
+            }
+        }
+    }
+
+    fn input(&mut self) -> String {
+        self.inputs += 1;
+        self.define(self.word, &format!("COPY $in{}", self.inputs))
+    }
+
+    /// An address, and the end of a memory operand for it.
+    fn access(&mut self, ty: Type) -> (String, String) {
+        let (offset, address, align) = (self.rng.i64(0..3) * 16, self.name(), self.pick(&[1, 2, 4, 8, 16]));
+        let offset = self.constant(self.pointer.to_scalar(), offset);
+        self.line(&format!("{address}:_({}) = G_PTR_ADD %p, {offset}", self.pointer));
+        (address, format!("({ty}), align {align}, addrspace {}", self.pointer.address_space().unwrap()))
+    }
+
+    fn condition(&mut self, lanes: u32) -> String {
+        let ty = Type::vector(lanes, Type::scalar(self.pick(&WIDTHS[..18])));
+        let (a, b) = (self.operand(ty), self.operand(ty));
+        let (predicate, flag) =
+            (self.pick(&["eq", "ne", "ult", "uge", "ugt", "slt", "sle", "sgt"]), self.flag(&["samesign"]));
+        self.define(ty.with_element(Type::S1), &format!("{flag}G_ICMP intpred({predicate}), {a}, {b}"))
+    }
+
+    fn operation(&mut self, ty: Type) -> String {
+        let (bits, a) = (ty.element_bits(), self.operand(ty));
+        let text = match self.rng.usize(..22) {
+            0..3 => {
+                let (opcode, flags) = self.pick(&[
+                    ("G_SHL", &["nuw", "nsw"][..]),
+                    ("G_LSHR", &["exact"]),
+                    ("G_ASHR", &["exact"]),
+                    ("G_USHLSAT", &[]),
+                ]);
+                let amount_type = ty.with_element(Type::S32);
+                let (amount, mask) = (self.operand(amount_type), self.constant(amount_type, (1 << bits.ilog2()) - 1));
+                let fixed = self.rng.i64(0..bits.into());
+                let amount = if self.rng.bool() {
+                    self.define(amount_type, &format!("G_AND {amount}, {mask}"))
+                } else {
+                    self.constant(amount_type, fixed)
+                };
+                format!("{}{opcode} {a}, {amount}", self.flag(flags))
+            }
+            3 => format!(
+                "{} {a}",
+                self.pick(&["G_CTLZ", "G_CTTZ", "G_CTPOP", "G_CTLZ_ZERO_UNDEF", "G_ABS", "G_BITREVERSE", "G_FREEZE"])
+            ),
+            4 if bits % 16 == 0 => format!("G_BSWAP {a}"),
+            5 if bits > 1 => format!("G_SEXT_INREG {a}, {}", self.rng.u32(1..bits)),
+            6 | 7 => {
+                let lanes = self.pick(&[1, ty.lanes()]);
+                format!("G_SELECT {}, {a}, {}", self.condition(lanes), self.operand(ty))
+            }
+            8 => {
+                let (opcode, b) =
+                    (self.pick(&["G_UADDO", "G_SADDO", "G_USUBO", "G_SSUBO", "G_UMULO", "G_SMULO"]), self.operand(ty));
+                let results = self.define_all(&[ty, ty.with_element(Type::S1)], &format!("{opcode} {a}, {b}"));
+                format!("G_SELECT {}, {b}, {}", results[1], results[0])
+            }
+            9 => format!("{} {a}, {}, {}", self.pick(&["G_FSHL", "G_FSHR"]), self.operand(ty), self.operand(ty)),
+            10 if ty.bits() <= 64 => {
+                format!("{} {a}, {}", self.pick(&["G_UDIV", "G_SDIV", "G_UREM", "G_SREM"]), self.operand(ty))
+            }
+            11..14 if ty.is_vector() => self.on_lanes(ty, &a),
+            14 if ty.is_scalar() && bits > 1 => {
+                let part = Type::scalar(self.rng.u32(1..bits));
+                let [from, to] = [(); 2].map(|()| self.rng.u32(..=bits - part.bits()));
+                let field = self.define(part, &format!("G_EXTRACT {a}, {from}"));
+                format!("G_INSERT {}, {field}, {to}", self.operand(ty))
+            }
+            15 if matches!(bits, 32 | 64) => match self.pick(&[
+                "G_FADD",
+                "G_FSUB",
+                "G_FMUL",
+                "G_FCOPYSIGN",
+                "G_FNEG",
+                "G_FABS",
+                "G_SITOFP",
+                "G_FPTOUI",
+            ]) {
+                opcode @ ("G_FADD" | "G_FSUB" | "G_FMUL" | "G_FCOPYSIGN") => {
+                    format!("{opcode} {a}, {}", self.operand(ty))
+                }
+                opcode => format!("{opcode} {a}"),
+            },
+            _ => {
+                let (opcode, flags) = self.pick(&BINARY);
+                format!("{}{opcode} {a}, {}", self.flag(flags), self.operand(ty))
+            }
+        };
+        self.define(ty, &text)
+    }
+
+    fn on_lanes(&mut self, ty: Type, vector: &str) -> String {
+        if self.rng.bool() {
+            let lanes: Vec<String> = (0..ty.lanes()).map(|_| self.rng.u32(..2 * ty.lanes()).to_string()).collect();
+            return format!("G_SHUFFLE_VECTOR {vector}, {}, shufflemask({})", self.operand(ty), lanes.join(", "));
+        }
+        let [from, to] = [(); 2].map(|()| {
+            let lane = self.rng.i64(0..ty.lanes().into());
+            if self.rng.bool() { self.constant(self.word, lane) } else { self.input() }
+        });
+        let element = self.define(ty.element(), &format!("G_EXTRACT_VECTOR_ELT {vector}, {from}"));
+        format!("G_INSERT_VECTOR_ELT {}, {element}, {to}", self.operand(ty))
+    }
+
+    fn start_block(&mut self) {
+        self.block += 1;
+        writeln!(self.text, "  bb.{}:", self.block).unwrap();
+    }
+
+    fn diamond(&mut self, ty: Type) -> String {
+        let (other, condition, top) = (self.operand(ty), self.condition(1), self.block);
+        self.line(&format!("G_BRCOND {condition}, %bb.{}", top + 2));
+        self.line(&format!("G_BR %bb.{}", top + 1));
+        self.start_block();
+        let dominating = self.values.len();
+        let value = self.operation(ty);
+        self.values.truncate(dominating);
+        self.start_block();
+        self.define(ty, &format!("G_PHI {other}, %bb.{top}, {value}, %bb.{}", top + 1))
+    }
+
+    /// A loop of three rounds, whose two values change places in each.
+    fn repeat(&mut self, ty: Type) -> String {
+        let (word, top) = (self.word, self.block);
+        let (a, b, three) = (self.operand(ty), self.operand(ty), self.constant(word, 3));
+        let [next, left, second] = [(); 3].map(|()| self.name());
+        self.start_block();
+        let phi = |initial: &str, again: &str| format!("G_PHI {initial}, %bb.{top}, {again}, %bb.{}", top + 1);
+        let count = self.define(word, &phi(&three, &left));
+        let first = self.define(ty, &phi(&a, &second));
+        self.line(&format!("{second}:_({ty}) = {}", phi(&b, &next)));
+        let changed = if self.rng.bool() { self.operation(ty) } else { first.clone() };
+        self.line(&format!("{next}:_({ty}) = COPY {changed}"));
+        let one = self.constant(word, 1);
+        self.line(&format!("{left}:_({word}) = G_SUB {count}, {one}"));
+        let goes_on = self.define(Type::S1, &format!("G_ICMP intpred(ne), {count}, {one}"));
+        self.line(&format!("G_BRCOND {goes_on}, %bb.{}", top + 1));
+        self.line(&format!("G_BR %bb.{}", top + 2));
+        self.start_block();
+        self.define(ty, &format!("G_XOR {first}, {second}"))
+    }
+
+    fn emit_result(&mut self, value: &str, ty: Type, outputs: &mut usize) {
+        if self.rng.usize(..4) == 0 {
+            let (address, access) = self.access(ty);
+            return self.line(&format!("G_STORE {value}, {address} :: (store {access})"));
+        }
+        let count = ty.bits().div_ceil(self.word.bits());
+        let whole = self.convert(value.to_owned(), ty, Type::scalar(count * self.word.bits()));
+        let words = if count == 1 {
+            vec![whole]
+        } else {
+            self.define_all(&vec![self.word; count as usize], &format!("G_UNMERGE_VALUES {whole}"))
+        };
+        for word in words {
+            *outputs += 1;
+            self.line(&format!("$out{outputs} = COPY {word}"));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Random functions on every family of CPUs must legalize, be legal, be a fixpoint and pass `verify`.
+//!
+//! `FUNCTIONS` sets how many there are, `SEED` the first seed, and `TARGET` one table to keep to.
+
+mod common;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use common::generator::Generator;
+use gisel::inspect::{Family, Setup, families};
+use gisel::legalize::{Legalizer, query_of};
+use gisel::mir::{Function, Module, Type};
+use gisel::rules::{Action, Table};
+use gisel::semantics::{Effort, Verdict};
+
+const EFFORT: Effort = Effort { trials: 16, solver_time: Duration::ZERO };
+
+/// The name of the verdict, or the property that does not hold with the details.
+fn examine(
+    legalizer: &mut Legalizer,
+    setup: Setup,
+    input: &Function,
+    splits_phis: bool,
+) -> Result<&'static str, (&'static str, String)> {
+    let mut output = setup.legalized(legalizer, input).map_err(|refusal| ("legalizes", refusal.to_string()))?;
+    if splits_phis && input.layout.len() > 1 {
+        legalizer.split_phis(&mut output, setup.module, setup.subtarget);
+    }
+    output.validate().map_err(|errors| ("is valid", format!("{}\n{output}", errors[0])))?;
+    for inst in output.instructions() {
+        // An expansion may keep its instruction, which the fixpoint then shows.
+        let action =
+            query_of(&output, setup.subtarget.table(), inst).map(|query| setup.subtarget.decide(&query).action);
+        if !matches!(action, None | Some(Action::Legal | Action::Expand(_))) {
+            return Err(("is legal", output.display_inst(inst)));
+        }
+    }
+    let verdict = match setup.verify(legalizer, input, &output, EFFORT) {
+        Verdict::Proved => "proved",
+        Verdict::Tested { .. } => "tested",
+        Verdict::Unknown(_) => "unknown",
+        Verdict::Refuted(counterexample) => {
+            let steps = setup.culprit(legalizer, input, EFFORT).map(|culprit| culprit.steps.join("\n"));
+            return Err(("is right", format!("{counterexample}\n{}", steps.unwrap_or_default())));
+        }
+    };
+    setup.first_unsettled(legalizer, &output).map_or(Ok(verdict), |change| Err(("is a fixpoint", change)))
+}
+
+#[test]
+fn random_functions() {
+    let only = std::env::var("TARGET").ok();
+    let tables = Table::built_in_names().filter(|name| only.as_ref().is_none_or(|only| only == name));
+    let families: Vec<Vec<Family>> = tables.map(|name| families(&Table::load(name).unwrap()).unwrap()).collect();
+    let (first, count) = (common::setting("SEED", 0), common::setting("FUNCTIONS", 300));
+    let (module, mut legalizer, mut tally) = (Module::default(), Legalizer::new(), BTreeMap::new());
+    let mut failures = 0;
+    for seed in first..first + count {
+        let of_table = &families[seed as usize % families.len()];
+        let Family { names, subtarget } = &of_table[seed as usize / families.len() % of_table.len()];
+        let spaces: Vec<u32> =
+            subtarget.table().address_spaces().filter(|space| matches!(space, 0 | 1 | 3 | 5)).collect();
+        let pointer = subtarget.pointer(fastrand::Rng::with_seed(seed).choice(spaces).unwrap_or(0));
+        let text = Generator::function(seed, Type::scalar(subtarget.settings().register_bits), pointer);
+        let outcome = examine(
+            &mut legalizer,
+            Setup { module: &module, subtarget },
+            &common::parse(&text, &**subtarget),
+            seed % 5 < 2,
+        );
+        let seen = tally.entry(outcome.clone().map_err(|(property, _)| property)).or_insert(0);
+        *seen += 1;
+        if let Err((property, details)) = outcome {
+            failures += 1;
+            if *seen <= 20 {
+                println!(
+                    "SEED={seed} on {} {}: it is not true that it {property}: {details}\n{text}",
+                    subtarget.table().name(),
+                    names[0]
+                );
+            }
+        }
+    }
+    println!("{tally:?}");
+    assert_eq!(failures, 0);
+    assert!(tally.get(&Ok("unknown")).is_none_or(|&unknown| unknown < count / 4 + 1), "most must be checked");
+}
