@@ -41,13 +41,14 @@ define:
   roundedBits: 96 if memBits > 64 and memBits <= 96 and isAccessSize(96) else nextPow2(max(memBits, 8))
   mayReadMore: isLoad and not (isAtomic or isVolatile) and roundedBits > roundUp(memBits, 8)
     and roundedBits <= alignBits and fitsOneAccess(roundedBits)
+  prefersQwords: isScalar(0) and roundedBits == 64 or elementBits(0) == 64 and roundedBits % 64 == 0
   isWideScalarExtLoadTruncStore(i): isScalar(i) and bits(i) > 32 and memBits < bits(i)
 
 opcodes:
   G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD:
     - expandIf(space == 6, throughConstantPointer)
     - legalIf(isNativeAccess)
-    - widenAccessIf(mayReadMore, s64 if roundedBits == 64 and isScalar(0) else dwords(roundedBits))
+    - widenAccessIf(mayReadMore, vector(roundedBits / 64, s64) if prefersQwords else dwords(roundedBits))
     - lowerIf(isVector(0) and memBits < bits(0))
     - bitcastIf(bits(0) % 32 == 0 and bits(0) == memBits and not isMemoryType(0) and element(0) != s32, changeTo(0, dwords(bits(0))))
     - bitcastIf(isVector(0) and not isMemoryType(0) and not element(0) in [s16, s32, s64], changeTo(0, scalar(bits(0))))

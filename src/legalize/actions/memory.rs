@@ -152,6 +152,8 @@ impl Builder<'_> {
             let value = self.stored_value(op);
             let value = self.cast(value, stored.to_scalar());
             let value = self.resize(if stored.bits() < memory.ty.bits() { G_ZEXT } else { G_ANYEXT }, value, carrier);
+            // One mask serves all the bytes of a word, where each byte by itself might need one.
+            let value = if carrier.bits() <= self.word().bits() { self.realize(value) } else { value };
             return self.store(value, pointer(op), memory);
         }
         let value = self.load(G_LOAD, carrier, pointer(op), memory);

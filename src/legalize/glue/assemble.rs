@@ -43,8 +43,9 @@ impl Builder<'_> {
         if self.function.insts[def].opcode == SLICE && part.bits() > ty.bits() {
             return self.extract_from_cast(self.span_of(def), ty);
         }
-        let is_whole =
-            |&each: &VReg| self.ty(each) == part || self.is_undefined(each) || self.constant_of(each).is_some();
+        // Symbolic lanes of a word or more are as easily put into the whole at once.
+ let is_at_hand = |each: VReg| !self.is_symbolic(each) || !part.is_vector() || part.element_bits() < self.word().bits();
+ let is_whole = |&each: &VReg| self.ty(each) == part && is_at_hand(each) || self.is_undefined(each) || self.constant_of(each).is_some();
         let is_whole =
             parts.iter().all(is_whole) && (self.function.insts[def].opcode != SLICE || self.span_of(def).offset == 0);
         let is_large = part.bits() > self.word().bits() || part.is_vector();
@@ -138,10 +139,9 @@ impl Builder<'_> {
 
     /// Whether the lanes are at hand, rather than packed in words or split.
     fn has_whole_lanes(&self, def: Inst, ty: Type) -> bool {
-        let lane_bits = ty.element_bits();
-        let is_lanes = |part: VReg| self.ty(part).element_bits() == lane_bits;
+        let is_lanes = |part: VReg| self.ty(part).element() == ty.element();
         let operands = self.parts_of(def);
-        lane_bits == self.word().bits() || operands.iter().copied().all(is_lanes)
+        ty.element() == self.word() || operands.iter().copied().all(is_lanes)
     }
 
     /// The bits of `value` as a vector of type `ty`.
