@@ -12,6 +12,10 @@ define:
   tailCallReturn: '"RET_ReallyLR"'
 
   preservedRegisters: '"csr_darwin_aarch64_aapcs" if isDarwin else "csr_aarch64_aapcs"'
+  isDefinedHere(name): not (hook("isQualified", name, "external") or hook("isQualified", name, "declare"))
+    and hook("linkage", name) == "external"
+  isNearby(name): not (hook("isQualified", name, "thread_local") or hook("linkage", name) == "extern_weak")
+    and (hook("isLocalSymbol", name) or isDarwin and (option("relocation-model") == "static" or isDefinedHere(name)))
   variableArgumentListBytes: 8 if isDarwin or isWindows else 32
 
 opcodes:
@@ -51,7 +55,7 @@ expansions:
     %dst = G_GLOBAL_VALUE symbol
     =>
     let name = hook("spelling", symbol)
-    if not matches(name, "@*") or option("code-model") != "small" or not hook("isDirectSymbol", name, option("relocation-model") == "static"):
+    if not matches(name, "@*") or option("code-model") != "small" or not isNearby(fields(name, " ")[0]):
       keep
     %page:p0@gpr64 = ADRP "target-flags(aarch64-page) " + name
     %dst = G_ADD_LOW %page, "target-flags(aarch64-pageoff, aarch64-nc) " + name

@@ -104,7 +104,8 @@ expansions:
     let halves = []
     for %half in split(%expected, s64) + split(%new, s64):
       let halves = halves + [hook("inClass", %half, "gpr64")]
-    %low:s64@early-clobber.gpr64common, %high:s64@early-clobber.gpr64common, %status:s32@early-clobber.gpr32common = loop hook("inClass", %address, "gpr64"), halves :: mem
+    early-clobber %low:s64@gpr64common, early-clobber %high:s64@gpr64common,
+      early-clobber %status:s32@gpr32common = loop hook("inClass", %address, "gpr64"), halves :: mem
     %old = pack(s128, %low, %high)
 
   registerPair(%x): |

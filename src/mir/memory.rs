@@ -100,6 +100,14 @@ impl MemOperand {
         1 << (self.base_align | self.offset as u64).trailing_zeros().min(63)
     }
 
+    /// The weakest ordering that covers both success and failure.
+    pub fn merged_ordering(&self) -> Option<Ordering> {
+        match (self.ordering, self.failure_ordering) {
+            (Some(Ordering::Release), Some(Ordering::Acquire)) => Some(Ordering::AcqRel),
+            (success, failure) => success.max(failure),
+        }
+    }
+
     /// Whether it is volatile or atomic, so that it must happen even if its result is unused.
     pub fn is_ordered(&self) -> bool {
         self.ordering.is_some() || self.flags.contains(MemFlags::VOLATILE)

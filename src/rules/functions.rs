@@ -210,8 +210,14 @@ fn any(values: &[Value], test: impl Fn(&Value) -> Result<bool, Stop>) -> Result<
 fn compute(function: Function, arguments: &[Value]) -> Evaluated {
     let first = &arguments[0];
     Ok(match function {
-        Function::Min => first.int()?.min(arguments[1].int()?).clone().into(),
-        Function::Max => first.int()?.max(arguments[1].int()?).clone().into(),
+        Function::Min => arguments
+            .iter()
+            .try_fold(first.int()?, |least, each| each.int().map(|each| least.min(each)))?
+            .clone()
+            .into(),
+        Function::Max => {
+            arguments.iter().try_fold(first.int()?, |most, each| each.int().map(|each| most.max(each)))?.clone().into()
+        }
         Function::Log2 if *first.int()? <= Int::ZERO => return Err(first.expected("a positive number")),
         Function::Log2 => (first.int()?.bit_len() as u32 - 1).into(),
         Function::IsPow2 => (*first.int()? > Int::ZERO && first.int()?.unsigned_abs().is_power_of_two()).into(),
@@ -223,6 +229,7 @@ fn compute(function: Function, arguments: &[Value]) -> Evaluated {
             let ones_each_period = low_ones(bits.next_multiple_of(period)) / low_ones(period);
             wrap_unsigned(&(wrap_unsigned(first.int()?, period) * ones_each_period), bits).into()
         }
+        Function::IsRegister => matches!(first, Value::Reg(_)).into(),
         Function::Length => (first.entries().len() as u32).into(),
         Function::Range => {
             let (from, to, step) = (first.i64()?, arguments[1].i64()?, arguments.get(2).map_or(Ok(1), Value::i64)?);

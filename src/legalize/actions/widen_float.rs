@@ -30,7 +30,9 @@ impl Builder<'_> {
             (G_SITOFP | G_UITOFP, 0) if narrow_bits > 16 && self.ty(op.reg(0)).element_bits() > narrow_bits => {
                 return Err(Stop::refuse("converting through a wider float would round twice"));
             }
-            (G_FMAD | G_FPTRUNC | G_INTRINSIC_FPTRUNC_ROUND, _) => return Err(not_implemented(op, "widenScalar")),
+            (G_FMAD | G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL | G_FPTRUNC | G_INTRINSIC_FPTRUNC_ROUND, _) => {
+                return Err(not_implemented(op, "widenScalar"));
+            }
             _ if op.opcode.is(Traits::EFFECT) => return Err(not_implemented(op, "widenScalar")),
             _ => return self.in_wider_floats(op, index, element.bits()),
         };
@@ -42,7 +44,10 @@ impl Builder<'_> {
             return Err(Stop::refuse(format!("there is no float of {bits} bits")));
         }
         let (element, mut widened) = (Type::scalar(bits), op.clone());
-        for position in op.operands_at(index) {
+        // A reduction's lanes have the type of its result.
+        let is_reduction = super::reductions::combining_opcode(op.opcode).is_some();
+        let (index, source_index) = if is_reduction { (0, 1) } else { (index, index) };
+        for position in op.operands_at(source_index) {
             let value = op.reg(position);
             widened.operands[position] = self.build(G_FPEXT, self.ty(value).with_element(element), &[value]).into();
         }

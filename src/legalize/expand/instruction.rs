@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Expander, ResultTypes, result_type};
 use crate::legalize::Op;
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Flags, InstData, Int, Operand, RegMarks, Slot, Traits, Type, VReg, check_operation};
+use crate::mir::{Flags, InstData, Int, Operand, RegMarks, Slot, Text, Traits, Type, VReg, check_operation};
 use crate::rules::syntax::{Instruction, Place, Target};
 use crate::rules::{Context, Stop, Value};
 
@@ -103,7 +103,13 @@ impl Expander<'_, '_> {
             Place::Local(_) => {
                 let reg = function.create_vreg(ty);
                 function.vregs[reg].class = function.add_text(target.class.as_deref().unwrap_or_default());
-                reg.into()
+                let marked = Operand::MarkedReg {
+                    reg,
+                    marks: RegMarks::EARLY_CLOBBER,
+                    sub_register: Text::EMPTY,
+                    tied_def: None,
+                };
+                if target.is_early_clobber { marked } else { reg.into() }
             }
         };
         let defs: Vec<Operand> = targets.iter().zip(&op.results).map(&mut def).collect();

@@ -30,7 +30,7 @@ impl Expander<'_, '_> {
                 let (whole, part) = (self.with_layout(&arguments[0])?, self.with_layout(&arguments[1])?);
                 Ok(self.builder.insert(whole, part, arguments[2].count()?).into())
             }
-            Mem | MemPart | Access => self.memory_operands(primitive, arguments),
+            Mem | Ordering | MemPart | Access => self.memory_operands(primitive, arguments),
             Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | Header | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
@@ -109,6 +109,10 @@ impl Expander<'_, '_> {
         let value = |memory: MemOperand| Value::Memory(Arc::new(memory));
         match primitive {
             Primitive::Mem => Ok(Value::List(self.op.memory.iter().copied().map(value).collect())),
+            Primitive::Ordering => {
+                let ordering = self.op.memory.first().and_then(MemOperand::merged_ordering);
+                Ok(ordering.map_or("", <&str>::from).into())
+            }
             Primitive::MemPart => {
                 let whole = self.op.memory.get(arguments.get(2).map_or(Ok(0), Value::count)? as usize);
                 let whole = whole.ok_or_else(|| Stop::refuse("it lacks a memory operand"))?;

@@ -44,8 +44,11 @@ impl Builder<'_> {
             return self.extract_from_cast(self.span_of(def), ty);
         }
         // Symbolic lanes of a word or more are as easily put into the whole at once.
- let is_at_hand = |each: VReg| !self.is_symbolic(each) || !part.is_vector() || part.element_bits() < self.word().bits();
- let is_whole = |&each: &VReg| self.ty(each) == part && is_at_hand(each) || self.is_undefined(each) || self.constant_of(each).is_some();
+        let is_at_hand =
+            |each: VReg| !self.is_symbolic(each) || !part.is_vector() || part.element_bits() < self.word().bits();
+        let is_whole = |&each: &VReg| {
+            self.ty(each) == part && is_at_hand(each) || self.is_undefined(each) || self.constant_of(each).is_some()
+        };
         let is_whole =
             parts.iter().all(is_whole) && (self.function.insts[def].opcode != SLICE || self.span_of(def).offset == 0);
         let is_large = part.bits() > self.word().bits() || part.is_vector();

@@ -153,6 +153,7 @@ impl Builder<'_> {
         let words = Type::vector(padded_bits / word_bits, self.word());
         let candidates = match ty.is_scalar() {
             true => [Type::scalar(padded_bits), Type::scalar(ty.bits().next_power_of_two()), words],
+            false if ty.bits() > word_bits => [words, ty.to_scalar(), ty.to_integer()],
             false => [ty.to_scalar(), words, ty.to_integer()],
         };
         let is_step = |&other: &Type| other != ty && conversion(ty, other).is_some();

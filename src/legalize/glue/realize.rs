@@ -74,6 +74,9 @@ impl Builder<'_> {
     fn build_by_rule(&mut self, value: VReg, def: Inst, op: &Op, action: &Action) -> Result<VReg, Stop> {
         let (opcode, ty) = (self.function.insts[def].opcode, self.ty(value));
         let is_lanewise = ty.is_vector() && matches!(opcode, G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT);
+        if let Some(converted) = is_lanewise.then(|| self.convert_in_steps(opcode, op.reg(0), ty)).flatten() {
+            return Ok(converted);
+        }
         match *action {
             Action::Mistake(_) => return Err(self.objects(action)),
             Action::WidenScalar(change)
@@ -213,12 +216,13 @@ impl Builder<'_> {
         let opcode = Some(self.function.insts[def].opcode).filter(|opcode| matches!(opcode, G_ZEXT | G_SEXT))?;
         let (source, ty) = (self.operand(def, 0), self.ty(self.results_of(def)[0]));
         let (source_def, made_by) = self.glue(source)?;
-        let comes_from = |wide: Type| made_by != PACK && self.ty(self.operand(source_def, 0)) == wide;
+        let narrowed = self.function.uses(source_def).first().and_then(Operand::reg).map(|reg| self.ty(reg));
+        let comes_from = |wide: Type| made_by != PACK && narrowed == Some(wide);
         let is_narrowed = matches!(made_by, SLICE | PACK | G_TRUNC);
         let is_cheap = match ty.is_vector() {
             true => {
                 made_by == G_TRUNC
-                    && comes_from(ty)
+                    && (comes_from(ty) || self.is_symbolic(source) && self.as_one_instruction(source_def).is_none())
                     && self.is_legal(if opcode == G_ZEXT { G_AND } else { G_SEXT_INREG }, &[ty])
             }
             false if !is_narrowed => false,

@@ -2,7 +2,7 @@
 
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Type, VReg, wrap_unsigned};
+use crate::mir::{Inst, Type, VReg, wrap_unsigned};
 
 impl Builder<'_> {
     /// A value zero-extended, or truncated, to `ty`.
@@ -45,6 +45,40 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether this extension would bring back the very bits that a truncation dropped.
+    fn undoes_truncation(&self, extension: Opcode, truncation: Inst) -> bool {
+        let (wide, narrow) = (self.operand(truncation, 0), self.results_of(truncation)[0]);
+        let dropped = self.ty(wide).element_bits() - self.ty(narrow).element_bits();
+        if extension == G_SEXT { self.sign_bits(wide) > dropped } else { self.leading_zeros(wide) >= dropped }
+    }
+
+    /// Starts on a vector conversion that is not legal with one step that is: it doubles or halves the lanes' width, on a
+    /// vector padded to a register if need be. Gives the result of the whole conversion.
+    pub(super) fn convert_in_steps(&mut self, opcode: Opcode, source: VReg, ty: Type) -> Option<VReg> {
+        let from = self.ty(source);
+        let step = |ty: Type, bits: u32| ty.with_element(Type::scalar(bits));
+        let (step_from, step_to) = match opcode {
+            G_TRUNC => (step(ty, 2 * ty.element_bits()), ty),
+            _ => (from, step(from, 2 * from.element_bits())),
+        };
+        let fits = step_from.element_bits().max(step_to.element_bits()) <= from.element_bits().max(ty.element_bits());
+        let is_scattered =
+            self.glue(source).is_some_and(|(_, made_by)| made_by == PACK) && self.has_separate_lanes(source);
+        if !fits || is_scattered {
+            return None;
+        }
+        let mut padded_lanes = (0..4).map(|doublings| ty.lanes().next_power_of_two() << doublings);
+        let lanes = padded_lanes
+            .find(|&lanes| self.is_legal(opcode, &[step_to.with_lanes(lanes), step_from.with_lanes(lanes)]))?;
+        let source = self.resize(opcode, source, step_from);
+        let source = self.cast(source, step_from.with_lanes(lanes));
+        let stepped = self.artifact(opcode, step_to.with_lanes(lanes), &[source]);
+        // Or the step would be folded back into the conversion.
+        self.state.regs[stepped].is_opaque = true;
+        let stepped = self.cast(stepped, step_to);
+        Some(self.resize(opcode, stepped, ty))
+    }
+
     fn fold_resize(&mut self, opcode: Opcode, value: VReg, ty: Type) -> Option<VReg> {
         if let Some(constant) = self.constant_of(value) {
             let bits = self.ty(value).element_bits();
@@ -55,6 +89,7 @@ impl Builder<'_> {
             (G_TRUNC | G_ANYEXT, G_IMPLICIT_DEF) => return Some(self.undefined(ty)),
             (_, G_IMPLICIT_DEF) => return Some(self.constant(ty, 0)),
             (G_TRUNC | G_ANYEXT, G_TRUNC | G_ANYEXT) => G_ANYEXT,
+            (G_SEXT | G_ZEXT, G_TRUNC) if ty.is_vector() && self.undoes_truncation(opcode, def) => opcode,
             (G_TRUNC | G_ANYEXT | G_SEXT, G_ZEXT | G_SEXT) | (G_ZEXT, G_ZEXT) => inner,
             _ => return None,
         };

@@ -229,6 +229,14 @@ impl Builder<'_> {
             builder.resize(opcode, part, vector.with_lanes(count))
         };
         let count = last - first + 1;
+        if opcode == G_TRUNC
+            && count == vector.lanes()
+            && self.is_symbolic(span.of)
+            && !self.is_legal(G_TRUNC, &[vector, self.ty(self.operand(def, 0))])
+            && let Some(converted) = self.convert_in_steps(opcode, self.operand(def, 0), vector)
+        {
+            return Traced::Into(Span { of: converted, ..span });
+        }
         let covering = if count == 1 || count < vector.lanes() && opcode != G_BUILD_VECTOR_TRUNC {
             lanes(self, first, count)
         } else {

@@ -24,6 +24,7 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("spelling", symbols::spelling),
     ("linkage", symbols::linkage),
     ("isLocalSymbol", symbols::is_local_symbol),
+    ("isQualified", symbols::is_qualified),
     ("layoutOf", symbols::layout_of),
     ("metadataOf", symbols::metadata_of),
     ("metadataText", symbols::metadata_text),

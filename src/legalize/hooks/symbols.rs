@@ -22,6 +22,12 @@ pub(super) fn is_local_symbol(builder: &mut Builder, _: &Op, values: &[Value]) -
     Ok(global(builder, values)?.is_local().into())
 }
 
+/// `isQualified("@name", word)`: whether a word such as `thread_local` or `declare` stands before its type.
+pub(super) fn is_qualified(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [_, word] = arguments(values)?;
+    Ok(global(builder, &values[..1])?.is(word.text()?).into())
+}
+
 /// `layoutOf("@name")`: a variable's size and alignment in bytes.
 pub(super) fn layout_of(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let layout = layout(builder, values)?;

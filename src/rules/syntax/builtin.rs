@@ -28,9 +28,10 @@ functions! {
     Function {
         0..=0 => Opcode Immediate Predicate MemType MemBits AlignBits IsAtomic IsVolatile IsBFloat;
         1..=1 => Type Bits Lanes Element ElementBits AddressSpace IsScalar IsPointer IsVector IsScalable HasPointers
-            Scalar Log2 IsPow2 NextPow2 Ones Length Triple Option Number;
-        2..=2 => Vector WithElement WithLanes Min Max RoundUp ChangeTo Matches Fields;
+            IsRegister Scalar Log2 IsPow2 NextPow2 Ones Length Triple Option Number;
+        2..=2 => Vector WithElement WithLanes RoundUp ChangeTo Matches Fields;
         2..=3 => Range;
+        2..=MANY => Min Max;
         3..=3 => SplatBits Sublist;
         0..=MANY => TypesAre LegalForCartesianProduct LegalForTypesWithMemDesc;
         1..=MANY => IsLegal;
@@ -40,7 +41,7 @@ functions! {
 functions! {
     /// A function that needs an instruction to rewrite, so that only expansions may call it.
     Primitive {
-        0..=0 => Mem Intrinsic CallingConvention;
+        0..=0 => Mem Ordering Intrinsic CallingConvention;
         1..=1 => Undef IsConstant Constant UnsignedConstant IsUndef HasSeparateLanes LeadingZeros TrailingZeros SignBits NeverSignalling
             DefinedBy WrittenAs BaseOf OffsetOf IsUsed Attribute ModuleFlag Header HasAttribute ImplicitUse ImplicitDef;
         1..=2 => HasFlag;

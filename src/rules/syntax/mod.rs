@@ -86,6 +86,7 @@ pub struct Target {
     pub place: Place,
     pub ty: Option<Expr>,
     pub class: Option<Arc<str>>,
+    pub is_early_clobber: bool,
 }
 
 #[derive(Debug)]

@@ -176,7 +176,8 @@ impl<'a> Parser<'a> {
 
     /// `targets = instruction` or `targets = values`, where the targets may be left out.
     fn assignment(&mut self) -> Parsed<Statement> {
-        let has_targets = self.peek(0).is_some_and(|token| matches!(token.kind, Kind::Register(_) | Kind::Physical(_)));
+        let has_targets = self.sees("early-clobber")
+            || self.peek(0).is_some_and(|token| matches!(token.kind, Kind::Register(_) | Kind::Physical(_)));
         let targets = if has_targets {
             self.commas(Self::target).and_then(|all| self.expect("=").map(|()| all))?
         } else {
@@ -184,13 +185,11 @@ impl<'a> Parser<'a> {
         };
         let right = self.right_side()?;
         // Only now are the names in scope, so that `%x = G_ADD %x, 1` needs an earlier `%x`.
-        let declare = |(name, ty, class): (Kind<'a>, Option<Expr>, Option<&str>)| {
-            let place = match name {
-                Kind::Physical(name) => Place::Physical(name.into()),
-                Kind::Register(name) => Place::Local(self.declare(name)),
-                _ => Place::Local(self.declare("_")),
-            };
-            Target { place, ty, class: class.map(Into::into) }
+        let declare = |(name, mut target): (&'a str, Target)| {
+            if let Place::Local(local) = &mut target.place {
+                *local = self.declare(name);
+            }
+            target
         };
         let targets = targets.into_iter().map(declare).collect();
         Ok(match right {
@@ -199,18 +198,21 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn target(&mut self) -> Parsed<(Kind<'a>, Option<Expr>, Option<&'a str>)> {
-        let name = match self.peek(0).map(|token| token.kind.clone()) {
-            Some(name @ (Kind::Register(_) | Kind::Physical(_) | Kind::Name("_"))) => name,
+    /// A target with its name, which is still to be declared.
+    fn target(&mut self) -> Parsed<(&'a str, Target)> {
+        let is_early_clobber = self.eat("early-clobber");
+        let (name, place) = match self.peek(0).map(|token| &token.kind) {
+            Some(&Kind::Physical(name)) => (name, Place::Physical(name.into())),
+            Some(&(Kind::Register(name) | Kind::Name(name @ "_"))) => (name, Place::Local(0)),
             _ => return Err(self.unexpected("a register")),
         };
         self.next();
         let ty = if self.eat(":") { Some(self.result_type()?) } else { None };
         let class = match self.peek(0).map(|token| &token.kind) {
-            Some(&Kind::Symbol(class)) => self.next().and(Some(class)),
+            Some(&Kind::Symbol(class)) => self.next().and(Some(class.into())),
             _ => None,
         };
-        Ok((name, ty, class))
+        Ok((name, Target { place, ty, class, is_early_clobber }))
     }
 
     fn right_side(&mut self) -> Parsed<Expr> {
