@@ -37,6 +37,9 @@ opcodes:
     - inGpr(0)
     - lowerFor(s32)
 
+  G_SREM, G_UREM:
+    - expandIf(isNeon(0), remainderOfVectors)
+
   G_UMULH, G_SMULH:
     - legalFor(s64, <16 x s8>, <8 x s16>, <4 x s32>)
   G_UMULO, G_SMULO:
@@ -86,12 +89,14 @@ opcodes:
   G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF, G_CTPOP:
     - inGpr(1)
     - scalarizeIf(elementBits(1) == 64 and opcode != G_CTPOP, 1)
+    - neonLanes(1) when opcode == G_CTPOP
     - neonShape(1)
     - clampScalarOrElt(0, element(1), element(1)) when type(1) in [s32, s64] or isNeon(1)
     - lowerIf(type(1) in [s32, s64] or isNeon(1))
 
   G_ICMP:
     - legalForCartesianProduct([s32], [s32, s64, p0])
+    - expandIf(isNeon(1) and element(0) == scalar(elementBits(1)) and predicate == intpred(ne), notEqual)
     - legalIf(isNeon(1) and element(0) == scalar(elementBits(1)))
     - inGpr(1)
     - neonShape(1)
@@ -127,6 +132,17 @@ expansions:
     if opcode == G_FSHR and type(1) == s64 and n < bits(0):
       keep
     %dst = G_FSHR %high, %low, const(s64, n % bits(0) if opcode == G_FSHR else bits(0) - n % bits(0))
+
+  notEqual: |
+    %dst = G_ICMP _, %a, %b
+    =>
+    %dst = G_XOR G_ICMP:type(0)(intpred(eq), %a, %b), -1
+
+  # Only the division goes lane by lane.
+  remainderOfVectors: |
+    %dst = G_SREM|G_UREM %a, %b
+    =>
+    return byQuotient((G_SDIV if opcode == G_SREM else G_UDIV)(%a, %b))
 
   keepConstantField: |
     %dst = G_SBFX|G_UBFX %x, %start, %width

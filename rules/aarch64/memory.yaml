@@ -15,7 +15,7 @@ opcodes:
     - bitcastIf(isVector(0) and hasPointers(0), changeTo(0, withElement(0, s64)))
   G_LOAD:
     - legalForTypesWithMemDesc([s32, p0, s8, 8], [s32, p0, s16, 8], [s64, p0, s32, 8])
-    - narrowScalarIf(type(0) == s64 and memBits < 32, changeTo(0, s32))
+    - expandIf(type(0) == s64 and memBits in [8, 16], loadWithZeros)
   G_STORE:
     - legalIf(isPartOfRegister)
   G_SEXTLOAD, G_ZEXTLOAD:
@@ -74,6 +74,11 @@ intrinsics:
     - expand(tagAndFill)
 
 expansions:
+  loadWithZeros: |
+    %dst = G_LOAD %address
+    =>
+    %dst = G_ZEXTLOAD %address :: mem
+
   accessPairAtomically: |
     results... = G_LOAD|G_STORE operands...
     =>

@@ -1,7 +1,7 @@
 # The types that registers hold, and the instructions that only make or move values.
 define:
   # A vector that fills a D or Q register.
-  isNeon(t): isFixedVector(t) and bits(t) in [64, 128] and elementBits(t) in [8, 16, 32, 64]
+  isNeon(t): isFixedVector(t) and bits(t) in [64, 128] and element(t) in [s8, s16, s32, s64, p0]
   isNeonInteger(t): isNeon(t) and not hasPointers(t)
   isSve(t): isScalable(t) and bits(t) == 128 and element(t) in [s8, s16, s32, s64]
   isGpr(t): type(t) in [s8, s16, s32, s64]
@@ -59,6 +59,10 @@ opcodes:
     - legalIf(isNeon(0))
   G_CONCAT_VECTORS:
     - legalIf(isNeon(0) and isNeon(1))
+  G_EXTRACT:
+    - legalForCartesianProduct([s16, s32, s64, p0], [s32, s64, s128, p0])
+  G_INSERT:
+    - legalForCartesianProduct([s32, s64, p0], [s8, s16, s32])
   G_SPLAT_VECTOR:
     - legalFor([<vscale x 4 x s32>, s32], [<vscale x 2 x s64>, s64])
 
@@ -70,6 +74,7 @@ opcodes:
   G_INSERT_VECTOR_ELT:
     - clampScalar(2, s64, s64)
     - legalIf((isNeon(0) or isSve(0)) and type(1) == element(0))
+    - neonShape(0) when bits(0) < 64 and elementBits(0) >= 8
     - expand(elementAtConstant)
     - neonShape(0)
 

@@ -23,6 +23,8 @@ opcodes:
     G_SDIVFIXSAT, G_UDIVFIXSAT
   : - scalarize(0)
 
+  G_SELECT:
+    - clampScalar(1, conditionType, conditionType)
   G_SHL, G_LSHR, G_ASHR:
     - expandIf(isScalar(0) and bits(0) > registerBits, shiftByMovingBits)
 
@@ -33,8 +35,6 @@ opcodes:
   G_SHL, G_LSHR, G_ASHR:
     - clampScalar(1, word, word)
 
-  G_SELECT:
-    - clampScalar(1, conditionType, conditionType)
   G_BRCOND:
     - clampScalar(0, conditionType, conditionType)
 

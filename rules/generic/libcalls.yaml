@@ -154,4 +154,4 @@ expansions:
       let slot = stackSlot(type(0))
       storeTo(slot, operands[0])
       %address = slot[0]
-    callLibrary(routineIn(environmentFunctions), [[%address, "any"]])
+    callLibrary(routineIn(environmentFunctions), [[%address, "any"]], [], length(operands) == 0)

@@ -129,10 +129,15 @@ impl Builder<'_> {
                 ones(length(operand_type(0).element_bits().into()))
             }
             G_ICMP | G_FCMP if !ty.is_vector() => 1,
+            G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE | G_UMULO | G_SMULO
+                if !ty.is_vector() && self.function.defs(def)[1].reg() == Some(value) =>
+            {
+                1
+            }
             SLICE if !ty.is_vector() && !operand_type(0).is_vector() && operand_type(0).bits() <= 128 => {
                 of(0) >> count(1)? | above(count(2)?)
             }
-            G_UNMERGE_VALUES if operand_type(0).element_bits() == bits => of(0),
+            G_UNMERGE_VALUES | SLICE if self.keeps_lanes(value, opcode, operands) => of(0),
             G_UNMERGE_VALUES if !operand_type(0).is_vector() && operand_type(0).bits() <= 128 => {
                 of(0) >> (self.function.defs(def).iter().position(|def| def.reg() == Some(value))? as u32 * bits)
             }
@@ -185,6 +190,11 @@ impl Builder<'_> {
             }
             G_AND | G_OR | G_XOR | G_SMIN | G_SMAX => Some(of(0).min(of(1))),
             G_SELECT => Some(of(1).min(of(2))),
+            PACK | SLICE | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS
+                if self.keeps_lanes(value, opcode, operands) =>
+            {
+                (0..operands.len()).filter(|&position| operands[position].reg().is_some()).map(of).min()
+            }
             G_ADD | G_SUB => of(0).min(of(1)).checked_sub(1),
             G_ICMP | G_FCMP if ty.is_vector() && self.subtarget.settings().vector_true_is_all_ones => Some(bits),
             _ => None,
@@ -203,6 +213,16 @@ impl Builder<'_> {
             Some(Action::FewerElements(_)) => None,
             _ => self.definition(value),
         }
+    }
+
+    /// Whether each lane of a value that glue defines is a whole lane of one of a few operands.
+    fn keeps_lanes(&self, value: VReg, opcode: Opcode, operands: &[Operand]) -> bool {
+        let ty = self.ty(value);
+        let is_lanes = |reg: VReg| self.ty(reg).element_bits() == ty.element_bits();
+        let is_whole = || matches!(operands, &[_, Operand::Imm(offset), Operand::Imm(length)] if offset % i64::from(ty.element_bits()) == 0 && length == i64::from(ty.bits()));
+        operands.len() <= 16
+            && operands.iter().filter_map(Operand::reg).all(is_lanes)
+            && (opcode != SLICE || is_whole())
     }
 
     /// Whether a float is known not to be a signalling NaN.

@@ -147,7 +147,7 @@ impl Builder<'_> {
     fn access_whole_bytes(&mut self, op: &Op) -> Rewritten {
         let stored = self.stored_type(op);
         let memory = op.memory[0].part(0, Type::scalar(8 * stored.bytes()));
-        let carrier = self.carrier_for(memory.ty);
+        let carrier = self.carrier_for(op, memory.ty);
         if op.opcode == G_STORE {
             let value = self.stored_value(op);
             let value = self.cast(value, stored.to_scalar());
@@ -160,9 +160,10 @@ impl Builder<'_> {
         self.loaded_value(op, value)
     }
 
-    /// The type of the register for an access: a small one goes through a wider register, as most machines have it.
-    fn carrier_for(&self, stored: Type) -> Type {
-        if stored.bits() < self.word().bits().min(32) { Type::scalar(self.word().bits().min(32)) } else { stored }
+    /// The type of the register for a part of an access: a small one goes through one that is fit to join the parts.
+    fn carrier_for(&self, op: &Op, part: Type) -> Type {
+        let working = self.working_type(self.value_type(op));
+        if part.bits() < working.bits() { working } else { part }
     }
 
     /// One access for each part, given by its offset in bits and its type.
@@ -173,7 +174,7 @@ impl Builder<'_> {
         let (ty, stored_bits) = (self.value_type(op), op.memory[0].ty.bits());
         let mut loaded = Vec::new();
         for (offset, part) in parts {
-            let carrier = self.carrier_for(part);
+            let carrier = self.carrier_for(op, part);
             let part = if carrier == part { part } else { part.to_scalar() };
             let (pointer, memory) = (self.offset_pointer(pointer(op), offset / 8), op.memory[0].part(offset / 8, part));
             if op.opcode == G_STORE {

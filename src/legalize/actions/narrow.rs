@@ -142,6 +142,9 @@ impl Builder<'_> {
                 let is_top = position + 2 == a.len();
                 let decides = self.compare(if is_top { predicate } else { predicate.unsigned() }.strict(), x, y);
                 let is_equal = self.compare(Predicate::Eq, x, y);
+                if !self.is_legal(G_AND, &[Type::S1]) {
+                    return self.select(is_equal, below, decides);
+                }
                 if op.results[0] != Type::S1 {
                     // Truth values fill a register here, so one select beats two logic operations.
                     let [below, decides] = [below, decides].map(|truth| self.resize_condition(truth, op.results[0]));

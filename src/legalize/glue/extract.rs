@@ -70,22 +70,11 @@ impl Builder<'_> {
     /// Gets a scalar of at most a word that no one instruction gives.
     pub(super) fn extract_small(&mut self, span: Span, ty: Type) -> Option<VReg> {
         let real = self.realize(span.of);
-        let (part, part_offset) = self.scalar_holding(real, span.offset)?;
+        let (part, part_offset) = self.scalar_holding(real, span.offset, span.length)?;
         let (offset, part_bits) = (span.offset - part_offset, self.bits(part));
         if offset + span.length > part_bits {
-            if part_bits == self.word().bits() && self.is_legal(G_FSHR, &[self.word(); 2]) {
-                let high = self.slice_span(
-                    Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span },
-                    self.word(),
-                );
-                let amount = self.constant(self.word(), offset);
-                let joined = self.build(G_FSHR, self.word(), &[high, part, amount]);
-                return self.convert(joined, ty);
-            }
-            let low = self.slice(span.of, span.offset, Type::scalar(part_bits - offset));
             let rest = Span { offset: part_offset + part_bits, length: offset + span.length - part_bits, ..span };
-            let high = self.slice_span(rest, Type::scalar(rest.length));
-            let joined = self.join_parts(&[low, high], self.working_type(ty), false);
+            let joined = self.across_parts(part, offset, rest);
             return self.convert(joined, ty);
         }
         if let Some(real) = (offset == 0).then(|| self.convert(part, ty)).flatten() {
@@ -98,6 +87,18 @@ impl Builder<'_> {
         };
         let shifted = self.shift_down(wide, offset);
         self.convert(shifted, ty)
+    }
+
+    /// The bits of `low` from `offset` on, followed by those of `rest`, in a word.
+    fn across_parts(&mut self, low: VReg, offset: u32, rest: Span) -> VReg {
+        let (word, low_bits) = (self.word(), self.bits(low));
+        let (low, high) = (self.zext(low, word), self.slice_span(rest, word));
+        if low_bits == word.bits() && self.is_legal(G_FSHR, &[word; 2]) {
+            let amount = self.constant(word, offset);
+            return self.build(G_FSHR, word, &[high, low, amount]);
+        }
+        let (low, high) = (self.lshr(low, offset), self.shl(high, low_bits - offset));
+        self.or(low, high)
     }
 
     /// `word >> bits`. Bytes are shifted out of the upper half, so that the four of a word need two constants.
@@ -115,8 +116,9 @@ impl Builder<'_> {
         self.lshr(word, bits)
     }
 
-    /// A real scalar of at most a word that holds this bit of a real value, and the offset at which it starts.
-    fn scalar_holding(&mut self, mut value: VReg, bit: u32) -> Option<(VReg, u32)> {
+    /// A real scalar of at most a word that holds this bit of a real value, and the offset at which it starts. It is a
+    /// smaller lane only if that holds all `length` bits.
+    fn scalar_holding(&mut self, mut value: VReg, bit: u32, length: u32) -> Option<(VReg, u32)> {
         let (word, mut start) = (self.word(), 0);
         // Each turn splits the value, or changes its type to one that the next turn splits.
         for _ in 0..32 {
@@ -134,7 +136,8 @@ impl Builder<'_> {
             let earliest = |builder: &mut Self, part: Type| {
                 let offset = (bit - start) / part.bits() * part.bits();
                 let span = Span { of: value, offset, length: part.bits() };
-                let splits = can_unmerge(ty, part) && builder.is_legal(G_UNMERGE_VALUES, &[part, ty]);
+                let is_enough = part.bits() >= word.bits() || bit - start - offset + length <= part.bits();
+                let splits = is_enough && can_unmerge(ty, part) && builder.is_legal(G_UNMERGE_VALUES, &[part, ty]);
                 Some((splits.then(|| builder.extract_directly(span, part))??, offset))
             };
             if let Some((part, offset)) = smaller.into_iter().find_map(|part| earliest(self, part)) {

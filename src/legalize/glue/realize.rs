@@ -207,7 +207,7 @@ impl Builder<'_> {
     // Scalars of at most a word
 
     /// The type in which to compute a small scalar.
-    pub(super) fn working_type(&self, ty: Type) -> Type {
+    pub(in crate::legalize) fn working_type(&self, ty: Type) -> Type {
         Type::scalar(ty.bits().next_power_of_two().max(32).min(self.word().bits()))
     }
 
@@ -239,7 +239,8 @@ impl Builder<'_> {
             return self.trunc(joined, ty);
         }
         let root = self.root(source);
-        if opcode == G_SEXT && ty.is_scalar() && root.length == bits && (root.offset + bits).is_multiple_of(ty.bits()) {
+        let ends_a_word = ty.is_scalar() && root.length == bits && (root.offset + bits).is_multiple_of(ty.bits());
+        if opcode == G_SEXT && ends_a_word && !self.is_legal(G_UNMERGE_VALUES, &[self.ty(source), self.ty(root.of)]) {
             let word = self.slice(root.of, root.offset + bits - ty.bits(), ty);
             return self.ashr(word, ty.bits() - bits);
         }

@@ -1,5 +1,6 @@
 //! Extends and truncates scalars, and the lanes of vectors.
 
+use super::Parts;
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Type, VReg, wrap_unsigned};
@@ -45,6 +46,26 @@ impl Builder<'_> {
         }
     }
 
+    /// A concatenation of truncated vectors that no register holds, as one truncation of their concatenation.
+    fn as_one_truncation(&mut self, pack: Inst) -> Option<VReg> {
+        let ty = self.ty(self.results_of(pack)[0]);
+        let source = |&part: &VReg| match self.glue(part)? {
+            (def, G_TRUNC)
+                if self.is_symbolic(part) && self.ty(part).is_vector() && self.ty(part).element() == ty.element() =>
+            {
+                Some(self.operand(def, 0))
+            }
+            _ => None,
+        };
+        let sources: Parts = self.parts_of(pack).iter().map(source).collect::<Option<_>>()?;
+        let wide = ty.with_element(self.ty(sources[0]));
+        if sources.iter().any(|&source| self.ty(source).element() != wide.element()) || self.is_register_type(ty) {
+            return None;
+        }
+        let joined = self.pack(wide, &sources);
+        Some(self.trunc(joined, ty))
+    }
+
     /// Whether this extension would bring back the very bits that a truncation dropped.
     fn undoes_truncation(&self, extension: Opcode, truncation: Inst) -> bool {
         let (wide, narrow) = (self.operand(truncation, 0), self.results_of(truncation)[0]);
@@ -88,6 +109,9 @@ impl Builder<'_> {
         let extension = match (opcode, inner) {
             (G_TRUNC | G_ANYEXT, G_IMPLICIT_DEF) => return Some(self.undefined(ty)),
             (_, G_IMPLICIT_DEF) => return Some(self.constant(ty, 0)),
+            (_, PACK) if ty.is_vector() => {
+                return self.as_one_truncation(def).map(|value| self.resize(opcode, value, ty));
+            }
             (G_TRUNC | G_ANYEXT, G_TRUNC | G_ANYEXT) => G_ANYEXT,
             (G_SEXT | G_ZEXT, G_TRUNC) if ty.is_vector() && self.undoes_truncation(opcode, def) => opcode,
             (G_TRUNC | G_ANYEXT | G_SEXT, G_ZEXT | G_SEXT) | (G_ZEXT, G_ZEXT) => inner,
