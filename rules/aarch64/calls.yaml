@@ -38,14 +38,14 @@ intrinsics:
     - expand(const(type(0), 0))
 
 expansions:
-  beginCall: |
-    ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+  beginCall(stackBytes): |
+    ADJCALLSTACKDOWN stackBytes, 0, implicit-def $sp, implicit $sp
 
   # The routines that copy and fill memory hand back their first argument, so it stays in $x0.
-  finishCall(symbol, registers): |
+  finishCall(symbol, registers, stackBytes): |
     let keepsFirst = opcode in [G_MEMCPY, G_MEMMOVE, G_MEMSET]
     BL symbol, preservedRegisters + ("_thisreturn" if keepsFirst else ""), implicit-def $lr, implicit $sp, registers
-    ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
+    ADJCALLSTACKUP stackBytes, 0, implicit-def $sp, implicit $sp
 
   finishTailCall(symbol, registers): |
     TCRETURNdi symbol, 0, preservedRegisters, implicit $sp, registers

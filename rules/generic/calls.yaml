@@ -6,6 +6,8 @@ define:
   integerResultRegisters(bits): "[]"
   floatArgumentRegisters(bits): "[]"
   floatResultRegisters(bits): "[]"
+  # The room for an argument that is passed on the stack whatever registers are free, or else 0.
+  stackArgumentBytes(bits, kind): 0
   # The width of the register that holds an integer of at most `registerBits`.
   integerSlotBits(bits): registerBits
   # Whether an integer that is narrower than its register is extended by its sign. `kind` is "signed" or "unsigned".
@@ -15,11 +17,11 @@ define:
 
 expansions:
   # What precedes the copies into the argument registers.
-  beginCall: |
+  beginCall(stackBytes): |
     refuse "the target describes no calling convention"
 
   # The call and what follows it. `registers` are its implicit operands.
-  finishCall(symbol, registers): |
+  finishCall(symbol, registers, stackBytes): |
     refuse "the target describes no calling convention"
 
   finishTailCall(symbol, registers): |
@@ -30,9 +32,13 @@ expansions:
   callLibrary(name, arguments, result = [], isLast = false): |
     let copies = placeArguments(arguments)
     let outputs = resultRegisters(result)
-    let isTail = isLast and tailCallReturn != "" and hook("takeReturn", tailCallReturn, outputs)
+    let stackBytes = 0
+    for argument in arguments:
+      let stackBytes = stackBytes + stackArgumentBytes(bits(argument[0]), argument[1])
+    let isTail = isLast and stackBytes == 0 and tailCallReturn != "" and hook("takeReturn", tailCallReturn, outputs)
     if not isTail:
-      beginCall
+      beginCall(stackBytes)
+      storeArguments(arguments)
     let registers = []
     for copy in copies:
       copyTo(copy[0], copy[1])
@@ -43,8 +49,16 @@ expansions:
       return [] if length(result) == 0 else undef(result[0])
     for output in outputs:
       let registers = registers + [implicitDef(output)]
-    finishCall("&" + name, registers)
+    finishCall("&" + name, registers, stackBytes)
     return [] if length(result) == 0 else readResult(result, outputs)
+
+  storeArguments(arguments): |
+    let offset = 0
+    for argument in arguments:
+      let size = stackArgumentBytes(bits(argument[0]), argument[1])
+      if size > 0:
+        G_STORE argument[0], G_PTR_ADD(COPY:p0(stackPointer), offset) :: access("store", type(argument[0]), 1, 0)
+      let offset = offset + size
 
   # A list of [register, value].
   placeArguments(arguments): |
@@ -55,7 +69,7 @@ expansions:
       if argument[1] == "float" and floatCount < length(floatRegisters):
         let copies = copies + [[floatRegisters[floatCount], argument[0]]]
         let floatCount = floatCount + 1
-      else:
+      elif stackArgumentBytes(bits(argument[0]), argument[1]) == 0:
         for word in argumentWords(argument[0], argument[1]):
           let registers = integerArgumentRegisters(bits(word))
           if length(copies) - floatCount >= length(registers):

@@ -98,3 +98,28 @@ expansions:
     %dst = G_FLDEXP G_UITOFP:type(0)(G_OR(trunc(%kept, word), zext(%lost, word))), %shift
     if opcode == G_SITOFP:
       %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FNEG(%dst), %dst
+
+  # For targets that convert signed integers of up to 64 bits only. From 2^63 on, the top bit is put in afterwards.
+  unsignedBySignedConversion: |
+    %dst = G_FPTOUI %x
+    =>
+    %small:withElement(0, s64) = G_FPTOSI %x
+    if elementBits(0) < 64:
+      return trunc(%small, type(0))
+    %large:type(0) = G_FPTOSI G_FSUB(%x, 0x1p63)
+    %dst = G_SELECT G_FCMP(floatpred(ult), %x, 0x1p63), %small, G_XOR(%large, 1 << 63)
+
+  floatBySignedConversion: |
+    %dst = G_UITOFP %x
+    =>
+    if elementBits(1) < 64:
+      return G_SITOFP:type(0)(zext(%x, withElement(1, s64)))
+    elif elementBits(0) == 64:
+      ; Each half becomes the significand of a float, 2^52 + low and 2^84 + high * 2^32. Only the last sum rounds.
+      %low = G_OR G_AND(%x, ones(32)), 0x433 << 52
+      %high = G_OR G_LSHR(%x, 32), 0x453 << 52
+      %dst = strict G_FADD G_FSUB(%high, 0x1.00000001p84), %low
+    else:
+      ; Halving keeps the last bit, which only says that the rest is not exact.
+      %half:type(0) = G_SITOFP G_OR(G_LSHR(%x, 1), G_AND(%x, 1))
+      %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FADD(%half, %half), G_SITOFP:type(0)(%x)

@@ -3,6 +3,7 @@ define:
   # The register that the lowerings of the stack opcodes move. The stack grows down.
   stackPointer: $noreg
   naturalAlignBytes(t): min(nextPow2(roundUp(bits(t), 8) / 8), 16)
+  accessTo(slot, kind): access(kind, slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
   addressInteger: scalar(bits(p0))
 
 lowerings:
@@ -19,11 +20,32 @@ expansions:
     return G_FRAME_INDEX:p0(name), valueType, name
 
   loadFrom(slot): |
-    %value:(slot[1]) = G_LOAD slot[0] :: access("load", slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
+    %value:(slot[1]) = G_LOAD slot[0] :: accessTo(slot, "load")
     return %value
 
   storeTo(slot, %value): |
-    G_STORE %value, slot[0] :: access("store", slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
+    G_STORE %value, slot[0] :: accessTo(slot, "store")
+
+  # For vectors that a target can load but cannot make in registers.
+  throughStack(parts, resultType): |
+    let slot = stackSlot(resultType)
+    let offset = 0
+    for part in parts:
+      if not isUndef(part):
+        let align = (offset | naturalAlignBytes(resultType)) & -(offset | naturalAlignBytes(resultType))
+        G_STORE part, G_PTR_ADD(slot[0], offset) :: access("store", type(part), align, 0)
+      let offset = offset + bits(part) / 8
+    return loadFrom(slot)
+
+  buildOnStack: |
+    %dst = G_BUILD_VECTOR lanes...
+    =>
+    %dst = throughStack(lanes, type(0))
+
+  castOnStack: |
+    %dst = G_BITCAST %x
+    =>
+    %dst = throughStack([%x], type(0))
 
   loadFromPool: |
     %dst = G_CONSTANT|G_FCONSTANT pattern

@@ -37,12 +37,12 @@ intrinsics:
     - expand(copyVariableArguments(registerBits / 8))
 
 expansions:
-  beginCall: |
-    ADJCALLSTACKDOWN 0, 0, implicit-def $x2, implicit $x2
+  beginCall(stackBytes): |
+    ADJCALLSTACKDOWN stackBytes, 0, implicit-def $x2, implicit $x2
 
-  finishCall(symbol, registers): |
+  finishCall(symbol, registers, stackBytes): |
     PseudoCALL "target-flags(riscv-call) " + symbol, preservedRegisters, implicit-def $x1, registers
-    ADJCALLSTACKUP 0, 0, implicit-def $x2, implicit $x2
+    ADJCALLSTACKUP stackBytes, 0, implicit-def $x2, implicit $x2
 
   startVariableArguments: |
     G_VASTART %list

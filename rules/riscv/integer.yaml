@@ -32,6 +32,8 @@ opcodes:
     - expandIf(isWordOperation, onLowWords(G_DIVUW)) when m
   G_UREM:
     - expandIf(isWordOperation, onLowWords(G_REMUW)) when m
+  G_UDIV, G_UREM:
+    - expandFor(divisionByConstant, doubleWord) when zmmul
   G_SDIV, G_UDIV, G_SREM, G_UREM:
     - legalFor(word) when m
     - libcallFor(word, doubleWord)

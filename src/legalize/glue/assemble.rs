@@ -6,6 +6,7 @@ use super::realize::conversion;
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg};
+use crate::rules::Action;
 
 impl Builder<'_> {
     pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
@@ -138,6 +139,16 @@ impl Builder<'_> {
         self.vector_of(value, ty, self.has_whole_lanes(def, ty))
             .or_else(|| self.narrowed_vector(value))
             .or_else(|| self.shortened_vector(value))
+            .or_else(|| self.vector_by_expansion(value))
+    }
+
+    /// The vector from its lanes, if the table has an expansion for that.
+    fn vector_by_expansion(&mut self, value: VReg) -> Option<VReg> {
+        let ty = self.ty(value);
+        let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
+        let op = Op::new(G_BUILD_VECTOR, &[ty], lanes);
+        let decision = self.objection(&op)?;
+        matches!(self.decisions.all[decision].1.action, Action::Expand(_)).then(|| self.commit(op)[0])
     }
 
     /// Whether the lanes are at hand, rather than packed in words or split.

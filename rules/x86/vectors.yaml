@@ -1,0 +1,56 @@
+# SSE, AVX and AVX-512. LLVM's selector can neither build a vector from lanes nor cast one, so that goes by way of
+# the stack.
+define:
+  widestVectorBits: 512 if avx512f else 256 if avx else 128
+  hasIntegerLanes(t): isFixedVector(t) and element(t) in [s8, s16, s32, s64]
+  isVectorRegister(t): hasIntegerLanes(t) and bits(t) in [128, 256, 512] and bits(t) <= widestVectorBits
+  arithmeticBits: 512 if avx512bw or avx512f and elementBits(0) >= 32 else 256 if avx2 else 128
+  hasVectorProduct: >-
+    elementBits(0) == 16 or elementBits(0) == 32 and sse4.1 or
+    elementBits(0) == 64 and avx512dq and (avx512vl or bits(0) >= 512)
+  # Vectors of whole registers are legal up to `most` bits, and split above.
+  inVectorsOf(most): >-
+    hasIntegerLanes(0) and bits(0) % 128 == 0 and
+    (legalIf(isPow2(bits(0)) and bits(0) <= most) or
+     fewerElements(changeTo(0, withLanes(0, min(most, 1 << log2(bits(0) - 1)) / elementBits(0)))))
+
+opcodes:
+  G_ADD, G_SUB:
+    - inVectorsOf(arithmeticBits)
+
+  G_MUL:
+    - inVectorsOf(arithmeticBits) when hasVectorProduct
+
+  G_AND, G_OR, G_XOR, G_IMPLICIT_DEF, G_FREEZE, G_PHI:
+    - inVectorsOf(widestVectorBits)
+
+  G_FADD, G_FSUB, G_FMUL, G_FDIV:
+    - inVectorsOf(widestVectorBits) when elementBits(0) >= 32
+
+  G_LOAD, G_STORE:
+    - inVectorsOf(widestVectorBits) when memBits == bits(0)
+    - legalFor(<2 x p0>) when memBits == bits(0)
+  G_STORE:
+    - expandFor(keepStoreFromRegister, <4 x s8>, <2 x s32>) when memBits == bits(0)
+
+  G_CONCAT_VECTORS:
+    - legalIf(isVectorRegister(1) and hasIntegerLanes(0) and bits(0) in [256, 512 if avx else 256])
+
+  G_INSERT:
+    - legalIf(isVectorRegister(0) and isVectorRegister(1) and element(0) == element(1))
+  G_EXTRACT:
+    - legalIf(isVectorRegister(0) and isVectorRegister(1) and element(0) == element(1))
+
+  G_BUILD_VECTOR:
+    - expandIf(isVectorRegister(0) or type(0) == <2 x p0>, buildOnStack)
+  G_BITCAST:
+    - expandIf(isVectorRegister(0), castOnStack)
+
+expansions:
+  # No instruction here makes such a short vector, so only one that came from elsewhere is in a register.
+  keepStoreFromRegister: |
+    G_STORE %value, _
+    =>
+    if definedBy(%value) in [COPY, IMPLICIT_DEF]:
+      keep
+    decline
