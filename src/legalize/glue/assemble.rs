@@ -6,7 +6,7 @@ use super::realize::conversion;
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg};
-use crate::rules::Action;
+use crate::rules::{Action, Query};
 
 impl Builder<'_> {
     pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
@@ -138,17 +138,18 @@ impl Builder<'_> {
         let ty = self.ty(value);
         self.vector_of(value, ty, self.has_whole_lanes(def, ty))
             .or_else(|| self.narrowed_vector(value))
-            .or_else(|| self.shortened_vector(value))
             .or_else(|| self.vector_by_expansion(value))
+            .or_else(|| self.shortened_vector(value))
     }
 
     /// The vector from its lanes, if the table has an expansion for that.
     fn vector_by_expansion(&mut self, value: VReg) -> Option<VReg> {
         let ty = self.ty(value);
-        let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
-        let op = Op::new(G_BUILD_VECTOR, &[ty], lanes);
-        let decision = self.objection(&op)?;
-        matches!(self.decisions.all[decision].1.action, Action::Expand(_)).then(|| self.commit(op)[0])
+        let (decision, _) = self.decisions.ask(self.subtarget, &Query::new(G_BUILD_VECTOR, &[ty, ty.element()]));
+        matches!(self.decisions.all[decision].1.action, Action::Expand(_)).then(|| {
+            let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
+            self.commit(Op::new(G_BUILD_VECTOR, &[ty], lanes))[0]
+        })
     }
 
     /// Whether the lanes are at hand, rather than packed in words or split.
