@@ -72,6 +72,8 @@ pub(super) struct State {
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
+    /// Whether an input instruction has given way to other values, which may leave its operands dead.
+    pub has_replaced: bool,
     /// The operands of the instruction being visited that a value stands in for, as (value, input register).
     pub renamed: Vec<(VReg, VReg)>,
     /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
@@ -128,7 +130,7 @@ impl<'a> Builder<'a> {
         state.failures.clear();
         state.side_exits.clear();
         state.allocations.clear();
-        state.has_debug_values = false;
+        (state.has_debug_values, state.has_replaced) = (false, false);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
             function,

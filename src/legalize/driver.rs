@@ -29,7 +29,7 @@ impl Builder<'_> {
         self.close_phis();
         self.split_at_side_exits();
         let is_rewritten = self.function.insts.len() > input_inst_count;
-        if is_rewritten || self.state.available.was_reused {
+        if is_rewritten || self.state.has_replaced {
             self.sweep();
         }
         if self.state.has_debug_values {
@@ -175,6 +175,7 @@ impl Builder<'_> {
     /// Lets values stand for the results of an input instruction.
     pub(super) fn replace(&mut self, inst: Inst, values: &[VReg]) {
         self.state.insts[inst].status = Status::Dropped;
+        self.state.has_replaced = true;
         for (position, &value) in values.iter().enumerate() {
             let def = self.function.defs(inst)[position];
             match def.reg() {

@@ -14,8 +14,6 @@ pub(super) struct Available {
     hasher: DefaultHashBuilder,
     /// How many instructions so far may have changed the floating-point mode.
     mode_changes: u32,
-    /// Whether an input instruction has given way to an earlier one.
-    pub was_reused: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +34,6 @@ impl Available {
             self.entries = HashTable::new();
         }
         self.entries.clear();
-        self.was_reused = false;
     }
 }
 
@@ -75,9 +72,8 @@ impl Builder<'_> {
         let key = self.key_of(inst)?;
         let (hash, scope) = self.locate(&key)?;
         let earlier = self.find(&key, hash, scope);
-        match earlier {
-            Some(_) => self.state.available.was_reused = true,
-            None => self.remember(Entry { hash, scope, inst }),
+        if earlier.is_none() {
+            self.remember(Entry { hash, scope, inst });
         }
         earlier
     }
