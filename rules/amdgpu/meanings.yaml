@@ -4,6 +4,7 @@
 # The hardware's bounds are 1 ulp for rcp, rsq, sqrt, exp2 and log in single and half precision.
 
 meanings:
+  G_PTR_ADD: meansPointerSum
   G_ADDRSPACE_CAST: meansAddressCast
   G_AMDGPU_FFBH_U32: meansCountOrMinusOne(G_CTLZ)
   G_AMDGPU_FFBL_B32: meansCountOrMinusOne(G_CTTZ)
@@ -27,6 +28,12 @@ meanings:
   llvm.amdgcn.fmul.legacy: meansLegacyProduct
 
 expansions:
+  meansPointerSum: |
+    %dst = * %pointer, %offset
+    =>
+    if isVector(0) or not isBufferSpace(addressSpace(0)):
+      decline
+    return addToBufferPointer
   # Null stays null, and the low half is the offset. Where a segment lies among flat addresses is left open.
   meansAddressCast: |
     %dst = * %src

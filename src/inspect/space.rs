@@ -68,6 +68,9 @@ fn role(opcode: Opcode, index: usize) -> Role {
         (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT | G_FSHL | G_FSHR | G_SBFX | G_UBFX, 1) => {
             Role::Count
         }
+        (G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD | G_INDEXED_STORE, 2) => Role::Count,
+        (G_INDEXED_STORE, 0) => Role::Pointer,
+        (G_INDEXED_STORE, 1) => Role::Integer,
         (G_PTR_ADD | G_PTRMASK | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP | G_DYN_STACKALLOC, 1) => Role::Count,
         (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT, 2) | (G_INTTOPTR, 1) => Role::Count,
         (G_SCMP | G_UCMP | G_PTRTOINT | G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF, 0) => {
@@ -134,6 +137,7 @@ pub fn queries(opcode: Opcode, subtarget: &Subtarget) -> Vec<Query> {
 /// Rules out early most of the types that validation would.
 fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
     match (opcode, earlier) {
+        (_, [_, _]) if opcode.name().starts_with("G_INDEXED") => ty == Type::S64,
         (G_SELECT, [_]) if ty.is_scalar() => true,
         (G_EXTRACT_VECTOR_ELT, [first]) => ty.is_vector() && ty.element() == *first,
         (G_INSERT_VECTOR_ELT | G_BUILD_VECTOR, [first]) => first.is_vector() && first.element() == ty,

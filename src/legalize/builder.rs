@@ -74,6 +74,8 @@ pub(super) struct State {
     pub has_debug_values: bool,
     /// Whether an input instruction has given way to other values, which may leave its operands dead.
     pub has_replaced: bool,
+    /// Whether making a value real has brought out a cast that its users could not see when they were folded.
+    pub may_fold_more: bool,
     /// The operands of the instruction being visited that a value stands in for, as (value, input register).
     pub renamed: Vec<(VReg, VReg)>,
     /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
@@ -81,6 +83,21 @@ pub(super) struct State {
     /// The offsets that hooks have given to variables.
     pub allocations: HashMap<String, u32>,
     pub step_limit: Option<usize>,
+}
+
+impl State {
+    /// Forgets all about a function's instructions but the steps that made them.
+    pub fn start_round(&mut self, function: &Function) {
+        self.insts.values_mut().for_each(|inst| *inst = InstState { step: inst.step, ..InstState::default() });
+        self.insts.resize(function.insts.len());
+        self.regs.clear();
+        self.regs.resize(function.vregs.len());
+        self.available.clear();
+        self.open_phis.clear();
+        self.failures.clear();
+        self.side_exits.clear();
+        (self.has_debug_values, self.has_replaced, self.may_fold_more) = (false, false, false);
+    }
 }
 
 /// What a new instruction takes over from the one that it replaces.
@@ -121,16 +138,9 @@ impl<'a> Builder<'a> {
         state: &'a mut State,
     ) -> Builder<'a> {
         state.insts.clear();
-        state.insts.resize(function.insts.len());
-        state.regs.clear();
-        state.regs.resize(function.vregs.len());
         state.steps.clear();
-        state.available.clear();
-        state.open_phis.clear();
-        state.failures.clear();
-        state.side_exits.clear();
         state.allocations.clear();
-        (state.has_debug_values, state.has_replaced) = (false, false);
+        state.start_round(function);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
             function,

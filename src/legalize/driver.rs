@@ -5,8 +5,22 @@ use super::op::query_of;
 use super::{Builder, Op, Refusal};
 use crate::mir::{Flags, Inst, InstData, Opcode, Operand, RegMarks, Traits, VReg, reverse_post_order};
 
+const MAX_ROUNDS: usize = 3;
+
 impl Builder<'_> {
+    /// Nearly always one round is enough. More keep the promise that legalizing the result again changes nothing.
     pub(super) fn run(mut self) -> Result<(), Refusal> {
+        for _ in 1..MAX_ROUNDS {
+            self.round()?;
+            if !self.state.may_fold_more {
+                return Ok(());
+            }
+            self.state.start_round(self.function);
+        }
+        self.round()
+    }
+
+    fn round(&mut self) -> Result<(), Refusal> {
         let input_inst_count = self.function.insts.len();
         self.sweep();
         let order = reverse_post_order(self.function);

@@ -125,7 +125,8 @@ impl Builder<'_> {
             G_UMAX => ones(length(of(0) | of(1))),
             G_ADD => ones(length(of(0) | of(1)) + 1),
             G_MUL => ones(length(of(0)) + length(of(1))),
-            G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => {
+            // Not the `_ZERO_UNDEF` counts: their garbage for zero must not reach other lanes of the same register.
+            G_CTPOP | G_CTLZ | G_CTTZ => {
                 ones(length(operand_type(0).element_bits().into()))
             }
             G_ICMP | G_FCMP if !ty.is_vector() => 1,

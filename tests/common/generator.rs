@@ -40,6 +40,8 @@ pub struct Generator {
     names: usize,
     inputs: usize,
     block: usize,
+    /// Undefined bits go only into results: an expansion that reads an operand twice may see two values in them.
+    is_finishing: bool,
 }
 
 impl Generator {
@@ -47,7 +49,7 @@ impl Generator {
     pub fn function(seed: u64, word: Type, pointer: Type) -> String {
         let (rng, text) =
             (Rng::with_seed(seed), format!("---\nname: f{seed}\nbody: |\n  bb.0:\n    %p:_({pointer}) = COPY $p\n"));
-        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0 };
+        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0, is_finishing: false };
         let mut results = Vec::new();
         for _ in 0..this.rng.usize(1..4) {
             let ty = this.ty();
@@ -58,6 +60,7 @@ impl Generator {
             };
             results.push((value, ty));
         }
+        this.is_finishing = true;
         let mut outputs = 0;
         for (value, ty) in results {
             this.emit_result(&value, ty, &mut outputs);
@@ -115,7 +118,7 @@ impl Generator {
         }
         let resized = if from.lanes() == to.lanes() { to } else { to.to_scalar() };
         if resized != from {
-            let extension = self.pick(&["G_ZEXT", "G_ZEXT", "G_SEXT", "G_SEXT", "G_ANYEXT"]);
+            let extension = self.pick(&["G_ZEXT", "G_SEXT", "G_ANYEXT"][..2 + usize::from(self.is_finishing)]);
             value = self.define(
                 resized,
                 &format!("{} {value}", if resized.bits() < from.bits() { "G_TRUNC" } else { extension }),

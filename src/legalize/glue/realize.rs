@@ -35,10 +35,21 @@ impl Builder<'_> {
         // The value is made in its own block, which dominates every use.
         let real = self.with_origin(self.origin_of(def), |builder| builder.materialize(value, def));
         if real != value {
+            self.state.may_fold_more |= self.is_surprising(def, real);
             self.state.regs[value].stand_in = real.into();
             self.hand_on_name(value, real);
         }
         real
+    }
+
+    /// Whether the real form of a symbolic instruction is glue that folds where the symbolic one did not.
+    fn is_surprising(&self, symbolic: Inst, real: VReg) -> bool {
+        let is_fixed = |&part: &VReg| matches!(self.glue(part), Some((_, G_CONSTANT | G_IMPLICIT_DEF)));
+        match (self.function.insts[symbolic].opcode, self.glue(real)) {
+            (G_ZEXT | G_SEXT | PACK, Some((_, G_TRUNC))) => true,
+            (PACK | SLICE, Some((def, G_MERGE_VALUES))) => self.parts_of(def).iter().all(is_fixed),
+            _ => false,
+        }
     }
 
     fn materialize(&mut self, value: VReg, def: Inst) -> VReg {

@@ -183,7 +183,10 @@ fn broken_memory_rule(operation: &Operation, [t0, t1, t2]: [Type; 3]) -> Option<
         G_ATOMIC_CMPXCHG_WITH_SUCCESS => {
             require!(t2.is_pointer() && t1.is_scalar() => "takes a pointer and makes a flag")
         }
-        G_INDEXED_STORE => require!(t0.is_pointer() => "takes a pointer"),
+        G_INDEXED_STORE => require!(t0.is_pointer() && t2.is_scalar() => "takes a pointer and a scalar offset"),
+        G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => {
+            require!(t1.is_pointer() && t2.is_scalar() => "takes a pointer and a scalar offset");
+        }
         _ => require!(t1.is_pointer() => "takes a pointer"),
     }
     None
