@@ -126,9 +126,7 @@ impl Builder<'_> {
             G_ADD => ones(length(of(0) | of(1)) + 1),
             G_MUL => ones(length(of(0)) + length(of(1))),
             // Not the `_ZERO_UNDEF` counts: their garbage for zero must not reach other lanes of the same register.
-            G_CTPOP | G_CTLZ | G_CTTZ => {
-                ones(length(operand_type(0).element_bits().into()))
-            }
+            G_CTPOP | G_CTLZ | G_CTTZ => ones(length(operand_type(0).element_bits().into())),
             G_ICMP | G_FCMP if !ty.is_vector() => 1,
             G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE | G_UMULO | G_SMULO
                 if !ty.is_vector() && self.function.defs(def)[1].reg() == Some(value) =>

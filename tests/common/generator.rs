@@ -49,7 +49,17 @@ impl Generator {
     pub fn function(seed: u64, word: Type, pointer: Type) -> String {
         let (rng, text) =
             (Rng::with_seed(seed), format!("---\nname: f{seed}\nbody: |\n  bb.0:\n    %p:_({pointer}) = COPY $p\n"));
-        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0, is_finishing: false };
+        let mut this = Generator {
+            rng,
+            word,
+            pointer,
+            text,
+            values: Vec::new(),
+            names: 0,
+            inputs: 0,
+            block: 0,
+            is_finishing: false,
+        };
         let mut results = Vec::new();
         for _ in 0..this.rng.usize(1..4) {
             let ty = this.ty();
