@@ -30,7 +30,7 @@ opcodes:
     - lowerFor(s32)
 
   G_INDEXED_LOAD, G_INDEXED_STORE:
-    - legalIf(not isAtomic and (bits(1) == memBits if opcode == G_INDEXED_STORE else bits(0) == memBits))
+    - legalIf(not isAtomic and memBits >= 8 and isPow2(memBits) and (bits(1) == memBits if opcode == G_INDEXED_STORE else bits(0) == memBits))
   G_INDEXED_LOAD, G_INDEXED_SEXTLOAD, G_INDEXED_ZEXTLOAD:
     - legalIf(not isAtomic and isPartOfRegister)
   G_INDEXED_STORE:

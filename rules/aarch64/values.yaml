@@ -20,6 +20,9 @@ opcodes:
   G_CONSTANT:
     - legalIf(isGpr(0) or isPointer(0))
 
+  # Nothing can take such a vector apart again.
+  G_FREEZE, G_CONSTANT_FOLD_BARRIER:
+    - bitcastIf(type(0) == <2 x s8>, changeTo(0, s16))
   G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER:
     - legalIf(isGpr(0) or isPointer(0) or isNeon(0) or isShortVector(0) or isScalable(0))
   G_PHI:

@@ -6,7 +6,7 @@ define:
   isPackedF16(i): type(i) == <2 x s16> and vop3p
   # Vectors go to pairs where there are packed instructions, and else to single lanes. Without 16-bit instructions,
   # f16 is computed in f32, which has enough digits for the second rounding to be harmless.
-  toNativeFloat: scalarize(0) or widenScalarIf(type(0) == s16 and not 16-bit-insts, changeTo(0, s32))
+  toNativeFloat: scalarize(0) or (not 16-bit-insts and halfInF32(0))
   toPackedF16: vop3p and clampMaxNumElementsStrict(0, s16, 2)
 
 opcodes:

@@ -1,7 +1,11 @@
 # The rules that follow every target's own for floating point: lane by lane, f16 in f32, and then the runtime library.
 define:
   isLibraryFloat(i): type(i) in [s32, s64, s128] or bits(i) == longDoubleBits
-  halfInF32(i): widenScalarIf(type(i) == s16, changeTo(i, s32))
+  halfInF32(i): type(i) == s16 and (refuseStrict or widenScalar(changeTo(i, s32)))
+  strictOpcodes: >-
+    [G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV, G_STRICT_FREM, G_STRICT_FMA, G_STRICT_FSQRT,
+     G_STRICT_FLDEXP]
+  refuseStrict: unsupportedIf(opcode in strictOpcodes, "there is no strict conversion to a wider format")
   # The library converts integers of one or two words, and of 32 bits at least.
   toLibraryInteger(i): lowerIf(bits(i) > max(64, 2 * registerBits)) or minScalar(i, s32) or widenScalarToNextPow2(i)
 

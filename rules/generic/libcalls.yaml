@@ -101,7 +101,7 @@ expansions:
     =>
     let slot = stackSlot(stored)
     %first = callLibrary(name + mathSuffix(0), [[%x, "float"], [slot[0], "any"]], [type(0), "float"])
-    %second = sext(loadFrom(slot), type(%second))
+    %second = sext(loadFrom(slot), type(0) if opcode == G_FMODF else type(1))
 
   callSineAndCosine: |
     %sine, %cosine = G_FSINCOS %x

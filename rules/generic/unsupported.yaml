@@ -14,3 +14,9 @@ opcodes:
 
   G_CONSTANT_FOLD_BARRIER:
     - unsupported("the target cannot select it")
+
+  G_INTTOPTR, G_PTRTOINT:
+    - unsupported("the target cannot compute with pointers into this address space")
+
+  G_VSCALE:
+    - unsupported("the target has no scalable vectors")

@@ -11,15 +11,17 @@ use strum::VariantArray;
 use super::space::{Family, families, queries};
 use super::{Citation, Sample, Setup};
 use crate::legalize::{Legalizer, Obstacle, Refusal};
-use crate::mir::{Module, Opcode, Traits};
+use crate::mir::{Module, Opcode, Traits, Type};
 use crate::rules::{Action, Query, RuleId, Table, TargetError};
 use crate::semantics::{Effort, Verdict};
 
 /// The testing that each expansion gets at each of its types.
 const EFFORT: Effort = Effort { trials: 200, solver_time: Duration::ZERO };
 
-/// Wider expansions repeat what narrower ones do, and take long to test.
-const MAX_TESTED_BITS: u32 = 128;
+/// Wider expansions repeat what narrower ones do, and a wider pointer is more than an address.
+fn is_tested(ty: Type) -> bool {
+    ty.element_bits() <= if ty.address_space().is_some() { 64 } else { 128 }
+}
 
 /// A kind of finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -140,7 +142,7 @@ impl Survey {
                 legalizer.steps().filter(|(_, step)| matches!(step.decision.action, Action::Expand(_) | Action::Lower));
             let found = match outcome {
                 Err(refusal) => blame(refusal),
-                Ok(_) if query.types.iter().any(|ty| ty.element_bits() > MAX_TESTED_BITS) => None,
+                Ok(_) if query.types.iter().any(|ty| !is_tested(*ty)) => None,
                 Ok(output) => {
                     let key =
                         |step: crate::legalize::Step<'_>| (step.decision.rule, step.query.opcode, step.query.types);

@@ -155,6 +155,7 @@ impl Writer {
                 query.predicate.ok_or("a comparison needs its predicate, such as intpred(eq)")?.name().to_owned()
             }
             Slot::Constant if query.opcode != Opcode::G_FCONSTANT => format!("i{bits} -3"),
+            Slot::Constant if bits == 80 => "x86_fp80 0xK4000C000000000000000".to_owned(),
             Slot::Constant if bits == 128 => "fp128 0xL00000000000000004000800000000000".to_owned(),
             Slot::Constant => format!("{} 3.0", ["half", "float", "double"][(bits as usize / 32).min(2)]),
             Slot::Mask => {

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::type_count;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Predicate, Slot, Traits, Type};
-use crate::rules::{Access, Query, Subtarget, Table, TargetError, TargetOptions};
+use crate::rules::{Access, Action, Query, Subtarget, Table, TargetError, TargetOptions};
 
 const SCALAR_BITS: [u32; 11] = [1, 7, 8, 16, 24, 32, 48, 64, 96, 128, 256];
 const FLOAT_BITS: [u32; 4] = [16, 32, 64, 128];
@@ -52,7 +52,7 @@ enum Role {
     /// A pointer, or a vector of them.
     Address,
     Pointer,
-    /// `s1` for each lane.
+    /// `s1` for each lane, or `s32`.
     Condition,
     /// An amount, index or length, for each lane: of 32 or 64 bits, or of type 0.
     Count,
@@ -99,12 +99,17 @@ fn types_for(role: Role, subtarget: &Subtarget) -> Vec<Type> {
     let pointers = spaces.into_iter().map(|space| subtarget.pointer(space));
     let addresses = pointers.clone().chain([Type::vector(2, subtarget.pointer(0))]);
     match role {
-        Role::Data => shaped(&SCALAR_BITS, &LANE_BITS).into_iter().chain(addresses).collect(),
+        Role::Data => {
+            shaped(&SCALAR_BITS, &LANE_BITS).into_iter().chain([Type::scalar(416)]).chain(addresses).collect()
+        }
         Role::Integer => shaped(&SCALAR_BITS, &LANE_BITS),
-        Role::Float => shaped(&FLOAT_BITS, &FLOAT_BITS[..3]),
+        Role::Float => {
+            let has_it = |ty: &Type| matches!(subtarget.decide(&Query::new(G_FADD, &[*ty])).action, Action::Legal);
+            shaped(&FLOAT_BITS, &FLOAT_BITS[..3]).into_iter().chain(Some(Type::scalar(80)).filter(has_it)).collect()
+        }
         Role::Address => addresses.collect(),
         Role::Pointer => pointers.collect(),
-        Role::Condition => shaped(&[1], &[1]),
+        Role::Condition => shaped(&[1, 32], &[1]),
         Role::Count => shaped(&[32, 64], &[32, 64]),
     }
 }
@@ -156,7 +161,7 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
 
 /// A query with each predicate, immediate or access that is tried.
 fn variants(query: Query) -> Vec<Query> {
-    let (opcode, ty) = (query.opcode, query.types[0]);
+    let (opcode, ty) = (query.opcode, query.types[usize::from(query.opcode == G_INDEXED_STORE)]);
     let access = |ty, align_bytes: u32, is_atomic| Access {
         ty,
         log2_align_bytes: align_bytes.ilog2() as u8,
@@ -170,7 +175,7 @@ fn variants(query: Query) -> Vec<Query> {
         G_LOAD | G_STORE => {
             [ty].into_iter().chain(narrow.filter(|_| ty.bits().is_power_of_two())).flat_map(aligned).collect()
         }
-        G_SEXTLOAD | G_ZEXTLOAD => narrow.flat_map(aligned).collect(),
+        G_SEXTLOAD | G_ZEXTLOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => narrow.flat_map(aligned).collect(),
         _ if opcode.is(Traits::MEMORY) => {
             vec![access(ty, ty.bytes().next_power_of_two(), opcode.name().starts_with("G_ATOMIC"))]
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::outline::{self, offset_in};
-use super::{Function, Opcode, Text, VReg};
+use super::{Function, Int, Opcode, Text, Type, VReg, float};
 
 /// A function's header. It is kept as text, and printed back untouched except for what is set.
 #[derive(Clone, Debug, Default)]
@@ -136,6 +136,19 @@ impl Function {
         let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
         let number = |key| outline::trim(outline::field(item, key)?).parse().ok();
         Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
+    }
+
+    /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
+    pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
+        let (_, item) = self.header.numbered("constants").find(|&(each, _)| each == id)?;
+        let value = outline::scalar(outline::field(item, "value")?);
+        let (ty, literal) = value.split_once(' ')?;
+        let (pattern, bits) = match float::type_bits(ty) {
+            Some(bits) => (float::parse(ty, literal)?.into(), bits),
+            None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
+        };
+        let align = outline::field(item, "alignment").and_then(|text| outline::trim(text).parse().ok());
+        Some((pattern, bits, align.unwrap_or(bits.div_ceil(8).into()))).filter(|_| (1..=Type::MAX_BITS).contains(&bits))
     }
 
     /// Puts an IR constant, such as `double 1.0`, into the constant pool, and returns `N` of `%const.N`.

@@ -31,6 +31,7 @@ pub(super) fn extension(opcode: Opcode, index: usize) -> Option<Extension> {
         | (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP | G_GET_ROUNDING | G_STEP_VECTOR, 0)
         | (G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_ATOMICRMW_SUB | G_ATOMIC_CMPXCHG, 0)
         | (G_ATOMICRMW_AND | G_ATOMICRMW_NAND | G_ATOMICRMW_OR | G_ATOMICRMW_XOR, 0)
+        | (G_ATOMICRMW_MIN | G_ATOMICRMW_MAX | G_ATOMICRMW_UMIN | G_ATOMICRMW_UMAX, 0)
         | (G_SPLAT_VECTOR, _)
         | (G_CTTZ_ZERO_UNDEF | G_ANYEXT | G_TRUNC, 1) => ANY,
         (G_UDIV | G_UREM | G_UDIVREM | G_UMIN | G_UMAX | G_LSHR | G_USUBSAT | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, 0)
@@ -75,7 +76,7 @@ impl Builder<'_> {
                 let reversed = self.build(op.opcode, wide, &[value]);
                 self.lshr(reversed, wide.element_bits() - narrow.element_bits())
             }
-            _ if op.opcode.is(Traits::FLOAT) && op.opcode.is(Traits::LANEWISE) => {
+            _ if op.opcode.is(Traits::FLOAT) && !op.opcode.is(Traits::MEMORY) => {
                 return self.widen_float(op, index, element);
             }
             (G_VSCALE, 0) => self.emit_one(Op { results: smallvec![wide], ..op.clone() }),

@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 
 use super::Parts;
+use crate::legalize::builder::Status;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, Int, Operand, Traits, Type, VReg};
@@ -81,7 +82,8 @@ impl Builder<'_> {
             // It was in order as it stood, so whatever it has become keeps its place.
             for position in 0..results.len() {
                 if self.function.defs(inst)[position].reg().is_none_or(|reg| self.state.regs[reg].is_used) {
-                    results[position] = self.realize(results[position]);
+                    let real = self.realize(results[position]);
+                    results[position] = Some(real).filter(|&real| self.status(real) != Status::Failed)?;
                 }
             }
         }

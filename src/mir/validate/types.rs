@@ -34,9 +34,10 @@ pub(super) fn broken_rule(function: &Function, operation: &Operation, types: [Ty
         G_CONSTANT | G_VSCALE => require!(!t0.is_vector() => "cannot make a vector"),
         G_FCONSTANT => require!(t0.is_scalar() => "makes a scalar"),
         G_STEP_VECTOR => require!(t0.is_scalable() && !has_pointers(t0) => "makes a scalable vector of scalars"),
-        G_FRAME_INDEX | G_GLOBAL_VALUE | G_CONSTANT_POOL | G_BLOCK_ADDR | G_JUMP_TABLE | G_DYN_STACKALLOC => {
+        G_FRAME_INDEX | G_GLOBAL_VALUE | G_CONSTANT_POOL | G_BLOCK_ADDR | G_JUMP_TABLE => {
             require!(t0.is_pointer() => "makes a pointer");
         }
+        G_DYN_STACKALLOC => require!(t0.is_pointer() && t1.is_scalar() => "takes a size and makes a pointer"),
         G_ASSERT_SEXT | G_ASSERT_ZEXT | G_SEXT_INREG => {
             require!((1..t0.element_bits().into()).contains(&immediate()) => "needs a width from 1 to below its type's");
         }
@@ -70,6 +71,9 @@ pub(super) fn broken_rule(function: &Function, operation: &Operation, types: [Ty
         G_IS_FPCLASS => require!((0..1024).contains(&immediate()) => "needs a mask of ten bits"),
         G_SMULFIX | G_UMULFIX | G_SMULFIXSAT | G_UMULFIXSAT | G_SDIVFIX | G_UDIVFIX | G_SDIVFIXSAT | G_UDIVFIXSAT => {
             require!((0..=t0.element_bits().into()).contains(&immediate()) => "needs a scale from 0 to its type's width");
+        }
+        G_GET_ROUNDING | G_SET_ROUNDING | G_GET_FPENV | G_SET_FPENV | G_GET_FPMODE | G_SET_FPMODE => {
+            require!(t0.is_scalar() => "works on a scalar");
         }
         G_BRCOND => require!(!t0.is_vector() => "takes a scalar condition"),
         G_BRJT | G_BRINDIRECT | G_VASTART | G_PREFETCH => require!(t0.is_pointer() => "takes a pointer"),
@@ -161,6 +165,9 @@ fn broken_memory_rule(operation: &Operation, [t0, t1, t2]: [Type; 3]) -> Option<
     let access = operation.memory.first()?;
     let (is_sized, opcode) = (!access.ty.is_none(), operation.opcode);
     let is_ordered = |ordering| access.ordering == Some(ordering) || access.ordering == Some(Ordering::AcqRel);
+    if opcode.name().starts_with("G_ATOMIC") && !opcode.is(Traits::FLOAT) && opcode != G_ATOMICRMW_XCHG {
+        require!(!t0.is_vector() => "takes no vectors");
+    }
     match opcode {
         G_LOAD | G_SEXTLOAD | G_ZEXTLOAD => require!(
             t1.is_pointer() => "takes a pointer",
@@ -185,7 +192,10 @@ fn broken_memory_rule(operation: &Operation, [t0, t1, t2]: [Type; 3]) -> Option<
         }
         G_INDEXED_STORE => require!(t0.is_pointer() && t2.is_scalar() => "takes a pointer and a scalar offset"),
         G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => {
-            require!(t1.is_pointer() && t2.is_scalar() => "takes a pointer and a scalar offset");
+            require!(
+                t1.is_pointer() && t2.is_scalar() => "takes a pointer and a scalar offset",
+                opcode == G_INDEXED_LOAD || access.ty.bits() < t0.bits() => "must read less than its result holds",
+            );
         }
         _ => require!(t1.is_pointer() => "takes a pointer"),
     }

@@ -13,6 +13,7 @@ impl<'t> Machine<'_, 't> {
             G_IMPLICIT_DEF | IMPLICIT_DEF => Value::plain(self.undefined(bits)),
             G_CONSTANT | G_FCONSTANT => Value::plain(self.terms.constant(self.function.constant(each.uses[0])?, bits)),
             G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR | G_JUMP_TABLE => self.address(each.uses[0], bits)?,
+            G_CONSTANT_POOL => self.pooled(each.uses[0], bits)?,
             PACK | G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
             G_BUILD_VECTOR_TRUNC => {
                 Value::concat(&args.iter().map(|arg| arg.extract(0, element_bits)).collect::<Vec<_>>())

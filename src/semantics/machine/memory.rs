@@ -4,11 +4,14 @@ use hashbrown::HashMap;
 
 use super::{Halt, Instance, Machine, Role, Term, Value};
 use crate::mir::Opcode::*;
-use crate::mir::{Inst, Int, MemFlags, MemOperand, Ordering, Type};
+use crate::mir::{Inst, Int, MemFlags, MemOperand, Operand, Ordering, Type};
 use crate::semantics::terms::graph::{Id, Op};
 
 /// The most bytes that one `G_MEMCPY` or the like is followed for.
 const MAX_BULK_BYTES: u32 = 4096;
+
+/// Among temporaries, the constants of the pool are numbered from here.
+const FIRST_POOLED: u32 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Region {
@@ -130,10 +133,24 @@ impl<'t> Machine<'_, 't> {
         })
     }
 
+    /// The address of a constant in the pool, which is a temporary that holds it from the start.
+    pub(super) fn pooled(&mut self, symbol: Operand, bits: u32) -> Option<Value<'t>> {
+        let Operand::Other(symbol) = symbol else { return None };
+        let id = self.function.text(symbol).strip_prefix("%const.")?.parse().ok().filter(|&id| id < FIRST_POOLED)?;
+        let (pattern, width, _) = self.function.pool_constant(id)?;
+        let place = Place { region: Region::Temporary(FIRST_POOLED + id), address: self.terms.constant(0, bits) };
+        self.trace.memory.write(place, Value::plain(self.terms.constant(pattern, width.next_multiple_of(8))));
+        Some(Value { temporary: Some(FIRST_POOLED + id), ..Value::plain(place.address) })
+    }
+
     /// Where the pointer operand at `index` points.
     fn place(&mut self, each: &Instance<'_, 't>, index: usize, access: &MemOperand) -> Place<'t> {
         let pointer = each.args[index];
-        self.hazard(each.inst, pointer.is_poison());
+        // A target knows that its own constants are there.
+        if self.role != Role::Implementation || !access.flags.contains(MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT)
+        {
+            self.hazard(each.inst, pointer.is_poison());
+        }
         if let Some(number) = pointer.temporary {
             return Place { region: Region::Temporary(number), address: pointer.bits };
         }
@@ -149,7 +166,9 @@ impl<'t> Machine<'_, 't> {
 
     fn record(&mut self, inst: Inst, place: Place<'t>, bytes: u32, access: &MemOperand, is_store: bool) {
         if let Region::Temporary(number) = place.region {
-            let (size, align) = self.function.stack_object(number).unwrap_or_default();
+            let pooled = number.checked_sub(FIRST_POOLED).and_then(|id| self.function.pool_constant(id));
+            let pooled = pooled.map(|(_, bits, align)| (bits.div_ceil(8).into(), align));
+            let (size, align) = pooled.or(self.function.stack_object(number)).unwrap_or_default();
             let is_inside = place.address.is_below((size + 1).saturating_sub(bytes.into()));
             let misalignment = place.address & place.address.like(access.align_bytes() - 1);
             return self
