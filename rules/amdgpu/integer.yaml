@@ -24,7 +24,7 @@ opcodes:
     - legalFor([s32, s1], [s32, s32])
     - clampScalar(1, s1, s1)
   G_SADDO, G_SSUBO:
-    - lowerFor(s64)
+    - lowerIf(isScalar(0) and bits(0) > 32 and bits(0) % 32 == 0)
     - lowerFor(s16) when 16-bit-insts
 
   G_UADDSAT, G_USUBSAT:

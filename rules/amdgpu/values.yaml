@@ -70,6 +70,8 @@ opcodes:
     - legalFor(s1, s32)
 
   G_TRUNC:
+    # Selection cannot make a condition from half a register.
+    - lowerFor([s1, s16]) when real-true16
     - legalIf(isScalar(0))
     - legalFor([<2 x s16>, <2 x s32>])
     - clampMaxNumElements(0, s16, 2)
@@ -84,8 +86,6 @@ opcodes:
 
   G_MERGE_VALUES, G_CONCAT_VECTORS:
     - legalIf(isDwords(0) and isDwords(1))
-  G_MERGE_VALUES:
-    - legalIf(areHalves(1, 0))
   G_UNMERGE_VALUES:
     - legalIf(isDwords(0) and isDwords(1) or areHalves(0, 1))
 

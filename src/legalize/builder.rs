@@ -3,18 +3,20 @@
 //!
 //! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
 
+use std::sync::Arc;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::op::{Rewritten, query};
+use super::op::Rewritten;
 use super::phis::OpenPhi;
 use super::reuse::Available;
 use super::steps::{DecisionId, Decisions, StepData};
 use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
-use crate::rules::{Action, Query, Stop, Subtarget};
+use crate::rules::{Value, Action, Query, Stop, Subtarget};
 
 /// How deep steps may nest. Real chains stay under 30.
 const MAX_NESTING: u32 = 96;
@@ -42,6 +44,8 @@ pub(super) struct InstState {
     pub status: Status,
     /// How many artifacts, each built on the next, end in this one.
     pub glue_depth: u8,
+    /// Whether the running sweep has found no use for it.
+    pub is_dead: bool,
     pub step: PackedOption<StepId>,
     /// The block that it is in or, if it is symbolic, would be put in.
     pub block: PackedOption<Block>,
@@ -53,7 +57,9 @@ pub(super) struct RegState {
     pub stand_in: PackedOption<VReg>,
     /// Whether a live instruction reads it, as of the last sweep.
     pub is_used: bool,
-    /// Whether it was read before its definition was visited, which unreachable code can do.
+    /// Whether the running sweep has passed its definition.
+    pub is_swept: bool,
+    /// Whether it is read before its definition is visited, which unreachable code can do.
     pub is_used_early: bool,
     /// Whether tracing bits stops here.
     pub is_opaque: bool,
@@ -72,10 +78,15 @@ pub(super) struct State {
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
-    /// Whether an input instruction has given way to other values, which may leave its operands dead.
-    pub has_replaced: bool,
-    /// Whether making a value real has brought out a cast that its users could not see when they were folded.
-    pub may_fold_more: bool,
+    pub has_bundles: bool,
+ /// What expansions have read from the header, by key.
+ pub header_values: Vec<(Arc<str>, Value)>,
+    /// Whether a new artifact reads glue that another pass might fold it with.
+    pub has_loose_glue: bool,
+    /// Whether the pass is only tidying up, so that the table need not be asked about the input.
+    pub is_legal_throughout: bool,
+    /// Whether an input instruction has been replaced, so that others may have died.
+    pub is_changed: bool,
     /// The operands of the instruction being visited that a value stands in for, as (value, input register).
     pub renamed: Vec<(VReg, VReg)>,
     /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
@@ -86,17 +97,14 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Forgets all about a function's instructions but the steps that made them.
-    pub fn start_round(&mut self, function: &Function) {
-        self.insts.values_mut().for_each(|inst| *inst = InstState { step: inst.step, ..InstState::default() });
-        self.insts.resize(function.insts.len());
-        self.regs.clear();
-        self.regs.resize(function.vregs.len());
+    /// Makes every instruction of the function an input instruction again. Each keeps its step.
+    pub fn start_again(&mut self, function: &Function) {
+        function.instructions().for_each(|inst| self.insts[inst].status = Status::Waiting);
+        self.regs.values_mut().for_each(|reg| {
+            *reg = RegState { is_used: reg.is_used, is_used_early: reg.is_used_early, ..RegState::default() }
+        });
         self.available.clear();
-        self.open_phis.clear();
-        self.failures.clear();
-        self.side_exits.clear();
-        (self.has_debug_values, self.has_replaced, self.may_fold_more) = (false, false, false);
+        self.is_changed = false;
     }
 }
 
@@ -137,10 +145,20 @@ impl<'a> Builder<'a> {
         hooks: &'a HashMap<String, Hook>,
         state: &'a mut State,
     ) -> Builder<'a> {
+        // Room for what the pass adds, so that these seldom grow.
         state.insts.clear();
+        state.insts.resize(2 * function.insts.len());
+        state.regs.clear();
+        state.regs.resize(2 * function.vregs.len());
+        state.available.clear();
+        state.open_phis.clear();
+        state.failures.clear();
+        state.side_exits.clear();
+        state.header_values.clear();
         state.steps.clear();
         state.allocations.clear();
-        state.start_round(function);
+        (state.has_debug_values, state.has_bundles, state.has_loose_glue) = (false, false, false);
+        (state.is_changed, state.is_legal_throughout) = (false, false);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
             function,
@@ -243,8 +261,8 @@ impl<'a> Builder<'a> {
         if op.opcode.is(Traits::EXEMPT) {
             return None;
         }
-        let (table, results) = (self.subtarget.table(), op.results.iter().copied());
-        let query = query(self.function, table, (op.opcode, op.flags), results, &op.operands, &op.memory)?;
+        let (subtarget, decisions) = (self.subtarget, &mut *self.decisions);
+        let query = op.query(self.function, |name| decisions.intrinsic_rules(subtarget, name))?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
         (!is_legal).then_some(decision)
     }
@@ -260,11 +278,9 @@ impl<'a> Builder<'a> {
     /// Appends a legal operation, unless its block already has the same.
     pub(super) fn commit_legal(&mut self, mut op: Op) -> Results {
         self.realize_all(&mut op.operands);
-        let inst = self.find_available(&op).unwrap_or_else(|| {
-            let inst = self.create_from(&op);
-            self.place(inst);
-            self.offer(inst);
-            inst
+        let inst = self.find_or_create(&op, |builder, inst| {
+            builder.place(inst);
+            builder.state.has_loose_glue |= op.opcode.is(Traits::ARTIFACT) && builder.is_loose(inst);
         });
         self.results_of(inst)
     }
@@ -327,52 +343,64 @@ impl<'a> Builder<'a> {
         self.results_of(inst)
     }
 
+    #[inline]
     pub(super) fn results_of(&self, inst: Inst) -> Results {
-        self.function.defs(inst).iter().filter_map(Operand::reg).collect()
+        let mut results = Results::new();
+        self.function.defs(inst).iter().filter_map(Operand::reg).for_each(|reg| results.push(reg));
+        results
+    }
+
+    /// The first result of an instruction that the builder has made.
+    #[inline]
+    pub(super) fn result_of(&self, inst: Inst) -> VReg {
+        self.function.defs(inst)[0].reg().expect("the builder's instructions define virtual registers")
     }
 
     /// Makes a symbolic instruction with new result registers.
     pub(super) fn create_from(&mut self, op: &Op) -> Inst {
-        let defs: SmallVec<[Operand; 4]> = op.results.iter().map(|&ty| self.function.create_vreg(ty).into()).collect();
         let mut data = InstData::new(op.opcode);
-        (data.name, data.flags) = (op.name, op.flags);
-        self.create(data, &defs, &op.operands, &op.memory)
+        (data.name, data.flags, data.line, data.trailer) = (op.name, op.flags, self.origin.line, self.origin.trailer);
+        let inst = self.function.create_inst_with_results(data, &op.results, &op.operands, &op.memory);
+        self.adopt(inst, op.opcode)
     }
 
-    pub(super) fn create(
-        &mut self,
-        mut data: InstData,
-        defs: &[Operand],
-        uses: &[Operand],
-        memory: &[MemOperand],
-    ) -> Inst {
+    pub(super) fn create(&mut self, mut data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
         (data.line, data.trailer) = (self.origin.line, self.origin.trailer);
         let inst = self.function.create_inst(data, defs, uses, memory);
-        let glue_depth = self.glue_depth(inst);
-        self.state.insts[inst] =
-            InstState { status: Status::Symbolic, glue_depth, step: self.origin.step, block: self.origin.block.into() };
+        self.adopt(inst, data.opcode)
+    }
+
+    #[inline]
+    fn adopt(&mut self, inst: Inst, opcode: Opcode) -> Inst {
+        let glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
+        let (step, block) = (self.origin.step, self.origin.block.into());
+        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, is_dead: false, step, block };
         inst
     }
 
     /// Puts an instruction at the end of the current block, as far as phis come first and terminators last.
-    pub(super) fn place(&mut self, inst: Inst) {
+    #[inline]
+ pub(super) fn place(&mut self, inst: Inst) {
         let state = &mut self.state.insts[inst];
         (state.status, state.block) = (Status::Placed, self.origin.block.into());
         let (insts, list) = (&self.function.insts, &mut self.function.blocks[self.origin.block].insts);
-        let belongs_after = |other: &&Inst| match insts[inst].opcode.is_phi() {
-            true => !insts[**other].opcode.is_phi(),
-            false => insts[**other].is_terminator(),
-        };
-        let passed = if insts[inst].is_terminator() { 0 } else { list.iter().rev().take_while(belongs_after).count() };
-        list.insert(list.len() - passed, inst);
+        let is_phi = insts[inst].opcode.is_phi();
+        let belongs_after =
+            |other: &&Inst| if is_phi { !insts[**other].opcode.is_phi() } else { insts[**other].is_terminator() };
+        match list.iter().rev().take_while(belongs_after).count() {
+            passed if passed > 0 && !insts[inst].is_terminator() => list.insert(list.len() - passed, inst),
+            _ => list.push(inst),
+        }
     }
 
-    pub(super) fn status(&self, reg: VReg) -> Status {
+    #[inline]
+ pub(super) fn status(&self, reg: VReg) -> Status {
         self.function.def(reg).map_or(Status::Placed, |def| self.state.insts[def].status)
     }
 
     /// The instruction that defines a register, if it has been visited and could be legalized.
-    pub fn definition(&self, reg: VReg) -> Option<Inst> {
+    #[inline]
+ pub fn definition(&self, reg: VReg) -> Option<Inst> {
         self.function.def(reg).filter(|&def| matches!(self.state.insts[def].status, Status::Placed | Status::Symbolic))
     }
 }

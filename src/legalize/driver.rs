@@ -1,55 +1,66 @@
 //! The pass over a function: each input instruction is kept or replaced, in an order that visits definitions first.
 
 use super::builder::Status;
-use super::op::query_of;
+use super::op::query_with;
 use super::{Builder, Op, Refusal};
-use crate::mir::{Flags, Inst, InstData, Opcode, Operand, RegMarks, Traits, VReg, reverse_post_order};
+use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, VReg, reverse_post_order};
 
-const MAX_ROUNDS: usize = 3;
+const MAX_TIDYING_PASSES: usize = 4;
+
+
 
 impl Builder<'_> {
-    /// Nearly always one round is enough. More keep the promise that legalizing the result again changes nothing.
+    
     pub(super) fn run(mut self) -> Result<(), Refusal> {
-        for _ in 1..MAX_ROUNDS {
-            self.round()?;
-            if !self.state.may_fold_more {
-                return Ok(());
-            }
-            self.state.start_round(self.function);
+        let order = reverse_post_order(self.function);
+        self.sweep(&order);
+        self.rebuild(order);
+        if let Some(refusal) = self.first_failure() {
+            return Err(refusal);
         }
-        self.round()
+        // Now and then a step ends in artifacts that cancel only once they are real. Nothing else is left to do then.
+        self.state.is_legal_throughout = true;
+        for _ in 0..MAX_TIDYING_PASSES {
+            if !std::mem::take(&mut self.state.has_loose_glue) {
+                break;
+            }
+            self.state.start_again(self.function);
+            self.rebuild(reverse_post_order(self.function));
+        }
+        self.first_failure().map_or(Ok(()), Err)
     }
 
-    fn round(&mut self) -> Result<(), Refusal> {
+    fn rebuild(&mut self, mut order: Vec<Block>) {
         let input_inst_count = self.function.insts.len();
-        self.sweep();
-        let order = reverse_post_order(self.function);
         for &block in &order {
             let input = &mut self.state.input[block];
             input.clear();
             std::mem::swap(input, &mut self.function.blocks[block].insts);
             self.function.blocks[block].insts.reserve(input.len());
         }
-        for block in order {
+        for &block in &order {
             self.origin.block = block;
             for position in 0..self.state.input[block].len() {
                 let inst = self.state.input[block][position];
                 if self.state.insts[inst].status == Status::Waiting {
-                    self.prepare_bundle(&self.bundled_after(block, position));
+                    if self.state.has_bundles {
+                        self.prepare_bundle(&self.bundled_after(block, position));
+                    }
                     self.visit(inst);
                 }
             }
         }
         self.close_phis();
         self.split_at_side_exits();
-        let is_rewritten = self.function.insts.len() > input_inst_count;
-        if is_rewritten || self.state.has_replaced {
-            self.sweep();
+        if self.function.layout.len() != order.len() {
+            order = reverse_post_order(self.function);
+        }
+        if self.state.is_changed || self.function.insts.len() > input_inst_count {
+            self.sweep(&order);
         }
         if self.state.has_debug_values {
             self.update_debug_values();
         }
-        self.first_failure().map_or(Ok(()), Err)
     }
 
     pub(super) fn first_failure(&self) -> Option<Refusal> {
@@ -61,7 +72,7 @@ impl Builder<'_> {
         Some(self.refusal(first, &self.state.failures[&first]))
     }
 
-    fn bundled_after(&self, block: crate::mir::Block, position: usize) -> Vec<Inst> {
+    fn bundled_after(&self, block: Block, position: usize) -> Vec<Inst> {
         let is_bundled = |inst: &Inst| self.function.insts[*inst].flags.contains(Flags::BUNDLED);
         let input = &self.state.input[block];
         if input.get(position + 1).is_none_or(|next| !is_bundled(next)) || is_bundled(&input[position]) {
@@ -89,11 +100,18 @@ impl Builder<'_> {
         if opcode.is_phi() {
             return self.visit_phi(inst);
         }
-        self.substitute_operands(inst);
+        let has_symbolic_operand = self.substitute_operands(inst);
         let objection = self.input_objection(inst);
+        if objection.is_none() && !has_symbolic_operand && !opcode.is(Traits::ARTIFACT | Traits::EXEMPT) {
+            return self.keep(inst);
+        }
         let replacement = match opcode {
             Opcode::COPY => self.copied_value(inst).map(|value| [value].into_iter().collect()),
-            _ if opcode.is(Traits::ARTIFACT) => self.fold_input_artifact(inst, objection.is_none()),
+            Opcode::G_BITCAST if self.only_respells(inst) => return self.keep(inst),
+            _ if opcode.is(Traits::ARTIFACT) && objection.is_none() && !has_symbolic_operand => {
+                return self.visit_legal_artifact(inst);
+            }
+            _ if opcode.is(Traits::ARTIFACT) => self.describe_glue(&Op::of(self.function, inst)),
             Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF if objection.is_some() => {
                 self.describe_glue(&Op::of(self.function, inst))
             }
@@ -106,14 +124,41 @@ impl Builder<'_> {
         };
         match replacement.or_else(|| rewritten(self)) {
             Some(results) => self.replace(inst, &results),
-            None => self.keep(inst),
+            None => {
+                self.realize_operands(inst);
+                self.keep(inst);
+            }
+        }
+    }
+
+    /// An artifact that is in order as it stands is kept first. If folding then leads to the very same instruction, that
+    /// is found again and nothing changes, which is what makes the output a fixpoint.
+    fn visit_legal_artifact(&mut self, inst: Inst) {
+        let may_fold = self.may_fold(inst);
+        self.keep(inst);
+        if !may_fold || self.state.insts[inst].status != Status::Placed {
+            return;
+        }
+        let Some(values) = self.describe_glue(&Op::of(self.function, inst)) else { return };
+        for (reg, value) in self.results_of(inst).into_iter().zip(values) {
+            if self.state.regs[reg].is_used && self.can_stand_in(value, reg) {
+                // What it has become keeps its place.
+                let real = self.realize(value);
+                if real != reg && self.status(real) != Status::Failed {
+                    self.let_stand_in(real, reg);
+                }
+            }
         }
     }
 
     /// The decision on an input instruction, unless it is legal.
     #[inline]
     pub(super) fn input_objection(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
-        let query = query_of(self.function, self.subtarget.table(), inst)?;
+        if self.state.is_legal_throughout {
+            return None;
+        }
+        let (function, subtarget, decisions) = (&*self.function, self.subtarget, &mut *self.decisions);
+        let query = query_with(function, inst, |name| decisions.intrinsic_rules(subtarget, name))?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
         (!is_legal).then_some(decision)
     }
@@ -124,25 +169,29 @@ impl Builder<'_> {
         self.state.regs[reg].stand_in.expand().unwrap_or(reg)
     }
 
-    fn substitute_operands(&mut self, inst: Inst) {
-        self.state.renamed.clear();
-        for position in 0..self.function.uses(inst).len() {
-            let operand = self.function.uses(inst)[position];
-            let Some(reg) = operand.reg().filter(|_| !operand.marks().contains(RegMarks::DEF)) else { continue };
-            let value = self.value_of(reg);
-            if value != reg {
-                self.state.renamed.push((value, reg));
-            } else if self.status(reg) == Status::Waiting {
-                self.state.regs[reg].is_used_early = true;
-            }
-            // Values are shared and moved here, so a use may no longer be the last.
-            self.function.uses_mut(inst)[position] = match operand {
-                Operand::MarkedReg { marks, sub_register, tied_def, .. } => {
-                    Operand::MarkedReg { reg: value, marks: marks - RegMarks::KILLED, sub_register, tied_def }
+    /// Puts each operand's value in its place, and says whether any is symbolic.
+    #[inline]
+    fn substitute_operands(&mut self, inst: Inst) -> bool {
+        let (state, mut has_symbolic_operand) = (&mut *self.state, false);
+        state.renamed.clear();
+        for operand in self.function.uses_mut(inst) {
+            let reg = match operand {
+                Operand::Reg(reg) => reg,
+                Operand::MarkedReg { reg, marks, .. } if !marks.contains(RegMarks::DEF) => {
+                    // Values are shared and moved here, so a use may no longer be the last.
+                    *marks -= RegMarks::KILLED;
+                    reg
                 }
-                _ => Operand::Reg(value),
+                _ => continue,
             };
+            if let Some(value) = state.regs[*reg].stand_in.expand() {
+                state.renamed.push((value, std::mem::replace(reg, value)));
+            }
         }
+        for &(value, _) in &self.state.renamed {
+            has_symbolic_operand |= self.status(value) == Status::Symbolic;
+        }
+        has_symbolic_operand
     }
 
     /// The source of a `COPY` that changes neither type nor class.
@@ -161,21 +210,23 @@ impl Builder<'_> {
         same_class && !old.pinned && !self.state.regs[reg].is_used_early
     }
 
-    /// Keeps a legal input instruction.
-    fn keep(&mut self, inst: Inst) {
+    fn realize_operands(&mut self, inst: Inst) {
         for position in 0..self.function.uses(inst).len() {
-            if let Some(reg) =
-                self.function.uses(inst)[position].reg().filter(|&reg| self.status(reg) == Status::Symbolic)
-            {
+            if let Some(reg) = self.function.uses(inst)[position].reg() {
                 let real = self.realize(reg);
                 self.function.uses_mut(inst)[position].reg_mut().into_iter().for_each(|reg| *reg = real);
             }
         }
+    }
+
+    /// Keeps a legal input instruction whose operands are real.
+    #[inline]
+    fn keep(&mut self, inst: Inst) {
         let opcode = self.function.insts[inst].opcode;
         if opcode.is(Traits::ARTIFACT)
             || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT | Opcode::G_IMPLICIT_DEF)
         {
-            self.state.insts[inst].glue_depth = self.glue_depth(inst);
+            self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
             if let Some(earlier) = self.offer_input(inst) {
                 let results = self.results_of(earlier);
                 return self.replace(inst, &results);
@@ -189,17 +240,20 @@ impl Builder<'_> {
     /// Lets values stand for the results of an input instruction.
     pub(super) fn replace(&mut self, inst: Inst, values: &[VReg]) {
         self.state.insts[inst].status = Status::Dropped;
-        self.state.has_replaced = true;
+        self.state.is_changed = true;
         for (position, &value) in values.iter().enumerate() {
             let def = self.function.defs(inst)[position];
             match def.reg() {
-                Some(reg) if self.can_stand_in(value, reg) => {
-                    self.state.regs[reg].stand_in = value.into();
-                    self.hand_on_name(reg, value);
-                }
+                Some(reg) if self.can_stand_in(value, reg) => self.let_stand_in(value, reg),
                 _ => drop(self.append(InstData::new(Opcode::COPY), &[def], &[value.into()], &[])),
             }
         }
+    }
+
+    fn let_stand_in(&mut self, value: VReg, reg: VReg) {
+        self.state.regs[reg].stand_in = value.into();
+        self.state.is_changed = true;
+        self.hand_on_name(reg, value);
     }
 
     /// Gives a new register the name of the one that it stands for, so that the output reads like the input.
@@ -208,6 +262,8 @@ impl Builder<'_> {
         let new = &mut self.function.vregs[to];
         if new.name.is_empty() && new.number.is_none() {
             (new.name, new.number, new.spelling) = (old.name, old.number, old.spelling);
+            let old = &mut self.function.vregs[from];
+            (old.name, old.number) = (Text::EMPTY, None);
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::mir::{Flags, Function, Inst, MemOperand, Opcode, Operand, Predicate, Slot, Text, Type, VReg};
+use crate::mir::{
+    Flags, Function, Inst, MemOperand, Opcode, Operand, Position, Predicate, Slot, Text, Traits, Type, VReg,
+};
 use crate::rules::{Query, RuleSet, Stop, Table};
 
 /// The registers that hold an instruction's results.
@@ -30,9 +32,14 @@ pub struct Op {
 
 impl Op {
     /// An operation with no flags and no memory operands.
-    pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
-        let (results, operands) = (SmallVec::from_slice(results), operands.into_iter().map(Into::into).collect());
-        Op { opcode, name: Text::EMPTY, flags: Flags::empty(), results, operands, memory: Vec::new() }
+    #[inline]
+ pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
+        let (name, flags) = (Text::EMPTY, Flags::empty());
+        let mut op = Op { opcode, name, flags, results: SmallVec::new(), operands: SmallVec::new(), memory: Vec::new() };
+        // Pushing is much faster than `SmallVec`'s ways to take several at once.
+        results.iter().for_each(|&ty| op.results.push(ty));
+        operands.into_iter().for_each(|operand| op.operands.push(operand.into()));
+        op
     }
 
     /// What an instruction does.
@@ -41,18 +48,11 @@ impl Op {
         let plain = |operand: &Operand| {
             if data.opcode == Opcode::TARGET { *operand } else { operand.reg().map_or(*operand, Operand::Reg) }
         };
-        Op {
-            opcode: data.opcode,
-            name: data.name,
-            flags: data.flags,
-            results: function
-                .defs(inst)
-                .iter()
-                .map(|def| def.reg().map_or(Type::NONE, |reg| function.ty(reg)))
-                .collect(),
-            operands: function.uses(inst).iter().map(plain).collect(),
-            memory: function.memory(inst).to_vec(),
-        }
+        let (defs, uses) = function.defs_and_uses(inst);
+        let mut op = Op::new(data.opcode, &[], uses.iter().map(plain));
+        defs.iter().for_each(|def| op.results.push(def.reg().map_or(Type::NONE, |reg| function.ty(reg))));
+        (op.name, op.flags, op.memory) = (data.name, data.flags, function.memory(inst).to_vec());
+        op
     }
 
     /// The same with these flags added.
@@ -69,7 +69,9 @@ impl Op {
 
     /// A copy to be given other types, at which the poison flags might not hold.
     pub fn without_promises(&self) -> Op {
-        Op { flags: self.flags - Flags::POISON, ..self.clone() }
+        let mut op = Op::new(self.opcode, &self.results, self.operands.iter().copied());
+        (op.name, op.flags, op.memory) = (self.name, self.flags - Flags::POISON, self.memory.clone());
+        op
     }
 
     /// The register operand at `index`.
@@ -127,58 +129,70 @@ impl Op {
 }
 
 /// What a table is asked about an instruction of a function; `None` if no rules apply to it.
-#[inline]
 pub fn query_of(function: &Function, table: &Table, inst: Inst) -> Option<Query> {
-    let data = &function.insts[inst];
-    if data.opcode.is(crate::mir::Traits::EXEMPT) {
-        return None;
-    }
-    let results = function.defs(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
-    query(function, table, (data.opcode, data.flags), results, function.uses(inst), function.memory(inst))
+    query_with(function, inst, |name| table.intrinsic_rules(name))
 }
 
-/// What a table is asked about an instruction; `None` for an intrinsic without rules.
+/// The same, with the caller's way to find an intrinsic's rules.
 #[inline]
-pub(super) fn query(
+pub(super) fn query_with(
     function: &Function,
-    table: &Table,
+    inst: Inst,
+    rules_of: impl FnOnce(&str) -> Option<RuleSet>,
+) -> Option<Query> {
+    let (data, (defs, uses)) = (&function.insts[inst], function.defs_and_uses(inst));
+    let result = |position: usize| defs.get(position).map(|def| def.reg().map_or(Type::NONE, |reg| function.ty(reg)));
+    query(function, (data.opcode, data.flags), result, uses, function.memory(inst), rules_of)
+}
+
+impl Op {
+    /// What a table is asked about it; `None` if no rules apply.
+    #[inline]
+    pub(super) fn query(&self, function: &Function, rules_of: impl FnOnce(&str) -> Option<RuleSet>) -> Option<Query> {
+        let result = |position: usize| self.results.get(position).copied();
+        query(function, (self.opcode, self.flags), result, &self.operands, &self.memory, rules_of)
+    }
+}
+
+#[inline]
+fn query(
+    function: &Function,
     (opcode, flags): (Opcode, Flags),
-    results: impl Iterator<Item = Type>,
+    result: impl Fn(usize) -> Option<Type>,
     operands: &[Operand],
     memory: &[MemOperand],
+    rules_of: impl FnOnce(&str) -> Option<RuleSet>,
 ) -> Option<Query> {
-    let mut query = Query::new(opcode, &[]);
+    if opcode.is(Traits::EXEMPT) {
+        return None;
+    }
+    let signature = opcode.signature();
+    let type_at = |position: Position| match position {
+        Position::None => None,
+        Position::Def(position) => result(position.into()),
+        Position::Use(position) => operands.get(usize::from(position))?.reg().map(|reg| function.ty(reg)),
+    };
+    let mut query = Query::new(opcode, &signature.types.map(|position| type_at(position).unwrap_or_default()));
     if let Some(memory) = memory.first() {
         query.access = memory.into();
-    }
-    if let Some(&Operand::Intrinsic(name)) = operands.first() {
-        query.rules = table.intrinsic_rules(function.text(name))?;
-        let types = results.chain(operands.iter().filter_map(Operand::reg).map(|reg| function.ty(reg)));
-        query.types.iter_mut().zip(types).for_each(|(slot, ty)| *slot = ty);
-        query.immediate = operands.iter().find_map(Operand::imm).unwrap_or(0);
-        return Some(query);
     }
     if flags.contains(Flags::BFLOAT) && opcode != Opcode::G_FCONSTANT {
         query.rules = RuleSet::BFLOAT;
     }
-    let signature = opcode.signature();
-    for (slot, ty) in signature.defs.iter().zip(results) {
-        if let Slot::Reg(index) = *slot {
-            query.types[index as usize] = ty;
+    match signature.first_literal.and_then(|position| operands.get(usize::from(position))) {
+        Some(&Operand::Imm(value)) => query.immediate = value,
+        // The value itself would make nearly every constant a query of its own.
+        Some(&Operand::Constant(value)) => query.immediate = (value != i64::from(value as i32)).into(),
+        Some(Operand::WideConstant(_)) => query.immediate = 1,
+        Some(&Operand::Predicate(predicate)) => query.predicate = Some(predicate),
+        Some(&Operand::Intrinsic(name)) => {
+            query.rules = rules_of(function.text(name))?;
+            let types =
+                (0..).map_while(result).chain(operands.iter().filter_map(Operand::reg).map(|reg| function.ty(reg)));
+            query.types.iter_mut().zip(types).for_each(|(slot, ty)| *slot = ty);
+            query.immediate = operands.iter().find_map(Operand::imm).unwrap_or(0);
         }
-    }
-    for (slot, operand) in signature.uses.iter().zip(operands).rev() {
-        match (*slot, *operand) {
-            (Slot::Reg(index), Operand::Reg(reg) | Operand::MarkedReg { reg, .. }) => {
-                query.types[index as usize] = function.ty(reg)
-            }
-            (_, Operand::Imm(value)) => query.immediate = value,
-            // The value itself would make nearly every constant a query of its own.
-            (_, Operand::Constant(value)) => query.immediate = (value != i64::from(value as i32)).into(),
-            (_, Operand::WideConstant(_)) => query.immediate = 1,
-            (_, Operand::Predicate(predicate)) => query.predicate = Some(predicate),
-            _ => {}
-        }
+        _ => {}
     }
     Some(query)
 }

@@ -47,7 +47,7 @@ impl Builder<'_> {
             None => {
                 let phi = self.create_from(&op);
                 self.place(phi);
-                (self.results_of(phi)[0], Shape::Whole(phi))
+                (self.result_of(phi), Shape::Whole(phi))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Finds an earlier instruction of the same block that computes the same.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
@@ -24,7 +24,7 @@ struct Entry {
 }
 
 /// Instructions are shared only within a block, and those that read the floating-point mode only while it stays.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Scope(Block, u32);
 
 impl Available {
@@ -42,29 +42,41 @@ struct Key<'a> {
     opcode: Opcode,
     name: &'a str,
     flags: Flags,
-    first_result: Type,
-    result_count: usize,
+    /// The first type, the last, and how many there are.
+ results: (Type, Type, usize),
     operands: &'a [Operand],
 }
 
 impl Builder<'_> {
     /// An instruction of the current block that computes the same as `op`.
     pub(super) fn find_available(&self, op: &Op) -> Option<Inst> {
-        let name = if op.name.is_empty() { "" } else { self.function.text(op.name) };
-        let (first_result, result_count) = (*op.results.first()?, op.results.len());
-        let key = Key { opcode: op.opcode, name, flags: op.flags, first_result, result_count, operands: &op.operands };
-        let (hash, scope) = self.locate(&key).filter(|_| op.memory.is_empty())?;
-        self.find(&key, hash, scope).filter(|&inst| {
-            self.function.defs(inst).last().and_then(Operand::reg).map(|reg| self.ty(reg)) == op.results.last().copied()
+        self.look_up(op).ok()
+    }
+
+    /// The same, or else a new symbolic one, which `when_new` gets to see.
+    #[inline]
+    pub(super) fn find_or_create(&mut self, op: &Op, when_new: impl FnOnce(&mut Self, Inst)) -> Inst {
+        self.look_up(op).unwrap_or_else(|place| {
+            let inst = self.create_from(op);
+            match place {
+                Some((hash, scope)) => self.remember(Entry { hash, scope, inst }),
+                None => self.note_effect(inst),
+            }
+            when_new(self, inst);
+            inst
         })
     }
 
-    /// Lets later instructions of the current block reuse a new one.
-    pub(super) fn offer(&mut self, inst: Inst) {
-        match self.key_of(inst).and_then(|key| self.locate(&key)) {
-            Some((hash, scope)) => self.remember(Entry { hash, scope, inst }),
-            None => self.note_effect(inst),
-        }
+    /// The instruction that `op` repeats, or else where to remember `op` if it may be reused.
+    #[inline]
+    fn look_up(&self, op: &Op) -> Result<Inst, Option<(u64, Scope)>> {
+        let name = if op.name.is_empty() { "" } else { self.function.text(op.name) };
+        let (Some(&first_result), Some(&last_result), true) = (op.results.first(), op.results.last(), op.memory.is_empty()) else {
+            return Err(None);
+        };
+        let key = Key { opcode: op.opcode, name, flags: op.flags, results: (first_result, last_result, op.results.len()), operands: &op.operands };
+        let (hash, scope) = self.locate(&key).ok_or(None)?;
+        self.find(&key, hash, scope).ok_or(Some((hash, scope)))
     }
 
     /// Offers an input instruction, unless the block has the same already, which this then gives.
@@ -90,19 +102,18 @@ impl Builder<'_> {
         self.state.available.entries.insert_unique(entry.hash, entry, |entry| entry.hash);
     }
 
+    #[inline]
     fn key_of(&self, inst: Inst) -> Option<Key<'_>> {
-        let (data, defs) = (&self.function.insts[inst], self.function.defs(inst));
+        let (data, (defs, operands)) = (&self.function.insts[inst], self.function.defs_and_uses(inst));
         let is_plain = |def: &Operand| matches!(*def, Operand::Reg(reg) if self.function.vregs[reg].class.is_empty());
-        if !defs.iter().all(is_plain) || !self.function.memory(inst).is_empty() {
-            return None;
-        }
         let name = if data.name.is_empty() { "" } else { self.function.text(data.name) };
-        let (first_result, operands) = (self.ty(defs.first()?.reg()?), self.function.uses(inst));
-        Some(Key { opcode: data.opcode, name, flags: data.flags, first_result, result_count: defs.len(), operands })
+        let results = (self.ty(defs.first()?.reg()?), self.ty(defs.last()?.reg()?), defs.len());
+        defs.iter().all(is_plain).then_some(Key { opcode: data.opcode, name, flags: data.flags, results, operands })
     }
 
     /// The hash and scope of a key, if it may be reused at all.
-    fn locate(&self, key: &Key) -> Option<(u64, Scope)> {
+    #[inline]
+ fn locate(&self, key: &Key) -> Option<(u64, Scope)> {
         if key.opcode.is(Traits::EFFECT | Traits::UNIQUE | Traits::MEMORY) && !key.flags.contains(Flags::PURE) {
             return None;
         }
@@ -110,19 +121,24 @@ impl Builder<'_> {
         let reads_mode = key.opcode.is(Traits::FLOAT) || matches!(key.opcode, Opcode::TARGET | Opcode::G_INTRINSIC);
         let scope = Scope(self.origin.block, if reads_mode { available.mode_changes } else { 0 });
         let mut hasher = available.hasher.build_hasher();
-        (key.opcode as u32, scope, key.first_result).hash(&mut hasher);
+        let place = u64::from(scope.0.as_u32()) << 32 | u64::from(scope.1) << 10 ^ key.opcode as u64;
+        // A cheap rolling sum feeds the real hasher, which costs more for each word.
+        let mut sum = key.results.0.to_bits();
         for operand in key.operands {
-            match *operand {
-                Operand::Reg(reg) => hasher.write_u32(reg.as_u32()),
-                Operand::Imm(value) | Operand::Constant(value) => hasher.write_i64(value),
-                Operand::Intrinsic(text) | Operand::Other(text) => self.function.text(text).hash(&mut hasher),
+            let word = match *operand {
+                Operand::Reg(reg) => reg.as_u32().into(),
+                Operand::Imm(value) | Operand::Constant(value) => value as u64,
+                Operand::Intrinsic(text) | Operand::Other(text) => available.hasher.hash_one(self.function.text(text)),
                 Operand::Physical { .. } => return None,
-                other => other.hash(&mut hasher),
-            }
+                other => available.hasher.hash_one(other),
+            };
+            sum = (sum ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
         }
+        hasher.write_u128(u128::from(place) << 64 | u128::from(sum));
         Some((hasher.finish(), scope))
     }
 
+    #[inline]
     fn find(&self, key: &Key, hash: u64, scope: Scope) -> Option<Inst> {
         let same_operand = |(a, b): (&Operand, &Operand)| match (*a, *b) {
             (Operand::Intrinsic(a), Operand::Intrinsic(b)) | (Operand::Other(a), Operand::Other(b)) => {
@@ -132,7 +148,7 @@ impl Builder<'_> {
         };
         let is_same = |other: Key| {
             (other.opcode, other.name, other.flags) == (key.opcode, key.name, key.flags)
-                && (other.first_result, other.result_count) == (key.first_result, key.result_count)
+                && other.results == key.results
                 && other.operands.len() == key.operands.len()
                 && other.operands.iter().zip(key.operands).all(same_operand)
         };

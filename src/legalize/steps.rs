@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::Builder;
 use crate::mir::Inst;
-use crate::rules::{Action, Decision, MacroId, Query, RuleId, Subtarget};
+use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
 
 /// Why a function could not be legalized.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +55,7 @@ entity_impl!(DecisionId);
 #[derive(Default)]
 pub(super) struct Decisions {
     first: HashMap<Query, (DecisionId, bool)>,
+    intrinsics: HashMap<String, Option<RuleSet>>,
     /// What follows a decision whose expansion declines.
     next: HashMap<DecisionId, DecisionId>,
     pub all: PrimaryMap<DecisionId, (Query, Decision)>,
@@ -77,6 +78,10 @@ impl Decisions {
     #[inline]
     pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
         self.first.get(query).copied().unwrap_or_else(|| self.ask_table(subtarget, query))
+    }
+
+    pub fn intrinsic_rules(&mut self, subtarget: &Subtarget, name: &str) -> Option<RuleSet> {
+        *self.intrinsics.entry_ref(name).or_insert_with(|| subtarget.table().intrinsic_rules(name))
     }
 
     #[cold]

@@ -145,19 +145,16 @@ impl Function {
     }
 
     /// Makes a register with no name, class or definition.
-    pub fn create_vreg(&mut self, ty: Type) -> VReg {
+    #[inline]
+ pub fn create_vreg(&mut self, ty: Type) -> VReg {
         let (class, name, def) = (Text::EMPTY, Text::EMPTY, None.into());
         self.vregs.push(VRegData { ty, spelling: Spelling::Scalar, class, name, number: None, pinned: false, def })
     }
 
     /// Makes an instruction the definition of its results. The caller puts it into a block.
     pub fn create_inst(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
-        let operands = Run { start: self.operands.len() as u32, len: (defs.len() + uses.len()) as u32 };
         self.operands.extend_from_slice(defs);
-        self.operands.extend_from_slice(uses);
-        let accesses = Run { start: self.memory.len() as u32, len: memory.len() as u32 };
-        self.memory.extend_from_slice(memory);
-        let inst = self.insts.push(InstData { def_count: defs.len() as u16, operands, memory: accesses, ..data });
+        let inst = self.finish_inst(data, defs.len(), uses, memory);
         let late_defs = uses.iter().filter(|operand| operand.marks().contains(RegMarks::DEF));
         for reg in defs.iter().chain(late_defs).filter_map(Operand::reg) {
             self.vregs[reg].def = inst.into();
@@ -165,39 +162,75 @@ impl Function {
         inst
     }
 
+    /// Makes an instruction that defines new registers of these types, and nothing else.
+    #[inline]
+    pub fn create_inst_with_results(&mut self, data: InstData, results: &[Type], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+        for &ty in results {
+            let reg = self.create_vreg(ty);
+            self.vregs[reg].def = self.insts.next_key().into();
+            self.operands.push(reg.into());
+        }
+        self.finish_inst(data, results.len(), uses, memory)
+    }
+
+    /// Makes the instruction whose results are the last operands stored.
+    #[inline]
+    fn finish_inst(&mut self, data: InstData, def_count: usize, uses: &[Operand], memory: &[MemOperand]) -> Inst {
+        let operands = Run { start: (self.operands.len() - def_count) as u32, len: (def_count + uses.len()) as u32 };
+        let accesses = Run { start: self.memory.len() as u32, len: memory.len() as u32 };
+        // These are too few to be worth a call of `memcpy`.
+        uses.iter().for_each(|&operand| self.operands.push(operand));
+        memory.iter().for_each(|&access| self.memory.push(access));
+        self.insts.push(InstData { def_count: def_count as u16, operands, memory: accesses, ..data })
+    }
+
+    /// The operands before the `=`, and those after the opcode.
+    #[inline]
+    pub fn defs_and_uses(&self, inst: Inst) -> (&[Operand], &[Operand]) {
+        let data = &self.insts[inst];
+        self.operands[data.operands.range()].split_at(data.def_count.into())
+    }
+
     /// All operands, results first.
-    pub fn operands(&self, inst: Inst) -> &[Operand] {
+    #[inline]
+ pub fn operands(&self, inst: Inst) -> &[Operand] {
         &self.operands[self.insts[inst].operands.range()]
     }
 
     /// The operands before the `=`.
-    pub fn defs(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[..self.insts[inst].def_count.into()]
+    #[inline]
+ pub fn defs(&self, inst: Inst) -> &[Operand] {
+        self.defs_and_uses(inst).0
     }
 
     /// The operands after the opcode. Those marked [`RegMarks::DEF`] are written, not read.
-    pub fn uses(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[self.insts[inst].def_count.into()..]
+    #[inline]
+ pub fn uses(&self, inst: Inst) -> &[Operand] {
+        self.defs_and_uses(inst).1
     }
 
     /// The operands after the opcode, to be replaced.
-    pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
+    #[inline]
+ pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
         let data = &self.insts[inst];
         &mut self.operands[data.operands.range()][data.def_count.into()..]
     }
 
     /// The memory operands.
-    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
+    #[inline]
+ pub fn memory(&self, inst: Inst) -> &[MemOperand] {
         &self.memory[self.insts[inst].memory.range()]
     }
 
     /// The type of a register.
-    pub fn ty(&self, reg: VReg) -> Type {
+    #[inline]
+ pub fn ty(&self, reg: VReg) -> Type {
         self.vregs[reg].ty
     }
 
     /// The instruction that defines a register.
-    pub fn def(&self, reg: VReg) -> Option<Inst> {
+    #[inline]
+ pub fn def(&self, reg: VReg) -> Option<Inst> {
         self.vregs[reg].def.expand()
     }
 
@@ -237,7 +270,8 @@ impl Function {
     }
 
     /// A stored piece of text.
-    pub fn text(&self, text: Text) -> &str {
+    #[inline]
+ pub fn text(&self, text: Text) -> &str {
         &self.characters[self.texts[text].range()]
     }
 

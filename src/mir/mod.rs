@@ -28,7 +28,7 @@ pub use instruction::{Flags, Inst, InstData, Mask, Operand, Predicate, RegMarks}
 pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};
 pub use memory::{MemFlags, MemOperand, Ordering};
 pub use module::Module;
-pub use opcode::{Opcode, Signature, Slot, Traits};
+pub use opcode::{Opcode, Position, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
 pub use read::{Document, MirFile, ReadError, parse_type};
 pub(crate) use suggest::suggestion;

@@ -33,9 +33,41 @@ pub struct Signature {
     pub defs: &'static [Slot],
     /// The other operands. Under [`Traits::MANY_USES`] the last one repeats.
     pub uses: &'static [Slot],
+    /// Where each type index first stands.
+    pub types: [Position; Opcode::MAX_TYPES],
+    /// The first of `uses` that is an immediate, a constant, a predicate or an intrinsic.
+    pub first_literal: Option<u8>,
+}
+
+/// A place among an instruction's results or its other operands.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Position {
+    None,
+    Def(u8),
+    Use(u8),
 }
 
 impl Signature {
+    const fn new(defs: &'static [Slot], uses: &'static [Slot]) -> Signature {
+        let mut signature = Signature { defs, uses, types: [Position::None; Opcode::MAX_TYPES], first_literal: None };
+        let mut at = defs.len() + uses.len();
+        while at > 0 {
+            at -= 1;
+            let (slot, position) = match at.checked_sub(defs.len()) {
+                Some(at) => (uses[at], Position::Use(at as u8)),
+                None => (defs[at], Position::Def(at as u8)),
+            };
+            match (slot, position) {
+                (Slot::Reg(index), _) => signature.types[index as usize] = position,
+                (Slot::Imm | Slot::Constant | Slot::Predicate | Slot::Intrinsic, Position::Use(at)) => {
+                    signature.first_literal = Some(at)
+                }
+                _ => {}
+            }
+        }
+        signature
+    }
     /// What the result at `index` holds.
     pub fn def(&self, index: usize) -> Slot {
         self.defs.get(index).or(self.defs.last()).copied().unwrap_or(Slot::Any)
@@ -96,9 +128,9 @@ macro_rules! opcodes {
             const T0: Slot = Reg(0);
             const T1: Slot = Reg(1);
             const T2: Slot = Reg(2);
-            let mut facts = [(Signature { defs: &[], uses: &[] }, Traits::empty()); Opcode::COUNT];
+            let mut facts = [(Signature::new(&[], &[]), Traits::empty()); Opcode::COUNT];
             $(
-                let signature = Signature { defs: &[$($def),*], uses: &[$($operand),*] };
+                let signature = Signature::new(&[$($def),*], &[$($operand),*]);
                 let traits = Traits::empty()$(.union(Traits::$trait))*;
                 $(facts[Opcode::$name as usize] = (signature, traits);)+
             )*

@@ -60,6 +60,11 @@ impl Type {
         Type(element.element().0 | ((lanes as u64) << LANES_SHIFT) & LANES | SCALABLE)
     }
 
+    /// A number that tells this type from all others.
+    pub(crate) const fn to_bits(self) -> u64 {
+        self.0
+    }
+
     /// Whether this is [`Type::NONE`].
     pub const fn is_none(self) -> bool {
         self.0 == 0

@@ -105,7 +105,7 @@ pub(crate) struct Context<'a> {
     depth: u32,
 }
 
-type Values = SmallVec<[Value; 4]>;
+type Values = SmallVec<[Value; 8]>;
 
 impl<'a> Context<'a> {
     pub fn new(subtarget: &'a Subtarget, query: &'a Query) -> Context<'a> {
@@ -147,7 +147,8 @@ impl<'a> Context<'a> {
         let table = self.subtarget.table();
         let code = table.code(unit)?;
         let Body::Expression(body) = &code.body else { return Err(outside_expansion()) };
-        let mut locals = self.bind_parameters(host, code, SmallVec::new())?;
+        let mut locals = Values::new();
+ self.bind_parameters(host, code, &mut locals)?;
         self.evaluate(host, body, &mut locals).map_err(|stop| stop.at(|| table.location(unit.body)))
     }
 
@@ -157,44 +158,74 @@ impl<'a> Context<'a> {
     }
 
     /// Calls a definition or expansion.
-    pub fn call(self, host: &mut dyn Host, id: MacroId, arguments: Values) -> Evaluated {
+    pub fn call(self, host: &mut dyn Host, id: MacroId, mut arguments: Values) -> Evaluated {
+        self.call_with(host, id, &mut arguments)
+    }
+
+    fn call_with(self, host: &mut dyn Host, id: MacroId, locals: &mut Values) -> Evaluated {
         let table = self.subtarget.table();
         let (code, callee) = (table.macro_code(id)?, self.deeper()?);
-        let mut locals = callee.bind_parameters(host, code, arguments)?;
+        callee.bind_parameters(host, code, locals)?;
         let result = match &code.body {
-            Body::Expression(body) => callee.evaluate(host, body, &mut locals),
-            Body::Expansion(pattern, lines) => host.expansion(callee, id, pattern.as_ref(), lines, &mut locals),
+            Body::Expression(body) => callee.evaluate(host, body, locals),
+            Body::Expansion(pattern, lines) => host.expansion(callee, id, pattern.as_ref(), lines, locals),
         };
+        if let (Ok(value), true) = (&result, code.parameters.is_empty() && table.ignores_instruction(code)) {
+            _ = self.subtarget.constants[id.as_u32() as usize].set(value.clone());
+        }
         // A definition with parameters is mostly at fault for what it was given, so its caller takes the blame.
         if code.parameters.is_empty() { result.map_err(|stop| stop.at(|| table.macro_location(id))) } else { result }
     }
 
-    pub(super) fn bind_parameters(self, host: &mut dyn Host, code: &Code, mut locals: Values) -> Result<Values, Stop> {
-        let given = locals.len();
-        locals.resize(code.local_count, Value::Nothing);
+    pub(super) fn bind_parameters(self, host: &mut dyn Host, code: &Code, locals: &mut Values) -> Result<(), Stop> {
+ let given = locals.len();
+ locals.reserve(code.local_count.saturating_sub(given));
+ (given..code.local_count).for_each(|_| locals.push(Value::Nothing));
         for (local, default) in code.parameters.iter().enumerate().skip(given) {
             let default = default.as_ref().ok_or_else(|| Stop::mistake("too few arguments"))?;
-            locals[local] = self.evaluate(host, default, &mut locals)?;
-        }
-        Ok(locals)
+            locals[local] = self.evaluate(host, default, locals)?;
+ }
+ Ok(())
     }
 
     pub fn evaluate_all(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value]) -> Result<Values, Stop> {
-        let mut values = Values::with_capacity(exprs.len());
-        for expr in exprs {
-            values.push(self.evaluate(host, expr, locals)?);
-        }
-        Ok(values)
+        let mut values = Values::new();
+        self.evaluate_into(host, exprs, locals, &mut values).map(|()| values)
     }
 
+    #[inline]
+    fn evaluate_into(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value], values: &mut Values) -> Result<(), Stop> {
+        exprs.iter().try_for_each(|expr| self.evaluate(host, expr, locals).map(|value| values.push(value)))
+    }
+
+    /// Calls `call` on the values of `exprs`. Most calls have at most one, which is lent where it lies.
+    #[inline]
+    fn with_arguments(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value], call: impl FnOnce(&mut dyn Host, &[Value]) -> Evaluated) -> Evaluated {
+        let mut values = Values::new();
+        let arguments = match exprs {
+            [Expr::Literal(value)] => std::slice::from_ref(value),
+            &[Expr::Local(local)] => &locals[local..=local],
+            _ => self.evaluate_into(host, exprs, locals, &mut values).map(|()| &values)?,
+        };
+        call(host, arguments)
+    }
+
+    #[inline]
     pub fn evaluate(self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
+        match expr {
+            Expr::Literal(value) => Ok(value.clone()),
+            Expr::Local(local) => Ok(locals[*local].clone()),
+            _ => self.evaluate_compound(host, expr, locals),
+        }
+    }
+
+    fn evaluate_compound(self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
         let mut value_of = |expr: &Expr| self.evaluate(host, expr, locals);
         Ok(match expr {
-            Expr::Literal(value) => value.clone(),
+            Expr::Literal(_) | Expr::Local(_) => value_of(expr)?,
             Expr::Pointers { shape, address_space } => {
                 shape.with_element(self.subtarget.pointer(*address_space)).into()
             }
-            Expr::Local(local) => locals[*local].clone(),
             Expr::Feature(feature) => self.subtarget.features[*feature].into(),
             Expr::List(entries) => Value::List(entries.iter().map(value_of).collect::<Result<_, _>>()?),
             Expr::Not(operand) => (!value_of(operand)?.is_true()?).into(),
@@ -209,16 +240,18 @@ impl<'a> Context<'a> {
             }
             Expr::AnyOf(entry, parts) => self.any_of(host, *entry, parts, locals)?,
             Expr::Function(function, arguments) => {
-                let arguments = self.evaluate_all(host, arguments, locals)?;
-                self.apply(host, *function, &arguments)?
+                return self.with_arguments(host, arguments, locals, |host, values| self.apply(host, *function, values));
             }
             Expr::Primitive(primitive, arguments) => {
-                let arguments = self.evaluate_all(host, arguments, locals)?;
-                host.primitive(self, *primitive, &arguments)?
+                return self.with_arguments(host, arguments, locals, |host, values| host.primitive(self, *primitive, values));
             }
             Expr::Macro(id, arguments) => {
-                let arguments = self.evaluate_all(host, arguments, locals)?;
-                self.call(host, *id, arguments)?
+                if let Some(value) = self.subtarget.constants[id.as_u32() as usize].get() {
+                    return Ok(value.clone());
+                }
+                let mut values = Values::new();
+                self.evaluate_into(host, arguments, locals, &mut values)?;
+                return self.call_with(host, *id, &mut values);
             }
             Expr::Action { condition: Some(condition), .. } if !value_of(condition)?.is_true()? => false.into(),
             Expr::Action { name, argument, .. } => self.action(host, *name, argument.as_ref(), locals)?.into(),

@@ -1,6 +1,7 @@
 //! The question that the legalizer puts to a table, and the answer.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use strum::EnumCount;
@@ -48,7 +49,7 @@ impl From<&MemOperand> for Access {
 }
 
 /// Everything about an instruction that a rule may depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Query {
     /// The opcode.
     pub opcode: Opcode,
@@ -64,8 +65,27 @@ pub struct Query {
     pub immediate: i64,
 }
 
+/// Every instruction is looked up by this, so the fields are folded into two words first.
+impl Hash for Query {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let [first, second, third] = self.types.map(Type::to_bits);
+        let small = [
+            self.rules.0 as u8,
+            (self.rules.0 >> 8) as u8,
+            self.predicate.map_or(0, |it| it as u8),
+            self.access.log2_align_bytes,
+        ];
+        hasher.write_u64(first ^ second.rotate_left(10) ^ third.rotate_left(50));
+        hasher.write_u64(
+            self.access.ty.to_bits() ^ u64::from(u32::from_le_bytes(small)) << 32 ^ (self.immediate as u64) << 12,
+        );
+    }
+}
+
 impl Query {
     /// The query for an instruction with no memory operand, predicate or immediate.
+    #[inline]
     pub fn new(opcode: Opcode, types: &[Type]) -> Query {
         let types = std::array::from_fn(|index| types.get(index).copied().unwrap_or_default());
         Query { opcode, rules: RuleSet::of(opcode), predicate: None, types, access: Access::default(), immediate: 0 }

@@ -1,6 +1,6 @@
 //! A table with its CPU, features and options fixed.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::eval::{Context, NoHost};
 use super::syntax::Body;
@@ -56,6 +56,8 @@ pub struct Subtarget {
     table: Arc<Table>,
     options: TargetOptions,
     pub(super) features: Vec<bool>,
+ /// The value of each definition that depends on no instruction, once it is known.
+ pub(super) constants: Vec<OnceLock<Value>>,
     pointer_bits: Vec<(u32, u32)>,
     settings: Settings,
 }
@@ -81,7 +83,8 @@ impl Subtarget {
             return Err(unknown(&table, "option", name, &table.options));
         }
 
-        let mut subtarget = Subtarget { table: table.clone(), options, features, pointer_bits: Vec::new(), settings };
+        let constants = vec![OnceLock::new(); table.macros.len()];
+ let mut subtarget = Subtarget { table: table.clone(), options, features, constants, pointer_bits: Vec::new(), settings };
         for (space, unit) in &table.pointers {
             let bits = subtarget.constant(unit, width)?;
             subtarget.pointer_bits.push((*space, bits));

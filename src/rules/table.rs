@@ -82,10 +82,9 @@ impl<T: Copy> Patterns<T> {
 
 /// Whether `text` matches a pattern in which `*` stands for any text.
 pub(super) fn matches(pattern: &str, text: &str) -> bool {
-    match pattern.split_once('*') {
-        None => pattern == text,
-        Some((prefix, rest)) => text.starts_with(prefix) && (rest.is_empty() || WildMatch::new(pattern).matches(text)),
-    }
+    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some(text) = text.strip_prefix(prefix) else { return false };
+    if rest.contains('*') { WildMatch::new(&pattern[prefix.len()..]).matches(text) } else { text.ends_with(rest) }
 }
 
 /// The rules of one target.
@@ -288,6 +287,12 @@ impl Table {
             Ok(parser.finish(parameters, body))
         });
         code.map_err(|message| TableError::new(&self.files[unit.body.file].path, parser.line, message))
+    }
+
+    /// Whether code that has run gives the same for every instruction of a subtarget.
+    pub(super) fn ignores_instruction(&self, code: &Code) -> bool {
+        let ignores = |&id: &MacroId| self.macro_code(id).is_ok_and(|callee| self.ignores_instruction(callee));
+        !code.reads_instruction && *code.callees_ignore_instruction.get_or_init(|| code.calls.iter().all(ignores))
     }
 
     pub(crate) fn macro_code(&self, id: MacroId) -> Result<&Code, &TableError> {

@@ -7,7 +7,8 @@ use super::reductions::combining_opcode;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::*;
-use crate::mir::{Operand, Traits, VReg};
+use crate::legalize::glue::Parts;
+use crate::mir::{Flags, Operand, Traits, VReg};
 
 impl Builder<'_> {
     pub(super) fn fewer_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
@@ -31,19 +32,21 @@ impl Builder<'_> {
     /// Flags hold lane by lane. But small lanes come to share a word again, where one that is poison would spoil all.
     fn in_groups_of_lanes(&mut self, op: &Op, total: u32, lanes: u32) -> Results {
         let shares_words = op.results.iter().any(|ty| !ty.element_bits().is_multiple_of(self.word().bits()));
-        let mut parts = vec![Vec::with_capacity(total.div_ceil(lanes) as usize); op.results.len()];
+        let flags = if shares_words { op.flags - Flags::POISON } else { op.flags };
+        // No lane-wise opcode has more than two results.
+        let mut parts = [Parts::new(), Parts::new()];
         for first in (0..total).step_by(lanes as usize) {
             let count = lanes.min(total - first);
-            let mut piece = if shares_words { op.without_promises() } else { op.clone() };
-            piece.results.iter_mut().for_each(|ty| *ty = ty.with_lanes(count));
-            for reg in piece.operands.iter_mut().filter_map(Operand::reg_mut) {
-                if self.ty(*reg).is_vector() {
-                    *reg = self.lanes_of(*reg, first, count);
-                }
-            }
-            parts.iter_mut().zip(self.emit(piece)).for_each(|(parts, result)| parts.push(result));
+            let group = |operand: &Operand| match *operand {
+                Operand::Reg(reg) if self.ty(reg).is_vector() => self.lanes_of(reg, first, count).into(),
+                other => other,
+            };
+            let mut piece = Op::new(op.opcode, &[], op.operands.iter().map(group));
+            piece.flags = flags;
+            op.results.iter().for_each(|ty| piece.results.push(ty.with_lanes(count)));
+            parts.iter_mut().zip(&self.emit(piece)).for_each(|(parts, &result)| parts.push(result));
         }
-        op.results.iter().zip(parts).map(|(&ty, parts)| self.pack(ty, &parts)).collect()
+        op.results.iter().zip(&parts).map(|(&ty, parts)| self.pack(ty, parts)).collect()
     }
 
     pub(super) fn more_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {

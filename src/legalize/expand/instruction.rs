@@ -139,10 +139,13 @@ impl Expander<'_, '_> {
         let mut op = self.bare_operation(&opcode)?;
         let mut values = SmallVec::<[Value; 4]>::new();
         for operand in &instruction.operands {
-            flatten(context.evaluate(self, operand, locals)?, &mut values);
+            match context.evaluate(self, operand, locals)? {
+ list @ Value::List(_) => flatten(list, &mut values),
+ value => values.push(value),
+ }
         }
-        for memory in &context.evaluate_all(self, &instruction.memory, locals)? {
-            for entry in memory.entries() {
+        for memory in &instruction.memory {
+ for entry in context.evaluate(self, memory, locals)?.entries() {
                 let Value::Memory(memory) = entry else { return Err(entry.expected("a memory operand")) };
                 op.memory.push(**memory);
             }

@@ -31,11 +31,12 @@ impl Expander<'_, '_> {
                 Ok(self.builder.insert(whole, part, arguments[2].count()?).into())
             }
             Mem | Ordering | MemPart | Access => self.memory_operands(primitive, arguments),
-            Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | Header | CallingConvention => {
+            Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
             CopyTo | ImplicitUse | ImplicitDef => self.physical_register(primitive, arguments),
-            Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
+            Header => self.header_value(&arguments[0]),
+ Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
             _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
         }
     }
@@ -152,7 +153,7 @@ impl Expander<'_, '_> {
             Primitive::HasAttribute => module.attribute(&function.name, arguments[0].text()?).is_some().into(),
             Primitive::Attribute => module.attribute(&function.name, arguments[0].text()?).unwrap_or_default().into(),
             Primitive::ModuleFlag => module.module_flag(arguments[0].text()?).unwrap_or_default().into(),
-            Primitive::Header => (&*function.header.get(arguments[0].text()?).unwrap_or_default()).into(),
+            
             _ => module.calling_convention(&function.name).into(),
         })
     }
@@ -161,6 +162,16 @@ impl Expander<'_, '_> {
     fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
         let (builder, position) = (&*self.builder, position.count()? as usize);
         Ok(builder.source_if_same(self.op).and_then(|source| builder.function.defs(source).get(position)?.reg()))
+    }
+
+    fn header_value(&mut self, key: &Value) -> Evaluated {
+        let (key, known) = (key.text()?, &mut self.builder.state.header_values);
+        if let Some((_, value)) = known.iter().find(|(known, _)| **known == *key) {
+            return Ok(value.clone());
+        }
+        let value = Value::from(&*self.builder.function.header.get(key).unwrap_or_default());
+        known.push((key.into(), value.clone()));
+        Ok(value)
     }
 
     fn call_hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {

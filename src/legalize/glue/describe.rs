@@ -3,7 +3,6 @@
 use smallvec::smallvec;
 
 use super::Parts;
-use crate::legalize::builder::Status;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, Int, Operand, Traits, Type, VReg};
@@ -33,12 +32,8 @@ impl Builder<'_> {
 
     /// A symbolic value without register operands, of which a block needs only one.
     fn shared(&mut self, op: &Op) -> VReg {
-        let inst = self.find_available(op).unwrap_or_else(|| {
-            let inst = self.create_from(op);
-            self.offer(inst);
-            inst
-        });
-        self.results_of(inst)[0]
+        let inst = self.find_or_create(op, |_, _| {});
+        self.result_of(inst)
     }
 
     /// The results of `op` as symbolic values, if it is glue.
@@ -63,31 +58,33 @@ impl Builder<'_> {
         }])
     }
 
-    /// What takes the place of an artifact of the input, unless it stays or is left to the table.
-    pub(in crate::legalize) fn fold_input_artifact(&mut self, inst: Inst, is_legal: bool) -> Option<Results> {
-        let is_glue = |reg: VReg| {
-            self.glue(reg)
+    /// Whether an artifact of the input might fold away, or into something better, if its operands are looked through.
+    pub(in crate::legalize) fn may_fold(&self, inst: Inst) -> bool {
+        let is_glue = |operand: &Operand| {
+            let made_by = operand.reg().and_then(|reg| self.glue(reg));
+            made_by
                 .is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT) || matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF))
         };
-        let operands = || self.function.uses(inst).iter().filter_map(Operand::reg);
-        let is_real = !operands().any(|reg| self.is_symbolic(reg));
-        // A legal insertion is one instruction, which only the parts of its first operand can beat.
-        let telling = if self.function.insts[inst].opcode == G_INSERT { 1 } else { usize::MAX };
-        if is_legal && !operands().take(telling).any(is_glue) || self.only_respells(inst) {
-            return None;
-        }
-        let op = Op::of(self.function, inst);
-        let mut results = self.describe_glue(&op)?;
-        if is_legal && is_real {
-            // It was in order as it stood, so whatever it has become keeps its place.
-            for position in 0..results.len() {
-                if self.function.defs(inst)[position].reg().is_none_or(|reg| self.state.regs[reg].is_used) {
-                    let real = self.realize(results[position]);
-                    results[position] = Some(real).filter(|&real| self.status(real) != Status::Failed)?;
-                }
+        let operands = self.function.uses(inst);
+        match self.function.insts[inst].opcode {
+            // Parts that stand together in one instruction are beaten only by the value that they were all cut from.
+            G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => {
+                operands.iter().all(is_glue) && self.leading_run(&self.parts_of(inst)).1 == operands.len()
             }
+            G_BUILD_VECTOR_TRUNC => false,
+            _ => is_glue(&operands[0]),
         }
-        Some(results)
+    }
+
+    /// Whether a new artifact reads glue that it would have been folded with, had that been symbolic.
+    pub(in crate::legalize) fn is_loose(&self, inst: Inst) -> bool {
+        let (&[Operand::Reg(source)], opcode) = (self.function.uses(inst), self.function.insts[inst].opcode) else {
+            return false;
+        };
+        let made_by = self.function.def(source).map(|def| self.function.insts[def].opcode);
+        let converts = opcode.is(Traits::LANEWISE) || self.ty(source).is_vector() && opcode == G_UNMERGE_VALUES;
+        converts && matches!(made_by, Some(G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_CONSTANT | G_IMPLICIT_DEF))
+ || opcode == G_BITCAST && matches!(made_by, Some(G_MERGE_VALUES | G_BITCAST | G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT))
     }
 
     /// Whether it is a cast such as `f32` to `i32`, which only newer LLVM tells apart and then needs.

@@ -110,7 +110,7 @@ impl Builder<'_> {
             if !self.is_symbolic(amount)
                 && let Some(upper) = self.find_available(&Op::new(G_LSHR, &[ty], [word, amount]))
             {
-                return self.lshr(self.results_of(upper)[0], bits - half);
+                return self.lshr(self.result_of(upper), bits - half);
             }
         }
         self.lshr(word, bits)

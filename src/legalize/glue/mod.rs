@@ -28,7 +28,7 @@ use crate::mir::{Inst, Opcode, Operand, Traits, Type, VReg};
 /// How many artifacts may be built on each other before tracing stops. It bounds the recursion over them.
 const MAX_GLUE_DEPTH: u8 = 24;
 
-type Parts = SmallVec<[VReg; 8]>;
+pub(super) type Parts = SmallVec<[VReg; 16]>;
 
 /// A run of a value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,8 @@ struct Span {
 
 impl Builder<'_> {
     /// The instruction that defines a value, unless tracing stops there.
-    fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
+    #[inline]
+ fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
         let def =
             self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
         Some((def, self.function.insts[def].opcode)).filter(|_| self.state.insts[def].glue_depth <= 2 * MAX_GLUE_DEPTH)
@@ -55,7 +56,9 @@ impl Builder<'_> {
     }
 
     fn parts_of(&self, inst: Inst) -> Parts {
-        self.function.uses(inst).iter().filter_map(Operand::reg).collect()
+        let mut parts = Parts::with_capacity(self.function.uses(inst).len());
+ self.function.uses(inst).iter().filter_map(Operand::reg).for_each(|part| parts.push(part));
+ parts
     }
 
     fn is_symbolic(&self, value: VReg) -> bool {
@@ -80,17 +83,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn glue_depth(&self, inst: Inst) -> u8 {
-        if !self.function.insts[inst].opcode.is(Traits::ARTIFACT) {
-            return 0;
-        }
-        let depth = |reg: VReg| self.glue(reg).map_or(0, |(def, _)| self.state.insts[def].glue_depth);
+        
+        let depth = |reg: VReg| {
+            let depth = self.function.def(reg).map_or(0, |def| self.state.insts[def].glue_depth);
+            if depth > 2 * MAX_GLUE_DEPTH || depth > 0 && self.state.regs[reg].is_opaque { 0 } else { depth }
+        };
         self.function.uses(inst).iter().filter_map(Operand::reg).map(depth).max().unwrap_or(0) + 1
     }
 
     /// Makes a symbolic value.
     fn symbolic(&mut self, op: &Op) -> VReg {
         let inst = self.create_from(op);
-        let value = self.results_of(inst)[0];
+        let value = self.result_of(inst);
         if self.state.insts[inst].glue_depth == MAX_GLUE_DEPTH { self.flatten(value) } else { value }
     }
 

@@ -35,21 +35,11 @@ impl Builder<'_> {
         // The value is made in its own block, which dominates every use.
         let real = self.with_origin(self.origin_of(def), |builder| builder.materialize(value, def));
         if real != value {
-            self.state.may_fold_more |= self.is_surprising(def, real);
+            
             self.state.regs[value].stand_in = real.into();
             self.hand_on_name(value, real);
         }
         real
-    }
-
-    /// Whether the real form of a symbolic instruction is glue that folds where the symbolic one did not.
-    fn is_surprising(&self, symbolic: Inst, real: VReg) -> bool {
-        let is_fixed = |&part: &VReg| matches!(self.glue(part), Some((_, G_CONSTANT | G_IMPLICIT_DEF)));
-        match (self.function.insts[symbolic].opcode, self.glue(real)) {
-            (G_ZEXT | G_SEXT | PACK, Some((_, G_TRUNC))) => true,
-            (PACK | SLICE, Some((def, G_MERGE_VALUES))) => self.parts_of(def).iter().all(is_fixed),
-            _ => false,
-        }
     }
 
     fn materialize(&mut self, value: VReg, def: Inst) -> VReg {
@@ -145,6 +135,13 @@ impl Builder<'_> {
         if self.ty(value) == ty {
             return Some(self.realize(value));
         }
+        if self.glue(value).is_some_and(|(_, opcode)| opcode == G_CONSTANT)
+            && ty.is_scalar()
+            && self.is_legal(G_CONSTANT, &[ty])
+        {
+            let constant = self.cast(value, ty);
+            return Some(self.realize(constant));
+        }
         let opcode = conversion(self.ty(value), ty).filter(|&opcode| self.is_legal(opcode, &[ty, self.ty(value)]))?;
         Some(self.artifact(opcode, ty, &[value]))
     }
@@ -152,7 +149,7 @@ impl Builder<'_> {
     /// Makes a symbolic value by one legal instruction, if there is one.
     fn make_directly(&mut self, def: Inst) -> Option<VReg> {
         if self.function.insts[def].opcode == SLICE {
-            return self.extract_directly(self.span_of(def), self.ty(self.results_of(def)[0]));
+            return self.extract_directly(self.span_of(def), self.ty(self.result_of(def)));
         }
         self.as_one_instruction(def).map(|op| self.commit_legal(op)[0])
     }
@@ -225,11 +222,14 @@ impl Builder<'_> {
     /// An extension of what is only the low end of a register, done by a mask or `G_SEXT_INREG` on that register.
     fn extend_in_place(&mut self, def: Inst) -> Option<VReg> {
         let opcode = Some(self.function.insts[def].opcode).filter(|opcode| matches!(opcode, G_ZEXT | G_SEXT))?;
-        let (source, ty) = (self.operand(def, 0), self.ty(self.results_of(def)[0]));
+        let (source, ty) = (self.operand(def, 0), self.ty(self.result_of(def)));
         let (source_def, made_by) = self.glue(source)?;
         let narrowed = self.function.uses(source_def).first().and_then(Operand::reg).map(|reg| self.ty(reg));
         let comes_from = |wide: Type| made_by != PACK && narrowed == Some(wide);
-        let is_narrowed = matches!(made_by, SLICE | PACK | G_TRUNC);
+        let is_narrowed = matches!(made_by, SLICE | PACK | G_TRUNC)
+            || matches!(made_by, G_ZEXT | G_SEXT)
+                && self.is_symbolic(source)
+                && self.bits(source) < self.working_type(ty).bits();
         let is_cheap = match ty.is_vector() {
             true => {
                 made_by == G_TRUNC

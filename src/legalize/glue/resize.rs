@@ -48,7 +48,7 @@ impl Builder<'_> {
 
     /// A concatenation of truncated vectors that no register holds, as one truncation of their concatenation.
     fn as_one_truncation(&mut self, pack: Inst) -> Option<VReg> {
-        let ty = self.ty(self.results_of(pack)[0]);
+        let ty = self.ty(self.result_of(pack));
         let source = |&part: &VReg| match self.glue(part)? {
             (def, G_TRUNC)
                 if self.is_symbolic(part) && self.ty(part).is_vector() && self.ty(part).element() == ty.element() =>
@@ -68,7 +68,7 @@ impl Builder<'_> {
 
     /// Whether this extension would bring back the very bits that a truncation dropped.
     fn undoes_truncation(&self, extension: Opcode, truncation: Inst) -> bool {
-        let (wide, narrow) = (self.operand(truncation, 0), self.results_of(truncation)[0]);
+        let (wide, narrow) = (self.operand(truncation, 0), self.result_of(truncation));
         let dropped = self.ty(wide).element_bits() - self.ty(narrow).element_bits();
         if extension == G_SEXT { self.sign_bits(wide) > dropped } else { self.leading_zeros(wide) >= dropped }
     }

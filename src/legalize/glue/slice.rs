@@ -20,7 +20,17 @@ enum Traced {
 impl Builder<'_> {
     /// The bits of `value` from `offset` on, as a `ty`. Bits past the end of `value` are undefined.
     pub fn slice(&mut self, value: VReg, offset: u32, ty: Type) -> VReg {
-        self.slice_span(Span { of: value, offset, length: ty.bits() }, ty)
+        self.whole_part(value, offset, ty).unwrap_or_else(|| self.slice_span(Span { of: value, offset, length: ty.bits() }, ty))
+    }
+
+    /// The most common slice by far: exactly one of the equal parts that a value was put together from.
+    #[inline]
+    fn whole_part(&self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
+        let (def, opcode) = self.glue(value)?;
+        let has_equal_parts = matches!(opcode, G_BUILD_VECTOR | G_MERGE_VALUES)
+            || opcode == PACK && self.function.insts[def].flags.contains(super::pack::EQUAL_PARTS);
+        let position = (has_equal_parts && offset.is_multiple_of(ty.bits())).then(|| offset / ty.bits())?;
+        self.function.uses(def).get(position as usize)?.reg().filter(|&part| self.ty(part) == ty)
     }
 
     /// The same bits as another type.

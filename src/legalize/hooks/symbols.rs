@@ -65,6 +65,7 @@ pub(super) fn allocate(builder: &mut Builder, _: &Op, values: &[Value]) -> Resul
         Some((offset as u32, u32::try_from(end).ok()?))
     };
     let (offset, end) = place().ok_or_else(|| Stop::refuse("the variable does not fit in its segment"))?;
+    builder.state.header_values.clear();
     builder.function.header.set(key.text()?, end);
     builder.state.allocations.insert(name.text()?.to_owned(), offset);
     Ok(offset.into())
@@ -101,6 +102,7 @@ pub(super) fn pool_constant(builder: &mut Builder, _: &Op, values: &[Value]) -> 
 /// `setHeader("dotted.key", value)`
 pub(super) fn set_header(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [key, value] = arguments(values)?;
+    builder.state.header_values.clear();
     builder.function.header.set(key.text()?, value);
     Ok(Value::Nothing)
 }

@@ -17,7 +17,8 @@ impl<'a> Reader<'a> {
         if !outline::trim(indicator).starts_with('|') {
             self.report(indicator.trim_ascii_start(), "expected `|` after `body:`");
         }
-        self.function.reserve(self.rest.len() / BYTES_PER_INSTRUCTION);
+        // Twice over, since legalizing adds about as many again, and room that is never touched costs nothing.
+ self.function.reserve(2 * self.rest.len() / BYTES_PER_INSTRUCTION);
         while self.key_goes_on()
             && let Some(line) = self.next_line()
         {

@@ -38,6 +38,14 @@ functions! {
     }
 }
 
+impl Function {
+    /// Whether its value follows from its arguments and the subtarget, with no type index among them.
+    pub fn is_arithmetic(self) -> bool {
+        use Function::*;
+        matches!(self, Scalar | Log2 | IsPow2 | NextPow2 | Ones | Length | Triple | Option | Number | Min | Max | RoundUp | Matches | Fields | Range | SplatBits | Sublist)
+    }
+}
+
 functions! {
     /// A function that needs an instruction to rewrite, so that only expansions may call it.
     Primitive {

@@ -5,7 +5,7 @@ mod expression;
 mod statement;
 mod token;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use builtin::{ActionName, Function, Primitive};
 pub use expression::Parser;
@@ -146,4 +146,7 @@ pub struct Code {
     pub body: Body,
     /// The definitions and expansions that it names.
     pub calls: Vec<MacroId>,
+ /// Whether its own text may depend on the instruction or its function.
+ pub reads_instruction: bool,
+ pub callees_ignore_instruction: OnceLock<bool>,
 }
