@@ -16,7 +16,7 @@ use super::reuse::Available;
 use super::steps::{DecisionId, Decisions, StepData};
 use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
-use crate::rules::{Value, Action, Query, Stop, Subtarget};
+use crate::rules::{Action, Query, Stop, Subtarget, Value};
 
 /// How deep steps may nest. Real chains stay under 30.
 const MAX_NESTING: u32 = 96;
@@ -79,8 +79,8 @@ pub(super) struct State {
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
     pub has_bundles: bool,
- /// What expansions have read from the header, by key.
- pub header_values: Vec<(Arc<str>, Value)>,
+    /// What expansions have read from the header, by key.
+    pub header_values: Vec<(Arc<str>, Value)>,
     /// Whether a new artifact reads glue that another pass might fold it with.
     pub has_loose_glue: bool,
     /// Whether the pass is only tidying up, so that the table need not be asked about the input.
@@ -364,7 +364,13 @@ impl<'a> Builder<'a> {
         self.adopt(inst, op.opcode)
     }
 
-    pub(super) fn create(&mut self, mut data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+    pub(super) fn create(
+        &mut self,
+        mut data: InstData,
+        defs: &[Operand],
+        uses: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
         (data.line, data.trailer) = (self.origin.line, self.origin.trailer);
         let inst = self.function.create_inst(data, defs, uses, memory);
         self.adopt(inst, data.opcode)
@@ -380,7 +386,7 @@ impl<'a> Builder<'a> {
 
     /// Puts an instruction at the end of the current block, as far as phis come first and terminators last.
     #[inline]
- pub(super) fn place(&mut self, inst: Inst) {
+    pub(super) fn place(&mut self, inst: Inst) {
         let state = &mut self.state.insts[inst];
         (state.status, state.block) = (Status::Placed, self.origin.block.into());
         let (insts, list) = (&self.function.insts, &mut self.function.blocks[self.origin.block].insts);
@@ -394,13 +400,13 @@ impl<'a> Builder<'a> {
     }
 
     #[inline]
- pub(super) fn status(&self, reg: VReg) -> Status {
+    pub(super) fn status(&self, reg: VReg) -> Status {
         self.function.def(reg).map_or(Status::Placed, |def| self.state.insts[def].status)
     }
 
     /// The instruction that defines a register, if it has been visited and could be legalized.
     #[inline]
- pub fn definition(&self, reg: VReg) -> Option<Inst> {
+    pub fn definition(&self, reg: VReg) -> Option<Inst> {
         self.function.def(reg).filter(|&def| matches!(self.state.insts[def].status, Status::Placed | Status::Symbolic))
     }
 }

@@ -7,10 +7,7 @@ use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, 
 
 const MAX_TIDYING_PASSES: usize = 4;
 
-
-
 impl Builder<'_> {
-    
     pub(super) fn run(mut self) -> Result<(), Refusal> {
         let order = reverse_post_order(self.function);
         self.sweep(&order);

@@ -33,9 +33,10 @@ pub struct Op {
 impl Op {
     /// An operation with no flags and no memory operands.
     #[inline]
- pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
+    pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
         let (name, flags) = (Text::EMPTY, Flags::empty());
-        let mut op = Op { opcode, name, flags, results: SmallVec::new(), operands: SmallVec::new(), memory: Vec::new() };
+        let mut op =
+            Op { opcode, name, flags, results: SmallVec::new(), operands: SmallVec::new(), memory: Vec::new() };
         // Pushing is much faster than `SmallVec`'s ways to take several at once.
         results.iter().for_each(|&ty| op.results.push(ty));
         operands.into_iter().for_each(|operand| op.operands.push(operand.into()));

@@ -43,7 +43,7 @@ struct Key<'a> {
     name: &'a str,
     flags: Flags,
     /// The first type, the last, and how many there are.
- results: (Type, Type, usize),
+    results: (Type, Type, usize),
     operands: &'a [Operand],
 }
 
@@ -71,10 +71,18 @@ impl Builder<'_> {
     #[inline]
     fn look_up(&self, op: &Op) -> Result<Inst, Option<(u64, Scope)>> {
         let name = if op.name.is_empty() { "" } else { self.function.text(op.name) };
-        let (Some(&first_result), Some(&last_result), true) = (op.results.first(), op.results.last(), op.memory.is_empty()) else {
+        let (Some(&first_result), Some(&last_result), true) =
+            (op.results.first(), op.results.last(), op.memory.is_empty())
+        else {
             return Err(None);
         };
-        let key = Key { opcode: op.opcode, name, flags: op.flags, results: (first_result, last_result, op.results.len()), operands: &op.operands };
+        let key = Key {
+            opcode: op.opcode,
+            name,
+            flags: op.flags,
+            results: (first_result, last_result, op.results.len()),
+            operands: &op.operands,
+        };
         let (hash, scope) = self.locate(&key).ok_or(None)?;
         self.find(&key, hash, scope).ok_or(Some((hash, scope)))
     }
@@ -113,7 +121,7 @@ impl Builder<'_> {
 
     /// The hash and scope of a key, if it may be reused at all.
     #[inline]
- fn locate(&self, key: &Key) -> Option<(u64, Scope)> {
+    fn locate(&self, key: &Key) -> Option<(u64, Scope)> {
         if key.opcode.is(Traits::EFFECT | Traits::UNIQUE | Traits::MEMORY) && !key.flags.contains(Flags::PURE) {
             return None;
         }

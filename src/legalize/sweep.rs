@@ -12,7 +12,7 @@ impl Builder<'_> {
     pub(super) fn sweep(&mut self, order: &[Block]) {
         let (function, state) = (&mut *self.function, &mut *self.state);
         // Growing only, by way of the last register.
- function.vregs.last().into_iter().for_each(|(last, _)| state.regs[last].is_swept = false);
+        function.vregs.last().into_iter().for_each(|(last, _)| state.regs[last].is_swept = false);
         for (reg, data) in state.regs.values_mut().zip(function.vregs.values()) {
             (reg.is_used, reg.is_swept) = (data.pinned, false);
         }
@@ -22,10 +22,10 @@ impl Builder<'_> {
             state.has_bundles |= data.flags.contains(Flags::BUNDLED);
             let mut is_live = false;
             for reg in defs.iter().filter_map(Operand::reg) {
- let known = &mut state.regs[reg];
- is_live |= known.is_used;
- known.is_swept = true;
- }
+                let known = &mut state.regs[reg];
+                is_live |= known.is_used;
+                known.is_swept = true;
+            }
             if is_live || is_root(function, inst) {
                 mark_operands(state, uses, !data.opcode.is_phi());
             } else if !data.opcode.is(Traits::DEBUG) {
@@ -53,7 +53,8 @@ impl Builder<'_> {
 /// one of several definitions, since only the last is known as the register's definition.
 fn is_root(function: &Function, inst: Inst) -> bool {
     let is_shared = |def: &Operand| def.reg().is_some_and(|reg| function.def(reg) != Some(inst));
-    (function.has_effect(inst) || function.defs(inst).iter().any(is_shared)) && !function.insts[inst].opcode.is(Traits::DEBUG)
+    (function.has_effect(inst) || function.defs(inst).iter().any(is_shared))
+        && !function.insts[inst].opcode.is(Traits::DEBUG)
 }
 
 /// `must_follow` says that the instruction needs its operands' definitions to have been visited.

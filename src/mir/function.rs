@@ -146,7 +146,7 @@ impl Function {
 
     /// Makes a register with no name, class or definition.
     #[inline]
- pub fn create_vreg(&mut self, ty: Type) -> VReg {
+    pub fn create_vreg(&mut self, ty: Type) -> VReg {
         let (class, name, def) = (Text::EMPTY, Text::EMPTY, None.into());
         self.vregs.push(VRegData { ty, spelling: Spelling::Scalar, class, name, number: None, pinned: false, def })
     }
@@ -164,7 +164,13 @@ impl Function {
 
     /// Makes an instruction that defines new registers of these types, and nothing else.
     #[inline]
-    pub fn create_inst_with_results(&mut self, data: InstData, results: &[Type], uses: &[Operand], memory: &[MemOperand]) -> Inst {
+    pub fn create_inst_with_results(
+        &mut self,
+        data: InstData,
+        results: &[Type],
+        uses: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
         for &ty in results {
             let reg = self.create_vreg(ty);
             self.vregs[reg].def = self.insts.next_key().into();
@@ -193,44 +199,44 @@ impl Function {
 
     /// All operands, results first.
     #[inline]
- pub fn operands(&self, inst: Inst) -> &[Operand] {
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
         &self.operands[self.insts[inst].operands.range()]
     }
 
     /// The operands before the `=`.
     #[inline]
- pub fn defs(&self, inst: Inst) -> &[Operand] {
+    pub fn defs(&self, inst: Inst) -> &[Operand] {
         self.defs_and_uses(inst).0
     }
 
     /// The operands after the opcode. Those marked [`RegMarks::DEF`] are written, not read.
     #[inline]
- pub fn uses(&self, inst: Inst) -> &[Operand] {
+    pub fn uses(&self, inst: Inst) -> &[Operand] {
         self.defs_and_uses(inst).1
     }
 
     /// The operands after the opcode, to be replaced.
     #[inline]
- pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
+    pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
         let data = &self.insts[inst];
         &mut self.operands[data.operands.range()][data.def_count.into()..]
     }
 
     /// The memory operands.
     #[inline]
- pub fn memory(&self, inst: Inst) -> &[MemOperand] {
+    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
         &self.memory[self.insts[inst].memory.range()]
     }
 
     /// The type of a register.
     #[inline]
- pub fn ty(&self, reg: VReg) -> Type {
+    pub fn ty(&self, reg: VReg) -> Type {
         self.vregs[reg].ty
     }
 
     /// The instruction that defines a register.
     #[inline]
- pub fn def(&self, reg: VReg) -> Option<Inst> {
+    pub fn def(&self, reg: VReg) -> Option<Inst> {
         self.vregs[reg].def.expand()
     }
 
@@ -271,7 +277,7 @@ impl Function {
 
     /// A stored piece of text.
     #[inline]
- pub fn text(&self, text: Text) -> &str {
+    pub fn text(&self, text: Text) -> &str {
         &self.characters[self.texts[text].range()]
     }
 

@@ -148,7 +148,7 @@ impl<'a> Context<'a> {
         let code = table.code(unit)?;
         let Body::Expression(body) = &code.body else { return Err(outside_expansion()) };
         let mut locals = Values::new();
- self.bind_parameters(host, code, &mut locals)?;
+        self.bind_parameters(host, code, &mut locals)?;
         self.evaluate(host, body, &mut locals).map_err(|stop| stop.at(|| table.location(unit.body)))
     }
 
@@ -158,11 +158,7 @@ impl<'a> Context<'a> {
     }
 
     /// Calls a definition or expansion.
-    pub fn call(self, host: &mut dyn Host, id: MacroId, mut arguments: Values) -> Evaluated {
-        self.call_with(host, id, &mut arguments)
-    }
-
-    fn call_with(self, host: &mut dyn Host, id: MacroId, locals: &mut Values) -> Evaluated {
+    fn call(self, host: &mut dyn Host, id: MacroId, locals: &mut Values) -> Evaluated {
         let table = self.subtarget.table();
         let (code, callee) = (table.macro_code(id)?, self.deeper()?);
         callee.bind_parameters(host, code, locals)?;
@@ -178,14 +174,14 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn bind_parameters(self, host: &mut dyn Host, code: &Code, locals: &mut Values) -> Result<(), Stop> {
- let given = locals.len();
- locals.reserve(code.local_count.saturating_sub(given));
- (given..code.local_count).for_each(|_| locals.push(Value::Nothing));
+        let given = locals.len();
+        locals.reserve(code.local_count.saturating_sub(given));
+        (given..code.local_count).for_each(|_| locals.push(Value::Nothing));
         for (local, default) in code.parameters.iter().enumerate().skip(given) {
             let default = default.as_ref().ok_or_else(|| Stop::mistake("too few arguments"))?;
             locals[local] = self.evaluate(host, default, locals)?;
- }
- Ok(())
+        }
+        Ok(())
     }
 
     pub fn evaluate_all(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value]) -> Result<Values, Stop> {
@@ -194,13 +190,25 @@ impl<'a> Context<'a> {
     }
 
     #[inline]
-    fn evaluate_into(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value], values: &mut Values) -> Result<(), Stop> {
+    fn evaluate_into(
+        self,
+        host: &mut dyn Host,
+        exprs: &[Expr],
+        locals: &mut [Value],
+        values: &mut Values,
+    ) -> Result<(), Stop> {
         exprs.iter().try_for_each(|expr| self.evaluate(host, expr, locals).map(|value| values.push(value)))
     }
 
     /// Calls `call` on the values of `exprs`. Most calls have at most one, which is lent where it lies.
     #[inline]
-    fn with_arguments(self, host: &mut dyn Host, exprs: &[Expr], locals: &mut [Value], call: impl FnOnce(&mut dyn Host, &[Value]) -> Evaluated) -> Evaluated {
+    fn with_arguments(
+        self,
+        host: &mut dyn Host,
+        exprs: &[Expr],
+        locals: &mut [Value],
+        call: impl FnOnce(&mut dyn Host, &[Value]) -> Evaluated,
+    ) -> Evaluated {
         let mut values = Values::new();
         let arguments = match exprs {
             [Expr::Literal(value)] => std::slice::from_ref(value),
@@ -240,10 +248,12 @@ impl<'a> Context<'a> {
             }
             Expr::AnyOf(entry, parts) => self.any_of(host, *entry, parts, locals)?,
             Expr::Function(function, arguments) => {
-                return self.with_arguments(host, arguments, locals, |host, values| self.apply(host, *function, values));
+                return self
+                    .with_arguments(host, arguments, locals, |host, values| self.apply(host, *function, values));
             }
             Expr::Primitive(primitive, arguments) => {
-                return self.with_arguments(host, arguments, locals, |host, values| host.primitive(self, *primitive, values));
+                return self
+                    .with_arguments(host, arguments, locals, |host, values| host.primitive(self, *primitive, values));
             }
             Expr::Macro(id, arguments) => {
                 if let Some(value) = self.subtarget.constants[id.as_u32() as usize].get() {
@@ -251,7 +261,7 @@ impl<'a> Context<'a> {
                 }
                 let mut values = Values::new();
                 self.evaluate_into(host, arguments, locals, &mut values)?;
-                return self.call_with(host, *id, &mut values);
+                return self.call(host, *id, &mut values);
             }
             Expr::Action { condition: Some(condition), .. } if !value_of(condition)?.is_true()? => false.into(),
             Expr::Action { name, argument, .. } => self.action(host, *name, argument.as_ref(), locals)?.into(),

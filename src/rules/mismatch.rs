@@ -39,7 +39,9 @@ impl Context<'_> {
                     return self.reasons(&arguments[0], locals);
                 }
                 let Body::Expression(body) = &code.body else { return Ok(Vec::new()) };
-                return self.reasons(body, &mut self.bind_parameters(&mut NoHost, code, values)?);
+                let mut locals = values;
+                self.bind_parameters(&mut NoHost, code, &mut locals)?;
+                return self.reasons(body, &mut locals);
             }
             Expr::Function(
                 Function::TypesAre | Function::LegalForCartesianProduct | Function::LegalForTypesWithMemDesc,

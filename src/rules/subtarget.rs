@@ -56,8 +56,8 @@ pub struct Subtarget {
     table: Arc<Table>,
     options: TargetOptions,
     pub(super) features: Vec<bool>,
- /// The value of each definition that depends on no instruction, once it is known.
- pub(super) constants: Vec<OnceLock<Value>>,
+    /// The value of each definition that depends on no instruction, once it is known.
+    pub(super) constants: Vec<OnceLock<Value>>,
     pointer_bits: Vec<(u32, u32)>,
     settings: Settings,
 }
@@ -84,7 +84,8 @@ impl Subtarget {
         }
 
         let constants = vec![OnceLock::new(); table.macros.len()];
- let mut subtarget = Subtarget { table: table.clone(), options, features, constants, pointer_bits: Vec::new(), settings };
+        let mut subtarget =
+            Subtarget { table: table.clone(), options, features, constants, pointer_bits: Vec::new(), settings };
         for (space, unit) in &table.pointers {
             let bits = subtarget.constant(unit, width)?;
             subtarget.pointer_bits.push((*space, bits));

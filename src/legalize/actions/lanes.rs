@@ -4,10 +4,10 @@ use smallvec::smallvec;
 
 use super::not_implemented;
 use super::reductions::combining_opcode;
+use crate::legalize::glue::Parts;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::*;
-use crate::legalize::glue::Parts;
 use crate::mir::{Flags, Operand, Traits, VReg};
 
 impl Builder<'_> {

@@ -140,12 +140,12 @@ impl Expander<'_, '_> {
         let mut values = SmallVec::<[Value; 4]>::new();
         for operand in &instruction.operands {
             match context.evaluate(self, operand, locals)? {
- list @ Value::List(_) => flatten(list, &mut values),
- value => values.push(value),
- }
+                list @ Value::List(_) => flatten(list, &mut values),
+                value => values.push(value),
+            }
         }
         for memory in &instruction.memory {
- for entry in context.evaluate(self, memory, locals)?.entries() {
+            for entry in context.evaluate(self, memory, locals)?.entries() {
                 let Value::Memory(memory) = entry else { return Err(entry.expected("a memory operand")) };
                 op.memory.push(**memory);
             }

@@ -36,7 +36,7 @@ impl Expander<'_, '_> {
             }
             CopyTo | ImplicitUse | ImplicitDef => self.physical_register(primitive, arguments),
             Header => self.header_value(&arguments[0]),
- Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
+            Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
             _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
         }
     }
@@ -153,7 +153,7 @@ impl Expander<'_, '_> {
             Primitive::HasAttribute => module.attribute(&function.name, arguments[0].text()?).is_some().into(),
             Primitive::Attribute => module.attribute(&function.name, arguments[0].text()?).unwrap_or_default().into(),
             Primitive::ModuleFlag => module.module_flag(arguments[0].text()?).unwrap_or_default().into(),
-            
+
             _ => module.calling_convention(&function.name).into(),
         })
     }

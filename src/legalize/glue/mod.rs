@@ -41,7 +41,7 @@ struct Span {
 impl Builder<'_> {
     /// The instruction that defines a value, unless tracing stops there.
     #[inline]
- fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
+    fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
         let def =
             self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
         Some((def, self.function.insts[def].opcode)).filter(|_| self.state.insts[def].glue_depth <= 2 * MAX_GLUE_DEPTH)
@@ -57,8 +57,8 @@ impl Builder<'_> {
 
     fn parts_of(&self, inst: Inst) -> Parts {
         let mut parts = Parts::with_capacity(self.function.uses(inst).len());
- self.function.uses(inst).iter().filter_map(Operand::reg).for_each(|part| parts.push(part));
- parts
+        self.function.uses(inst).iter().filter_map(Operand::reg).for_each(|part| parts.push(part));
+        parts
     }
 
     fn is_symbolic(&self, value: VReg) -> bool {
@@ -83,7 +83,6 @@ impl Builder<'_> {
     }
 
     pub(super) fn glue_depth(&self, inst: Inst) -> u8 {
-        
         let depth = |reg: VReg| {
             let depth = self.function.def(reg).map_or(0, |def| self.state.insts[def].glue_depth);
             if depth > 2 * MAX_GLUE_DEPTH || depth > 0 && self.state.regs[reg].is_opaque { 0 } else { depth }

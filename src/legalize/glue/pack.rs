@@ -12,7 +12,7 @@ impl Builder<'_> {
     /// The `ty` made of these parts, lowest first. Bits that do not fit are dropped, and missing ones are undefined.
     pub fn pack(&mut self, ty: Type, parts: &[VReg]) -> VReg {
         let mut flat = Parts::new();
- self.flatten_parts(ty, parts, &mut flat);
+        self.flatten_parts(ty, parts, &mut flat);
         while flat.last().is_some_and(|&last| self.is_undefined(last)) {
             flat.pop();
         }
@@ -27,7 +27,11 @@ impl Builder<'_> {
             flat.extend(std::iter::repeat_n(undefined, (missing / filler.bits()) as usize));
         }
         let are_equal = flat.iter().all(|&part| self.ty(part) == self.ty(flat[0]));
-        self.symbolic(&Op::new(PACK, &[ty], flat.iter().copied()).with_flags(if are_equal { EQUAL_PARTS } else { Flags::empty() }))
+        self.symbolic(&Op::new(PACK, &[ty], flat.iter().copied()).with_flags(if are_equal {
+            EQUAL_PARTS
+        } else {
+            Flags::empty()
+        }))
     }
 
     /// `whole` with `part` in the place of its bits from `offset` on.
@@ -40,7 +44,7 @@ impl Builder<'_> {
 
     /// Collects the parts as far as they fit in `ty`, with symbolic packs opened.
     fn flatten_parts(&mut self, ty: Type, parts: &[VReg], flat: &mut Parts) {
- let mut room = ty.bits();
+        let mut room = ty.bits();
         for &(mut part) in parts {
             if room == 0 {
                 break;
@@ -53,7 +57,10 @@ impl Builder<'_> {
                 Some((def, PACK)) if !(ty.is_vector() && self.ty(part) == ty.element()) => {
                     flat.extend(self.parts_of(def))
                 }
-                _ => flat.push(part), } } }
+                _ => flat.push(part),
+            }
+        }
+    }
 
     /// The value, if the parts are constants or all one run of some value's bits.
     fn fold_parts(&mut self, ty: Type, parts: &[VReg]) -> Option<VReg> {

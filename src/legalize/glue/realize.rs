@@ -35,7 +35,6 @@ impl Builder<'_> {
         // The value is made in its own block, which dominates every use.
         let real = self.with_origin(self.origin_of(def), |builder| builder.materialize(value, def));
         if real != value {
-            
             self.state.regs[value].stand_in = real.into();
             self.hand_on_name(value, real);
         }

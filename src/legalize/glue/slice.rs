@@ -20,7 +20,8 @@ enum Traced {
 impl Builder<'_> {
     /// The bits of `value` from `offset` on, as a `ty`. Bits past the end of `value` are undefined.
     pub fn slice(&mut self, value: VReg, offset: u32, ty: Type) -> VReg {
-        self.whole_part(value, offset, ty).unwrap_or_else(|| self.slice_span(Span { of: value, offset, length: ty.bits() }, ty))
+        self.whole_part(value, offset, ty)
+            .unwrap_or_else(|| self.slice_span(Span { of: value, offset, length: ty.bits() }, ty))
     }
 
     /// The most common slice by far: exactly one of the equal parts that a value was put together from.

@@ -18,7 +18,7 @@ impl<'a> Reader<'a> {
             self.report(indicator.trim_ascii_start(), "expected `|` after `body:`");
         }
         // Twice over, since legalizing adds about as many again, and room that is never touched costs nothing.
- self.function.reserve(2 * self.rest.len() / BYTES_PER_INSTRUCTION);
+        self.function.reserve(2 * self.rest.len() / BYTES_PER_INSTRUCTION);
         while self.key_goes_on()
             && let Some(line) = self.next_line()
         {

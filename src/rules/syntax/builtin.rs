@@ -42,7 +42,26 @@ impl Function {
     /// Whether its value follows from its arguments and the subtarget, with no type index among them.
     pub fn is_arithmetic(self) -> bool {
         use Function::*;
-        matches!(self, Scalar | Log2 | IsPow2 | NextPow2 | Ones | Length | Triple | Option | Number | Min | Max | RoundUp | Matches | Fields | Range | SplatBits | Sublist)
+        matches!(
+            self,
+            Scalar
+                | Log2
+                | IsPow2
+                | NextPow2
+                | Ones
+                | Length
+                | Triple
+                | Option
+                | Number
+                | Min
+                | Max
+                | RoundUp
+                | Matches
+                | Fields
+                | Range
+                | SplatBits
+                | Sublist
+        )
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     locals: Vec<&'a str>,
     calls: Vec<MacroId>,
- reads_instruction: bool,
+    reads_instruction: bool,
     pub(super) depth: usize,
     /// The line of the rule file that is being parsed.
     pub line: u32,
@@ -33,7 +33,15 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(table: &'a Table, line: u32) -> Parser<'a> {
-        Parser { table, tokens: Vec::new(), locals: Vec::new(), calls: Vec::new(), reads_instruction: false, depth: 0, line }
+        Parser {
+            table,
+            tokens: Vec::new(),
+            locals: Vec::new(),
+            calls: Vec::new(),
+            reads_instruction: false,
+            depth: 0,
+            line,
+        }
     }
 
     /// `name(a, b = 1)`: declares the parameters and gives their defaults.
@@ -285,7 +293,7 @@ impl<'a> Parser<'a> {
 
     /// `OPCODE(operands)` or `OPCODE:type(operands)`, after the opcode.
     fn instruction_if_called(&mut self, opcode: Expr) -> Parsed<Expr> {
- self.reads_instruction |= self.call_follows(0) || matches!(opcode, Expr::Function(..));
+        self.reads_instruction |= self.call_follows(0) || matches!(opcode, Expr::Function(..));
         if !self.call_follows(0) {
             return Ok(opcode);
         }
@@ -362,16 +370,16 @@ impl<'a> Parser<'a> {
             self.calls.push(id);
             check_arity(name, self.table.macro_arity(id), count).map(|()| Expr::Macro(id, arguments))
         } else if let Ok(function) = name.parse::<Function>() {
- self.reads_instruction |= !function.is_arithmetic();
+            self.reads_instruction |= !function.is_arithmetic();
             check_arity(name, function.arity(), count).map(|()| Expr::Function(function, arguments))
         } else if let Ok(primitive) = name.parse::<Primitive>() {
- self.reads_instruction = true;
+            self.reads_instruction = true;
             check_arity(name, primitive.arity(), count).map(|()| Expr::Primitive(primitive, arguments))
         } else if let Some(feature) = self.table.feature_named(name) {
             check_arity(name, 0..=0, count).map(|()| Expr::Feature(feature))
         } else {
             self.reads_instruction = true;
- action(name, arguments).unwrap_or_else(|| Err(self.unknown(name)))
+            action(name, arguments).unwrap_or_else(|| Err(self.unknown(name)))
         }
     }
 

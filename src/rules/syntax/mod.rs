@@ -146,7 +146,7 @@ pub struct Code {
     pub body: Body,
     /// The definitions and expansions that it names.
     pub calls: Vec<MacroId>,
- /// Whether its own text may depend on the instruction or its function.
- pub reads_instruction: bool,
- pub callees_ignore_instruction: OnceLock<bool>,
+    /// Whether its own text may depend on the instruction or its function.
+    pub reads_instruction: bool,
+    pub callees_ignore_instruction: OnceLock<bool>,
 }
