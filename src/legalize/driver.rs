@@ -2,7 +2,7 @@
 
 use super::builder::Status;
 use super::op::query_with;
-use super::{Builder, Op, Refusal};
+use super::{Builder, Op, Refusal, Results};
 use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, VReg, reverse_post_order};
 
 const MAX_TIDYING_PASSES: usize = 4;
@@ -225,7 +225,7 @@ impl Builder<'_> {
         {
             self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
             if let Some(earlier) = self.offer_input(inst) {
-                let results = self.results_of(earlier);
+                let results: Results = self.results_of(earlier).into_iter().map(|reg| self.value_of(reg)).collect();
                 return self.replace(inst, &results);
             }
         } else if opcode.is(Traits::EFFECT) {

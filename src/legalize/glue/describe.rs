@@ -84,7 +84,8 @@ impl Builder<'_> {
         let made_by = self.function.def(source).map(|def| self.function.insts[def].opcode);
         let converts = opcode.is(Traits::LANEWISE) || self.ty(source).is_vector() && opcode == G_UNMERGE_VALUES;
         converts && matches!(made_by, Some(G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_CONSTANT | G_IMPLICIT_DEF))
- || opcode == G_BITCAST && matches!(made_by, Some(G_MERGE_VALUES | G_BITCAST | G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT))
+            || opcode == G_BITCAST
+                && matches!(made_by, Some(G_MERGE_VALUES | G_BITCAST | G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT))
     }
 
     /// Whether it is a cast such as `f32` to `i32`, which only newer LLVM tells apart and then needs.

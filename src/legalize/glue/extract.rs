@@ -77,7 +77,9 @@ impl Builder<'_> {
             let joined = self.across_parts(part, offset, rest);
             return self.convert(joined, ty);
         }
-        if let Some(real) = (offset == 0).then(|| self.convert(part, ty)).flatten() {
+        if (offset, self.ty(part)) == (0, ty) {
+            return Some(part);
+        } else if let Some(real) = self.extract_directly(Span { of: part, offset, length: span.length }, ty) {
             return Some(real);
         }
         let working = self.working_type(self.ty(part).max(ty));
