@@ -1,6 +1,6 @@
 # What `libcall()` calls: the routines of libgcc or compiler-rt, and of the C library.
 define:
-  integerMode(t): '"si" if bits(t) == 32 else "di" if bits(t) == 64 else "ti"'
+  integerMode(t): '"qi" if bits(t) == 8 else "hi" if bits(t) == 16 else "si" if bits(t) == 32 else "di" if bits(t) == 64 else "ti"'
   floatMode(t): >-
     "hf" if bits(t) == 16 else "sf" if bits(t) == 32 else "df" if bits(t) == 64 else "xf" if bits(t) == 80 else "tf"
   longDoubleBits: 128

@@ -8,6 +8,7 @@ mod failure;
 mod input;
 mod legalize;
 mod llc;
+mod new_target;
 mod output;
 mod parallel;
 mod run;
@@ -56,6 +57,8 @@ enum Command {
     Check(check::Arguments),
     /// List the rules that files never exercise, or draw a table as a page
     Coverage(coverage::Arguments),
+    /// Write the folder that a new target starts from
+    NewTarget(new_target::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -84,6 +87,7 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
             Command::Verify(arguments) => verify::run(arguments),
             Command::Check(arguments) => check::run(arguments),
             Command::Coverage(arguments) => coverage::run(arguments),
+            Command::NewTarget(arguments) => new_target::run(arguments),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "gisel", &mut script);
