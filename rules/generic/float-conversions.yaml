@@ -61,7 +61,7 @@ expansions:
     %left = G_SHL %digits, G_SUB(%biased, point)
     %right = G_LSHR %digits, G_UMIN(G_SUB(point, %biased), fractionBits(1) + 1)
     %dst = trunc(G_SELECT(G_ICMP(intpred(ugt), %biased, point), %left, %right), type(0))
-    if opcode == G_FPTOSI:
+    if opcode in [G_FPTOSI, G_FPTOSI_SAT]:
       %sign = sext(G_ASHR(%x, elementBits(1) - 1), type(0))
       %dst = G_SUB G_XOR(%dst, %sign), %sign
 
@@ -71,8 +71,8 @@ expansions:
     =>
     let isSigned = opcode == G_FPTOSI_SAT
     let valueBits = elementBits(0) - 1 if isSigned else elementBits(0)
-    if elementBits(1) > 64 and valueBits > exponentBias(s64):
-      refuse "the bound cannot be written as a constant"
+    if max(elementBits(0), elementBits(1)) > 64:
+      return saturateByBits(isSigned, valueBits)
     %limit = floatPow2(1, valueBits)
     %plain:type(0) = (G_FPTOSI if isSigned else G_FPTOUI) %x
     %capped = G_SELECT G_FCMP(floatpred(oge), %x, %limit), ones(valueBits), %plain
@@ -81,6 +81,23 @@ expansions:
       %dst = G_SELECT G_FCMP(floatpred(uno), %x, %x), 0, %capped
     else:
       %dst = G_SELECT G_FCMP(floatpred(ule), %x, 0.0), 0, %capped
+
+  # The same without float instructions, each of which would be a call. Magnitudes are ordered as their bits are.
+  saturateByBits(isSigned, valueBits): |
+    %dst = * %x
+    =>
+    %dst = floatToIntegerByBits
+    let infinite = ones(exponentBits(1)) << fractionBits(1)
+    %size = G_AND %x, floatSignMask(1) - 1
+    %isNegative = G_ICMP intpred(slt), %x, 0
+    %isTooLarge = G_ICMP intpred(uge), %size, min((valueBits + exponentBias(1)) << fractionBits(1), infinite)
+    %isZero = G_ICMP intpred(ugt), %size, infinite
+    %bound = const(type(0), ones(valueBits))
+    if isSigned:
+      %bound = G_XOR %bound, sext(%isNegative, type(0))
+    else:
+      %isZero = G_OR %isZero, %isNegative
+    %dst = G_SELECT %isZero, 0, G_SELECT(%isTooLarge, %bound, %dst)
 
   # An integer of more than 64 bits is shifted down to 64, with a last bit that tells whether any was lost.
   integerToFloat: |
