@@ -9,7 +9,11 @@ opcodes:
   G_UDIVREM, G_SDIVREM:
     - expandFor(quotientAndRemainder, s8, s16, s32, s64, s128)
 
-  G_UADDO, G_USUBO, G_UADDE, G_USUBE:
+  # LLVM 22 calls these legal, but selects them with the incoming carry inverted.
+  G_UADDE, G_USUBE:
+    - lowerIf(isRegisterSize(0))
+
+  G_UADDO, G_USUBO:
     - legalIf(isRegisterSize(0) and type(1) == s8)
     - clampScalar(1, s8, s8)
 
