@@ -131,8 +131,7 @@ expansions:
       let loaded = s32
     elif not isPow2(bits(0)) and not (bits(0) == 96 and scalar-dwordx3-loads):
       let loaded = words(nextPow2(bits(0)) / 32)
-    ; The alignment is that of the same type in IR.
-    let align = nextPow2(bits(0)) / 8 if isVector(0) else min(nextPow2(bits(0)) / 8, 8)
+    let align = nextPow2(bits(0)) / 8
     %all:loaded = (name) %resource, %offset, policy :: access("dereferenceable invariant load", scalar(bits(0)), align, 0)
     %dst = slice(%all, 0, type(0))
 

@@ -81,10 +81,10 @@ expansions:
     G_SET_ROUNDING %mode
     =>
     %field = G_AND G_SHL(const(s32, 0xC9), G_ADD(G_SHL(zext(%mode, s32), 1), 4)), 0xC00
-    let control = stackSlot(s16)
+    let status = stackSlot(s32)
+    let control = [status[0], s16, status[2]]
     storeTo(control, G_OR(G_AND(readControlWord(control), ~0xC00), trunc(%field, s16)))
     G_FLDCW16 control[0] :: accessTo(control, "load")
-    let status = stackSlot(s32)
     G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.stmxcsr, status[0] :: accessTo(status, "store")
     storeTo(status, G_OR(G_AND(loadFrom(status), ~0x6000), G_SHL(%field, 3)))
     G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.ldmxcsr, status[0] :: accessTo(status, "load")
