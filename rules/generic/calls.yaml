@@ -14,6 +14,8 @@ define:
   extendsArgumentBySign(bits, kind): kind == "signed"
   # The return that a call just before it may replace by `finishTailCall`. Empty if the call must stay a call.
   tailCallReturn: '""'
+  mayJump(result): >-
+    tailCallReturn != "" and attribute("disable-tail-calls") != "true" and (length(result) == 0 or hook("returnsValue"))
 
 expansions:
   # What precedes the copies into the argument registers.
@@ -29,13 +31,15 @@ expansions:
 
   # Each argument is [value, kind], and `result` is [type, kind] or empty. A kind is "float", "signed", "unsigned", or
   # "any" if the callee ignores the bits above the value. `isLast` says that the call's result is the instruction's.
-  callLibrary(name, arguments, result = [], isLast = false): |
+  # `echoed` lists an argument that the callee returns although the instruction has no result.
+  callLibrary(name, arguments, result = [], isLast = false, echoed = []): |
     let copies = placeArguments(arguments)
     let outputs = resultRegisters(result)
     let stackBytes = 0
     for argument in arguments:
       let stackBytes = stackBytes + stackArgumentBytes(bits(argument[0]), argument[1])
-    let isTail = isLast and stackBytes == 0 and tailCallReturn != "" and hook("takeReturn", tailCallReturn, outputs)
+    let returned = outputs if length(echoed) == 0 else resultRegisters([type(echoed[0]), "any"])
+    let isTail = isLast and stackBytes == 0 and mayJump(result) and hook("takeReturn", tailCallReturn, returned, echoed)
     if not isTail:
       beginCall(stackBytes)
       storeArguments(arguments)

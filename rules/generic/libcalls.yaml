@@ -137,7 +137,7 @@ expansions:
     for operand in sublist(operands, 0, count - 1):
       let arguments = arguments + [[operand, "any"]]
     let arguments = arguments + [[zext(operands[count - 1], scalar(bits(0))), "any"]]
-    callLibrary(name, arguments, [], operands[count] != 0)
+    callLibrary(name, arguments, [], operands[count] != 0, [] if opcode == G_BZERO else [operands[0]])
 
   callToReadEnvironment: |
     let slot = stackSlot(type(0))

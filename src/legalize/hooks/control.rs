@@ -36,10 +36,10 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
     Ok(Value::List([Value::Operand(targets[0]), Value::Operand(targets[1]), unusable.into()].into()))
 }
 
-/// `takeReturn(opcode, registers)`: removes the rest of the block if that only returns, by this opcode, what the
-/// instruction leaves in these registers. Gives whether it did.
+/// `takeReturn(opcode, registers, values)`: removes the rest of the block if that only returns, by this opcode, what a
+/// call leaves in these registers: the one value listed, or else the instruction's result. Gives whether it did.
 pub(super) fn take_return(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
-    let [opcode, registers] = arguments(values)?;
+    let [opcode, registers, echoed] = arguments(values)?;
     let (function, rest) = (&*builder.function, builder.rest_of_block());
     let Some((&last, before)) = rest.split_last() else { return Ok(false.into()) };
     let is_register = |operand: &Operand| match (operand, registers.entries()) {
@@ -50,7 +50,11 @@ pub(super) fn take_return(builder: &mut Builder, op: &Op, values: &[Value]) -> R
     let passes_result_on = match (before, &returned[..]) {
         ([], []) => true,
         (&[copy], &[register]) if function.insts[copy].opcode == Opcode::COPY => {
-            let is_result = builder.source_result(0).is_some_and(|result| function.uses(copy) == [result.into()]);
+            let copied = function.uses(copy)[0].reg().map(|reg| builder.value_of(reg));
+            let is_result = match echoed.entries() {
+                [value] => copied == Some(value.reg()?),
+                _ => copied.is_some() && copied == builder.source_result(0),
+            };
             is_result && is_register(&function.defs(copy)[0]) && is_register(register)
         }
         _ => false,

@@ -25,6 +25,7 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("linkage", symbols::linkage),
     ("isLocalSymbol", symbols::is_local_symbol),
     ("isQualified", symbols::is_qualified),
+    ("returnsValue", symbols::returns_value),
     ("layoutOf", symbols::layout_of),
     ("metadataOf", symbols::metadata_of),
     ("metadataText", symbols::metadata_text),

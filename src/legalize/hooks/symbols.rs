@@ -28,6 +28,11 @@ pub(super) fn is_qualified(builder: &mut Builder, _: &Op, values: &[Value]) -> R
     Ok(global(builder, &values[..1])?.is(word.text()?).into())
 }
 
+/// `returnsValue()`: whether the function's IR gives it a result.
+pub(super) fn returns_value(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
+    Ok(builder.module.global(&builder.function.name).is_some_and(|function| !function.is("void")).into())
+}
+
 /// `layoutOf("@name")`: a variable's size and alignment in bytes.
 pub(super) fn layout_of(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let layout = layout(builder, values)?;
