@@ -122,8 +122,17 @@ impl Builder<'_> {
         self.convert(real, ty)
     }
 
-    /// The bits up to the last lane that is defined. LLVM clears the rest of a word that it packs by shifts, and so do
-    /// we, so that float code can be compared with its code bit for bit.
+    /// Whether registers hold this vector, but its lanes get into their words only by shifts. LLVM clears the undefined
+    /// lanes of such words, and so do we, so that our code can be compared with its code bit for bit.
+    pub(super) fn is_packed_by_shifts(&mut self, ty: Type) -> bool {
+        let in_a_word = ty.with_lanes((self.word().bits() / ty.element_bits()).max(1));
+        ty.is_vector()
+            && in_a_word.is_vector()
+            && self.is_legal(G_BITCAST, &[in_a_word, self.word()])
+            && !self.is_legal(G_BUILD_VECTOR, &[in_a_word, ty.element()])
+    }
+
+    /// The bits up to the last lane that is defined. The rest is cleared: see [`Builder::is_packed_by_shifts`].
     fn defined_bits(&mut self, value: VReg) -> u32 {
         let ty = self.ty(value);
         let mut is_defined = |index: &u32| {

@@ -43,6 +43,10 @@ impl Builder<'_> {
 
     fn materialize(&mut self, value: VReg, def: Inst) -> VReg {
         let opcode = self.function.insts[def].opcode;
+        if opcode == G_IMPLICIT_DEF && self.is_packed_by_shifts(self.ty(value)) {
+            let zeros = self.constant(self.ty(value), 0);
+            return self.realize(zeros);
+        }
         let has_no_sources = matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF);
         if has_no_sources && self.input_objection(def).is_none() {
             self.place(def);
