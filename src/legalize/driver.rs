@@ -151,9 +151,12 @@ impl Builder<'_> {
     /// The decision on an input instruction, unless it is legal.
     #[inline]
     pub(super) fn input_objection(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
-        if self.state.is_legal_throughout {
-            return None;
-        }
+        if self.state.is_legal_throughout { None } else { self.objection_to(inst) }
+    }
+
+    /// The decision on any instruction, unless it is legal.
+    #[inline]
+    pub(super) fn objection_to(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
         let (function, subtarget, decisions) = (&*self.function, self.subtarget, &mut *self.decisions);
         let query = query_with(function, inst, |name| decisions.intrinsic_rules(subtarget, name))?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);

@@ -48,7 +48,7 @@ impl Builder<'_> {
             return self.realize(zeros);
         }
         let has_no_sources = matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF);
-        if has_no_sources && self.input_objection(def).is_none() {
+        if has_no_sources && self.objection_to(def).is_none() {
             self.place(def);
             return value;
         }
