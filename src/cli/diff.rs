@@ -237,5 +237,5 @@ fn run_llc(program: &Path, input: &Input<'_>) -> Outcome<Source> {
         let complaint = String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned();
         return Err(Failure::refused(format!("{} fails on {}: {complaint}", program.display(), input.source.name)));
     }
-    Ok(Source { name, text: String::from_utf8_lossy(&output.stdout).into_owned() })
+    Ok(Source { name, text: String::from_utf8_lossy(&output.stdout).into_owned().into() })
 }

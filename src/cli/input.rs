@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::contents::Contents;
 use super::failure::{Failure, Message, Outcome, Place};
 use super::target::{Request, Targets};
 use crate::inspect::Setup;
@@ -18,15 +19,15 @@ pub const EXPECTED_SUFFIX: &str = ".out.mir";
 /// The text of a file.
 pub struct Source {
     pub name: String,
-    pub text: String,
+    pub text: Contents,
 }
 
 impl Source {
     /// `-` is the standard input.
     pub fn read(path: &Path) -> Outcome<Source> {
         let (name, text) = match path.to_str() {
-            Some("-") => ("<stdin>".to_owned(), std::io::read_to_string(std::io::stdin())),
-            _ => (path.display().to_string(), std::fs::read_to_string(path)),
+            Some("-") => ("<stdin>".to_owned(), std::io::read_to_string(std::io::stdin()).map(Contents::from)),
+            _ => (path.display().to_string(), Contents::of_file(path)),
         };
         Ok(Source { text: text.map_err(|error| Failure::io("read", &name, error))?, name })
     }
@@ -125,8 +126,15 @@ impl Input<'_> {
     }
 
     pub fn read<'d>(&self, document: &Document<'d>) -> Outcome<Subject<'d>> {
+        self.read_into(document, Function::new(""))
+    }
+
+    /// The same, in the memory of a function that is no longer needed.
+    pub fn read_into<'d>(&self, document: &Document<'d>, spare: Function) -> Outcome<Subject<'d>> {
         let subtarget = self.targets.for_function(&self.file.module, &document.name())?;
-        Ok(Subject { document: *document, function: self.parse(document, &*subtarget)?, subtarget })
+        let function =
+            document.parse_into(&*subtarget, spare).map_err(|errors| self.source.refuse(document, errors))?;
+        Ok(Subject { document: *document, function, subtarget })
     }
 
     pub fn legalize(&self, legalizer: &mut Legalizer, subject: &mut Subject<'_>) -> Outcome {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use super::failure::{Failure, MAX_MESSAGES, Outcome, catch_panic};
@@ -11,7 +12,7 @@ use super::output::Output;
 use super::parallel::Jobs;
 use super::target::{Request, TargetArguments};
 use crate::legalize::Legalizer;
-use crate::mir::Document;
+use crate::mir::{Document, Function};
 
 /// How much text one thread takes at a time. A smaller file is not worth a second thread.
 const BATCH_BYTES: usize = 96 << 10;
@@ -66,10 +67,12 @@ pub enum OnFailure {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { files, output, settings, target } = arguments;
-    legalize_files(&files, &output, &target.load()?, settings)
+    legalize_files(&files, &output, target.load()?, settings)
 }
 
-pub fn legalize_files(files: &[PathBuf], output: &Path, request: &Request, settings: Settings) -> Outcome {
+pub fn legalize_files(files: &[PathBuf], output: &Path, request: Request, settings: Settings) -> Outcome {
+    // The program ends after this, and taking its tables apart would be a tenth of a small run.
+    let request = &*std::mem::ManuallyDrop::new(request);
     let clock = settings.time.then(Clock::default);
     let run = Run { request, settings, clock: clock.as_ref() };
     let mut outcome = Ok(());
@@ -133,6 +136,13 @@ enum Piece<'a> {
     Functions(&'a [Document<'a>]),
 }
 
+/// What one thread keeps from function to function. Fresh memory is dear: the system hands it over page by page.
+#[derive(Default)]
+struct Worker {
+    legalizer: Legalizer,
+    spare: Option<Function>,
+}
+
 /// The text of some functions, and what went wrong with them.
 type Printed = (String, Vec<Failure>);
 
@@ -157,9 +167,14 @@ impl Run<'_> {
         let jobs = if pieces.len() > 2 { self.settings.jobs } else { Jobs::ONE };
 
         let (mut output, mut outcome) = (Output::create(output)?, Ok(()));
-        let work = |legalizer: &mut Legalizer, piece: &Piece<'_>| match piece {
+        let written_texts = Mutex::new(Vec::new());
+        let written_texts = || written_texts.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |worker: &mut Worker, piece: &Piece<'_>| match piece {
             Piece::Preamble => None,
-            Piece::Functions(documents) => Some(self.batch(&input, legalizer, documents)),
+            Piece::Functions(documents) => {
+                let spare_text = written_texts().pop();
+                Some(self.batch(&input, worker, documents, spare_text.unwrap_or_default()))
+            }
         };
         let commit = |printed: Option<Printed>| {
             let Some((text, failures)) = printed else {
@@ -174,23 +189,24 @@ impl Run<'_> {
                 }
             }
             match &outcome {
-                Ok(()) => self.timed(Phase::Print, || output.write(&text)),
+                Ok(()) => self.timed(Phase::Print, || output.write(&text)).map(|()| written_texts().push(text)),
                 Err(failure) if failure.messages.len() > MAX_MESSAGES => Err(failure.clone()),
                 Err(_) => Ok(()),
             }
         };
-        jobs.in_order(&pieces, Legalizer::new, work, commit)?;
+        jobs.in_order(&pieces, Worker::default, work, commit)?;
         outcome.and_then(|()| self.timed(Phase::Print, || output.finish()))
     }
 
-    fn batch(&self, input: &Input<'_>, legalizer: &mut Legalizer, documents: &[Document<'_>]) -> Printed {
-        let mut text = String::with_capacity(documents.iter().map(|document| document.text.len()).sum());
+    fn batch(&self, input: &Input<'_>, worker: &mut Worker, documents: &[Document<'_>], mut text: String) -> Printed {
+        text.clear();
+        text.reserve(documents.iter().map(|document| document.text.len()).sum());
         let mut failures = Vec::new();
         for document in documents {
             let start = text.len();
-            if let Err(failure) = catch_panic(|| self.function(input, legalizer, document, &mut text)) {
+            if let Err(failure) = catch_panic(|| self.function(input, worker, document, &mut text)) {
                 // A panic may have left both half done.
-                *legalizer = Legalizer::new();
+                *worker = Worker::default();
                 text.truncate(start);
                 document.print_as_failed(&mut text);
                 failures.push(failure);
@@ -199,17 +215,12 @@ impl Run<'_> {
         (text, failures)
     }
 
-    fn function(
-        &self,
-        input: &Input<'_>,
-        legalizer: &mut Legalizer,
-        document: &Document<'_>,
-        out: &mut String,
-    ) -> Outcome {
+    fn function(&self, input: &Input<'_>, worker: &mut Worker, document: &Document<'_>, out: &mut String) -> Outcome {
+        let (legalizer, spare) = (&mut worker.legalizer, worker.spare.take().unwrap_or_else(|| Function::new("")));
         let function = if self.settings.skips_legalizing && input.targets.table().is_err() {
             self.timed(Phase::Parse, || input.parse(document, &input.targets.plain_dialect()))?
         } else {
-            let mut subject = self.timed(Phase::Parse, || input.read(document))?;
+            let mut subject = self.timed(Phase::Parse, || input.read_into(document, spare))?;
             if !self.settings.skips_legalizing && !subject.function.has_failed() {
                 self.timed(Phase::Legalize, || input.legalize(legalizer, &mut subject))?;
                 if self.settings.split_phis {
@@ -222,6 +233,7 @@ impl Run<'_> {
             subject.function
         };
         self.timed(Phase::Print, || function.print(out));
+        worker.spare = Some(function);
         Ok(())
     }
 }

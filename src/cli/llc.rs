@@ -54,7 +54,7 @@ pub fn run(words: &[OsString]) -> Outcome {
         return Err(Failure::usage("give -run-pass=legalizer or -run-pass=none: gisel runs no other part of llc"));
     }
     let [input, output] = [&flags.input, &flags.output].map(|path| path.clone().unwrap_or_else(|| "-".into()));
-    legalize_files(&[input], &output, &flags.request()?, flags.settings)
+    legalize_files(&[input], &output, flags.request()?, flags.settings)
 }
 
 /// What a `RUN` line says, as far as gisel understands it.

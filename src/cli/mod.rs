@@ -1,6 +1,7 @@
 //! The command line: arguments, files, threads and rendering. `docs/commands.md` is its manual.
 
 mod check;
+mod contents;
 mod coverage;
 mod diff;
 mod explain;

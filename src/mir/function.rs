@@ -124,6 +124,19 @@ impl Function {
         }
     }
 
+    /// A function with no name and no blocks, which keeps this one's larger buffers.
+    pub(super) fn emptied(self) -> Function {
+        let Function { mut vregs, mut insts, mut operands, mut memory, mut texts, mut characters, .. } = self;
+        vregs.clear();
+        insts.clear();
+        operands.clear();
+        memory.clear();
+        texts.clear();
+        texts.push(Run::default());
+        characters.clear();
+        Function { vregs, insts, operands, memory, texts, characters, ..Function::new("") }
+    }
+
     /// Makes room for about `count` more instructions.
     pub fn reserve(&mut self, count: usize) {
         self.insts.reserve(count);

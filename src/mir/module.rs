@@ -86,21 +86,29 @@ impl<'a> Module<'a> {
 
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
-            let (mut index, mut rest, mut in_body) = (Index::default(), self.text, false);
+            let (mut index, mut rest) = (Index::default(), self.text);
             while !rest.is_empty() {
                 let line;
                 (line, rest) = super::outline::split_line(rest);
                 let line = line.trim_ascii();
-                if in_body && !line.starts_with("define ") {
-                    in_body = !line.starts_with('}') && !line.ends_with(" void }");
-                } else {
-                    in_body = line.starts_with("define ") && !line.ends_with('}');
-                    index.add(self.text, line);
+                index.add(self.text, line);
+                if line.starts_with("define ") && !line.ends_with('}') {
+                    rest = after_body(rest);
                 }
             }
             index
         })
     }
+}
+
+/// What follows the body of a function, which is most of a module. It ends at a brace that starts its line, or that
+/// follows `void`.
+fn after_body(text: &str) -> &str {
+    let closes = |&at: &usize| {
+        let before = text[..at].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with('\n') || before.ends_with(" void")
+    };
+    memchr::memchr_iter(b'}', text.as_bytes()).find(closes).map_or("", |end| &text[end + 1..])
 }
 
 fn key_of(sigil: u8, name: &str) -> Box<str> {

@@ -12,6 +12,12 @@ use crate::mir::{Flags, Opcode, Type, suggestion};
 pub fn build(layers: Vec<Layer>) -> (Table, Vec<TableError>) {
     let mut table = Table { rule_sets: vec![Vec::new(); RuleSet::BFLOAT.0 as usize + 1], ..Table::default() };
     let mut errors = Vec::new();
+    let files = || layers.iter().flat_map(|layer| &layer.files);
+    let count = |section| files().flat_map(|file| &*file.entries).filter(|entry| entry.section == section).count();
+    table.feature_names.reserve(count(Section::Features));
+    table.macro_names.reserve(count(Section::Define) + count(Section::Expansions));
+    table.macros.reserve(table.macro_names.capacity());
+    table.rules.reserve(files().map(|file| file.items.len()).sum());
     for layer in layers {
         let first_file = table.files.len();
         table.files.extend(layer.files);
@@ -76,7 +82,7 @@ impl Indexer<'_> {
 
     /// The names in a key, which are separated by commas.
     fn names(&self, listing: Listing) -> impl Iterator<Item = &str> {
-        self.table.text(listing.key()).split(',').map(str::trim).filter(|name| !name.is_empty())
+        self.table.text(listing.key()).split(',').map(str::trim_ascii).filter(|name| !name.is_empty())
     }
 
     fn opcode(&self, listing: Listing, name: &str) -> Result<Opcode, TableError> {

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use super::Printer;
 use crate::mir::{
-    Flags, Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Text, Traits, VReg, float, wrap_unsigned,
+    Flags, Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Spelling, Text, Traits, VReg, float,
+    wrap_unsigned,
 };
 
 /// How much is said about a virtual register after its name.
@@ -30,7 +31,7 @@ impl Printer<'_> {
         for (index, def) in defs.iter().enumerate() {
             repeats(signature.def(index));
             self.operand(inst, def, Detail::ClassAndType);
-            self.push(if index + 1 == defs.len() { " = " } else { ", " });
+            if index + 1 == defs.len() { self.push(" = ") } else { self.push(", ") }
         }
         if !data.flags.is_empty() {
             for word in data.flags.words() {
@@ -41,7 +42,7 @@ impl Printer<'_> {
         self.push(function.opcode_name(inst));
         let uses = function.uses(inst);
         for (index, operand) in uses.iter().enumerate() {
-            self.push(if index == 0 { " " } else { ", " });
+            self.separator(index);
             let detail = if !is_variadic && repeats(signature.operand(index)) { Detail::Nothing } else { Detail::Type };
             self.operand(inst, operand, detail);
         }
@@ -110,7 +111,11 @@ impl Printer<'_> {
         } else if detail == Detail::Nothing {
             return;
         }
-        if !data.ty.is_none() {
+        if data.ty.is_scalar() && data.spelling == Spelling::Scalar {
+            self.push("(s");
+            self.number(data.ty.bits());
+            self.out.push(')');
+        } else if !data.ty.is_none() {
             self.out.push('(');
             _ = data.ty.write(data.spelling, self.out);
             self.out.push(')');

@@ -74,6 +74,7 @@ impl<'a> Printer<'a> {
         Printer { function, out, new_numbers: vec![Self::UNNUMBERED; function.vregs.len()], next_number }
     }
 
+    #[inline(always)]
     fn push(&mut self, text: &str) {
         self.out.push_str(text);
     }
@@ -83,9 +84,20 @@ impl<'a> Printer<'a> {
     }
 
     fn number(&mut self, number: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(number));
+        // For so few bytes, pushing each beats a call of `memcpy`.
+        itoa::Buffer::new().format(number).bytes().for_each(|digit| self.out.push(char::from(digit & 0x7f)));
     }
 
+    /// The space before the first entry of a list, or the comma before any other.
+    #[inline]
+    fn separator(&mut self, index: usize) {
+        if index > 0 {
+            self.out.push(',');
+        }
+        self.out.push(' ');
+    }
+
+    #[inline]
     fn register(&mut self, reg: VReg) {
         self.out.push('%');
         self.register_name(reg);
@@ -205,7 +217,7 @@ impl<'a> Printer<'a> {
         if data.lists_successors {
             self.push("    successors:");
             for (index, &successor) in data.successors.iter().enumerate() {
-                self.push(if index == 0 { " " } else { ", " });
+                self.separator(index);
                 self.block_reference(successor);
                 if let Some(probability) = data.probabilities.get(index) {
                     _ = write!(self.out, "({probability:#010x})");
@@ -229,7 +241,11 @@ impl<'a> Printer<'a> {
         let function = self.function;
         let mut is_bundled = false;
         for (index, &inst) in insts.iter().enumerate() {
-            self.push(if is_bundled { "      " } else { "    " });
+            if is_bundled {
+                self.push("      ")
+            } else {
+                self.push("    ")
+            }
             self.instruction(inst);
             let goes_on = insts.get(index + 1).is_some_and(|&next| function.insts[next].flags.contains(Flags::BUNDLED));
             match (is_bundled, goes_on) {

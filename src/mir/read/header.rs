@@ -75,11 +75,12 @@ impl<'a> Reader<'a> {
 
     fn registers(&mut self, value: &'a str) {
         // Most of what `llc` prints is entries that say nothing. They differ only in their number.
-        const PLAIN_ENDS: [&str; 2] = [", class: _, preferred-register: '', flags: [  ] }\n", ", class: _ }\n"];
+        const LONG_END: &str = ", class: _, preferred-register: '', flags: [  ] }\n";
+        const SHORT_END: &str = ", class: _ }\n";
         let is_block = value.is_empty();
         while is_block && let Some(entry) = self.rest.strip_prefix("  - { id: ") {
-            let after_id = entry.trim_start_matches(|digit: char| digit.is_ascii_digit());
-            if let Some(rest) = PLAIN_ENDS.iter().find_map(|end| after_id.strip_prefix(end)) {
+            let after_id = &entry[entry.bytes().take_while(u8::is_ascii_digit).count()..];
+            if let Some(rest) = after_id.strip_prefix(LONG_END).or_else(|| after_id.strip_prefix(SHORT_END)) {
                 (self.rest, self.line) = (rest, self.line + 1);
                 continue;
             }

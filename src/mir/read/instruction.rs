@@ -8,7 +8,8 @@ use nom::sequence::{delimited, preceded, terminated};
 
 use super::Reader;
 use super::syntax::{
-    self, Fault, Parsed, closed_type, expect, fail, keyword, name_prefix, number, opaque, skip_space, token, word,
+    self, Fault, Parsed, RegName, closed_type, expect, fail, keyword, name_prefix, number, opaque, skip_space, token,
+    word,
 };
 use crate::mir::{Block, Flags, InstData, Int, Opcode, Operand, RegMarks, Slot, Spelling, Text, Type, VReg, float};
 
@@ -193,6 +194,19 @@ impl<'a> Reader<'a> {
     /// A virtual or physical register with the words before it, if one stands here.
     #[inline]
     fn register_operand(&mut self, start: &'a str) -> Parsed<'a, Option<Operand>> {
+        if let Some((rest, number, ty)) = syntax::plain_register(start) {
+            let reg = self.register(RegName::Number(number));
+            let data = &mut self.function.vregs[reg];
+            if data.class.is_empty() && (ty.is_none() || data.ty.is_none() || data.ty == ty) {
+                data.ty = data.ty.max(ty);
+                return Ok((rest, Some(reg.into())));
+            }
+        }
+        self.any_register_operand(start)
+    }
+
+    #[inline(never)]
+    fn any_register_operand(&mut self, start: &'a str) -> Parsed<'a, Option<Operand>> {
         let (input, marks) = marks(start);
         let physical = match input.as_bytes() {
             [b'%', ..] => match syntax::register_name(&input[1..]) {

@@ -64,10 +64,15 @@ struct Reader<'a> {
 impl<'a> Document<'a> {
     /// Reads and validates the function.
     pub fn parse(&self, dialect: &dyn Dialect) -> Result<Function, Vec<ReadError>> {
+        self.parse_into(dialect, Function::new(""))
+    }
+
+    /// The same, reusing the memory of a function that is no longer needed.
+    pub fn parse_into(&self, dialect: &dyn Dialect, spare: Function) -> Result<Function, Vec<ReadError>> {
         let mut reader = Reader {
             document: *self,
             dialect,
-            function: Function::new(""),
+            function: spare.emptied(),
             errors: Vec::new(),
             rest: self.text,
             line: self.line - 1,

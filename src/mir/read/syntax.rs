@@ -170,6 +170,33 @@ pub(super) fn register_name(input: &str) -> Parsed<'_, RegName<'_>> {
     if is_other { mismatch(input) } else { Ok((rest, RegName::Name(name))) }
 }
 
+/// Nine in ten operands, read in one go: `%1`, `%1(s32)` or `%1:_(s32)`, before `,` or ` =` or the end of the line.
+/// The type is [`Type::NONE`] where there is none.
+#[inline]
+pub(super) fn plain_register(input: &str) -> Option<(&str, u32, Type)> {
+    fn small_number(mut bytes: &[u8]) -> Option<(&[u8], u32)> {
+        let (mut number, length) = (0, bytes.len());
+        while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+            (bytes, number) = (rest, Some(number).filter(|&number| number < 1 << 24)? * 10 + u32::from(digit - b'0'));
+        }
+        (bytes.len() < length).then_some((bytes, number))
+    }
+    let (rest, number) = small_number(input.as_bytes().strip_prefix(b"%")?)?;
+    let (rest, ty) = match rest {
+        [b':', b'_', b'(', b's', rest @ ..] | [b'(', b's', rest @ ..] => match small_number(rest)? {
+            ([b')', rest @ ..], bits @ 1..=Type::MAX_SCALAR_BITS) => (rest, Type::scalar(bits)),
+            _ => return None,
+        },
+        _ => (rest, Type::NONE),
+    };
+    let rest = match rest {
+        [] | [b',', ..] => rest,
+        [b' ', b'=', ..] => &rest[1..],
+        _ => return None,
+    };
+    Some((&input[input.len() - rest.len()..], number, ty))
+}
+
 /// Text that is carried along, up to the first place outside quotes, brackets and comments where `ends` holds.
 pub(super) fn opaque<'a>(ends: impl Fn(&[u8]) -> bool) -> impl Fn(&'a str) -> Parsed<'a, &'a str> {
     move |input| {
