@@ -1,4 +1,32 @@
 //! A GlobalISel-style machine legalizer whose rules are data.
+//!
+//! Read a function with [`mir::MirFile`] or make one with [`mir::FunctionBuilder`], pick a [`rules::Subtarget`] of a
+//! [`rules::Table`], and hand both to a [`legalize::Legalizer`]. `examples/embed.rs` adds a table and a hook of its own.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use gisel::legalize::Legalizer;
+//! use gisel::mir::{FunctionBuilder, Module, Opcode, Type};
+//! use gisel::rules::{Subtarget, Table, TargetOptions};
+//!
+//! let options = TargetOptions { cpu: "gfx900".into(), ..TargetOptions::default() };
+//! let subtarget = Arc::new(Subtarget::new(Table::load("amdgpu").unwrap(), &options).unwrap());
+//!
+//! let mut builder = FunctionBuilder::new("store_s24");
+//! let address = builder.read_register("vgpr0_vgpr1", subtarget.pointer(1));
+//! let word = builder.read_register("vgpr2", Type::S32);
+//! let value = builder.value(Opcode::G_TRUNC, Type::scalar(24), [word]);
+//! builder.store(value, address, 4);
+//! let mut function = builder.finish().unwrap();
+//!
+//! Legalizer::new().legalize(&mut function, &Module::default(), &subtarget).unwrap();
+//! let stored = function.instructions().flat_map(|inst| function.memory(inst)).map(|access| access.ty);
+//! assert_eq!(stored.collect::<Vec<_>>(), [Type::S16, Type::S8]);
+//! ```
+//!
+//! The default feature `cli` holds the command line and its dependencies.
+#![warn(missing_docs)]
 
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -108,7 +108,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let commit = |done: Outcome<Vec<(Member, Option<Difference>)>>| {
         for (member, difference) in done? {
             total += 1;
-            let Some(difference) = difference else { continue };
+            let is_new_table = arguments.to_target.is_some() || !arguments.without.is_empty();
+            let Some(difference) = difference.filter(|it| is_new_table || !it.lines.is_empty()) else { continue };
             let index = *shapes.entry((difference.shape(), difference.cause.clone())).or_insert(groups.len());
             groups.extend((index == groups.len()).then(|| Group { members: Vec::new(), difference }));
             groups[index].members.push(member);
@@ -117,7 +118,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     arguments.jobs.in_order(&inputs, Legalizer::new, work, commit)?;
     arguments.print(&groups, total)?;
-    if groups.is_empty() { Ok(()) } else { Err(Failure::finding()) }
+    if groups.iter().all(|group| group.difference.lines.is_empty()) { Ok(()) } else { Err(Failure::finding()) }
 }
 
 impl Arguments {
@@ -177,7 +178,8 @@ impl Arguments {
     }
 
     fn print(&self, groups: &[Group], total: usize) -> Outcome {
-        let changed: usize = groups.iter().map(|group| group.members.len()).sum();
+        let count = |is_same| groups.iter().filter(|it| it.difference.lines.is_empty() == is_same).map(|it| it.members.len()).sum::<usize>();
+        let (changed, rerouted) = (count(false), count(true));
         let sum = |from: usize, to: usize| -> usize {
             let growth =
                 |group: &Group| group.difference.instructions[to].saturating_sub(group.difference.instructions[from]);
@@ -186,7 +188,7 @@ impl Arguments {
         let (gained, lost) = (sum(0, 1), sum(1, 0));
         if self.json {
             return output::print_json(
-                &json!({ "functions": total, "changed": changed, "gained": gained, "lost": lost, "groups": groups }),
+                &json!({ "functions": total, "changed": changed, "rerouted": rerouted, "gained": gained, "lost": lost, "groups": groups }),
             );
         }
         let mut text = String::new();
@@ -210,9 +212,9 @@ impl Arguments {
             }
             text += &(output::coloured_diff(if self.brief { &[] } else { &difference.lines }) + "\n");
         }
-        output::print(&format!(
-            "{text}{changed} of {total} functions change: {gained} instructions gained, {lost} lost\n"
-        ))
+        _ = write!(text, "{changed} of {total} functions change: {gained} instructions gained, {lost} lost");
+        text.extend((rerouted > 0).then(|| format!("; {rerouted} come out the same by other rules")));
+        output::print(&(text + "\n"))
     }
 }
 

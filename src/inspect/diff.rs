@@ -66,7 +66,7 @@ pub struct Cause {
 /// How two versions differ.
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
-    /// The lines of a unified diff.
+    /// The lines of a unified diff; none if other rules have led to the same code.
     pub lines: Vec<String>,
     /// The number of instructions in the old version and in the new.
     pub instructions: [usize; 2],
@@ -75,13 +75,13 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// `None` if they are the same but for names.
+    /// `None` if they are the same but for names, and came about by the same actions.
     pub fn between(mut old: Version, mut new: Version) -> Option<Difference> {
         if let Ok(old) = &mut old.output {
             fix_names(old);
             new.output.iter_mut().for_each(|new| borrow_names(old, new));
         }
-        let lines = Some(unified_diff(&old.body(), &new.body())).filter(|lines| !lines.is_empty())?;
+        let lines = unified_diff(&old.body(), &new.body());
         let cause = old.answers.iter().find_map(|(query, action, rule)| {
             let (_, other_action, other_rule) = new.answers.iter().find(|(other, ..)| other == query)?;
             let text =
@@ -89,7 +89,8 @@ impl Difference {
             let answers = [(action.clone(), rule.clone()), (other_action.clone(), other_rule.clone())];
             ((action, text(rule)) != (other_action, text(other_rule))).then(|| Cause { query: query.clone(), answers })
         });
-        Some(Difference { lines, instructions: [old.instruction_count(), new.instruction_count()], cause })
+        let instructions = [old.instruction_count(), new.instruction_count()];
+        (!lines.is_empty() || cause.is_some()).then_some(Difference { lines, instructions, cause })
     }
 
     /// The changed lines with their registers numbered afresh. Equal changes have equal shapes.

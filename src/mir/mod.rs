@@ -1,5 +1,6 @@
 //! Machine IR: types, opcodes and functions; reading, validating and printing them; and analyses.
 
+mod builder;
 mod cfg;
 mod dialect;
 mod float;
@@ -19,6 +20,7 @@ mod suggest;
 mod types;
 mod validate;
 
+pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub use dialect::{Dialect, PlainDialect};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};

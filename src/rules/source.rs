@@ -123,7 +123,8 @@ impl SourceFile {
         if yaml.len() > MAX_FILE_BYTES {
             return Err(TableError::new(path, 0, format!("a rule file may have at most {MAX_FILE_BYTES} bytes")));
         }
-        let yaml = yaml.trim_start_matches('\u{feff}');
+        // YAML has no `...` before its first document, but people write one.
+        let yaml = yaml.trim_start_matches('\u{feff}').trim_start_matches("...");
         let (text, entries, items) = Default::default();
         let mut reader = Reader { yaml, offset: 0, line: 1, text, entries, items };
         for document in serde_yaml::Deserializer::from_str(yaml) {

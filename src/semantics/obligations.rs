@@ -127,7 +127,9 @@ impl<'t> Comparison<'_, 't> {
                 .map(|&inst| function.intrinsic_name(inst).unwrap_or(function.opcode_name(inst)).to_owned())
                 .collect()
         };
-        let (old, new) = (names(specification, wanted), names(implementation, got));
+        // A table may lay out a global itself, at an address that is not known here.
+        let globals = |trace: &Trace<'_>| trace.globals.iter().map(|name| format!("the address of {name}")).collect();
+        let [old, new] = [(specification, wanted), (implementation, got)].map(|(it, trace)| [names(it, trace), globals(trace)].concat());
         let one_sided = old.iter().find(|name| !new.contains(name)).or(new.iter().find(|name| !old.contains(name)));
         self.opaque = one_sided.or(old.first()).map(|name| format!("{name} has no known meaning")).unwrap_or_default();
 

@@ -75,6 +75,7 @@ impl<'t> Machine<'_, 't> {
             return Some(Value { temporary: number, ..Value::plain(self.terms.constant(0, bits)) });
         }
         let name = number.map_or_else(|| symbol.to_owned(), |number| format!("%stack.{number}"));
+        self.trace.globals.extend(symbol.contains('@').then(|| name.clone()));
         // The stack stays clear of the last address, which is the null pointer on some targets.
         let free_bits = if number.is_some() { bits - 1 } else { bits };
         Some(Value::plain(self.terms.input(Input::Symbol(name), free_bits).zext(bits)))

@@ -146,6 +146,8 @@ pub struct Trace<'t> {
     pub hazards: Vec<(Inst, Term<'t>)>,
     /// The opaque instructions that ran.
     pub opaque: Vec<Inst>,
+    /// The globals whose addresses it took.
+    pub globals: Vec<String>,
 }
 
 /// What both functions of a refinement share.
@@ -169,7 +171,7 @@ impl<'t> Stage<'t> {
         let terms = self.terms;
         let memory = Memory::default();
         let trace =
-            Trace { stretches: Vec::new(), memory, path: terms.truth(true), hazards: Vec::new(), opaque: Vec::new() };
+            Trace { stretches: Vec::new(), memory, path: terms.truth(true), hazards: Vec::new(), opaque: Vec::new(), globals: Vec::new() };
         let mut machine = Machine {
             stage: self,
             terms,

@@ -1,0 +1,73 @@
+//! A compiler that uses gisel as a library: its own table, a hook, a function built in Rust, and no MIR text.
+//!
+//! Run it with `cargo run --example embed`.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use gisel::legalize::{Builder, Legalizer, Op};
+use gisel::mir::{FunctionBuilder, Module, Opcode, Type};
+use gisel::rules::{Stop, Subtarget, Table, TargetOptions, Value};
+
+/// A 16-bit machine. The generic table brings every other width down to what this one has.
+const TABLE: &str = r#"
+format: 1
+target: toy
+extends: [generic]
+pointers:
+  p0: 16
+define:
+  registerBits: 16
+opcodes:
+  G_CONSTANT, G_IMPLICIT_DEF, G_ADD, G_SUB, G_AND, G_OR, G_XOR:
+    - legalFor(s16)
+  G_SHL, G_LSHR, G_ASHR:
+    - legalFor([s16, s16])
+  G_UADDO, G_UADDE:
+    - legalFor([s16, s1])
+  G_ABS:
+    - expandFor(hook("absolute"), s16)
+"#;
+
+/// `(x + sign) ^ sign`. What a hook builds is folded and legalized in turn.
+fn absolute(builder: &mut Builder, op: &Op, _: &[Value]) -> Result<Value, Stop> {
+    let (x, ty) = (op.reg(0), op.results[0]);
+    let amount = builder.constant(ty, ty.bits() - 1);
+    let sign = builder.emit_one(Op::new(Opcode::G_ASHR, &[ty], [x, amount]));
+    let sum = builder.emit_one(Op::new(Opcode::G_ADD, &[ty], [x, sign]));
+    Ok(Value::of_results(builder.emit(Op::new(Opcode::G_XOR, &[ty], [sum, sign]))))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let table = Table::parse("toy.yaml", TABLE).map_err(|mut errors| errors.remove(0))?;
+    let subtarget = Arc::new(Subtarget::new(table, &TargetOptions::default())?);
+
+    // r0 = |low half of (r1:r0 + 100000)|, r1 = its high half
+    let mut builder = FunctionBuilder::new("add_wide");
+    let halves = ["r0", "r1"].map(|name| builder.read_register(name, Type::S16));
+    let (whole, addend) = (builder.value(Opcode::G_MERGE_VALUES, Type::S32, halves), builder.constant(Type::S32, 100_000));
+    let sum = builder.value(Opcode::G_ADD, Type::S32, [whole, addend]);
+    let sixteen = builder.constant(Type::S32, 16);
+    let shifted = builder.value(Opcode::G_LSHR, Type::S32, [sum, sixteen]);
+    let [low, high] = [sum, shifted].map(|value| builder.value(Opcode::G_TRUNC, Type::S16, [value]));
+    let magnitude = builder.value(Opcode::G_ABS, Type::S16, [low]);
+    builder.write_register("r0", magnitude);
+    builder.write_register("r1", high);
+    let mut function = builder.finish().map_err(|mut errors| errors.remove(0))?;
+
+    let mut legalizer = Legalizer::new();
+    legalizer.register_hook("absolute", absolute);
+    legalizer.legalize(&mut function, &Module::default(), &subtarget)?;
+
+    for inst in function.instructions() {
+        let types: Vec<_> = function.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| function.ty(reg)).collect();
+        assert!(types.iter().all(|ty| ty.bits() <= 16));
+        println!("{:<12}{types:?}", function.insts[inst].opcode.name());
+    }
+    Ok(())
+}
+
+#[test]
+fn runs() {
+    main().unwrap();
+}

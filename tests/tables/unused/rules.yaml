@@ -1,0 +1,8 @@
+# Nothing uses the definition.
+format: 1
+target: unused
+opcodes:
+  G_XOR:
+    - legal()
+define:
+  isWide: bits(0) > 32
