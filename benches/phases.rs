@@ -24,7 +24,9 @@ fn phases(criterion: &mut Criterion) {
     let odd = file.parse(&*subtarget).unwrap();
     let legal: String = legalize(odd.clone()).iter().map(Function::to_string).collect();
     let legal = MirFile::split(&legal).unwrap().parse(&*subtarget).unwrap();
-    let count = |functions: &[Function]| Throughput::Elements(functions.iter().map(|it| it.instructions().count() as u64).sum());
+    let count = |functions: &[Function]| {
+        Throughput::Elements(functions.iter().map(|it| it.instructions().count() as u64).sum())
+    };
 
     let mut group = criterion.benchmark_group("phases");
     group.throughput(count(&odd));
@@ -32,7 +34,9 @@ fn phases(criterion: &mut Criterion) {
     group.bench_function("print", |bench| bench.iter(|| odd.iter().map(|it| it.to_string().len()).sum::<usize>()));
     for (name, functions) in [("legalize odd types", &odd), ("legalize legal code", &legal)] {
         group.throughput(count(functions));
-        group.bench_function(name, |bench| bench.iter_batched(|| functions.clone(), &mut legalize, BatchSize::LargeInput));
+        group.bench_function(name, |bench| {
+            bench.iter_batched(|| functions.clone(), &mut legalize, BatchSize::LargeInput)
+        });
     }
 }
 

@@ -39,10 +39,16 @@ fn main() {
     let folder = tempfile::tempdir().unwrap();
     let flags = "-mtriple=amdgcn -mcpu=gfx900 -run-pass=legalizer in.mir -o out.mir".split(' ');
     println!("{:<32}{:>10}{:>10}{:>8}", "input", "llc ms", "gisel ms", "ratio");
-    for (ty, functions, operations) in [("s32", 1, 10), ("s32", 300, 200), ("s64", 300, 200), ("s24", 300, 200), ("<4 x s8>", 30, 200)] {
+    for (ty, functions, operations) in
+        [("s32", 1, 10), ("s32", 300, 200), ("s64", 300, 200), ("s24", 300, 200), ("<4 x s8>", 30, 200)]
+    {
         std::fs::write(folder.path().join("in.mir"), generate(ty, functions, operations)).unwrap();
         let theirs = time(Command::new(&llc).args(flags.clone()).current_dir(&folder));
         let ours = time(Command::new(env!("CARGO_BIN_EXE_gisel")).arg("llc").args(flags.clone()).current_dir(&folder));
-        println!("{:<32}{theirs:>10.1}{ours:>10.1}{:>7.1}x", format!("{functions} times {operations} of {ty}"), theirs / ours);
+        println!(
+            "{:<32}{theirs:>10.1}{ours:>10.1}{:>7.1}x",
+            format!("{functions} times {operations} of {ty}"),
+            theirs / ours
+        );
     }
 }

@@ -45,7 +45,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     // r0 = |low half of (r1:r0 + 100000)|, r1 = its high half
     let mut builder = FunctionBuilder::new("add_wide");
     let halves = ["r0", "r1"].map(|name| builder.read_register(name, Type::S16));
-    let (whole, addend) = (builder.value(Opcode::G_MERGE_VALUES, Type::S32, halves), builder.constant(Type::S32, 100_000));
+    let (whole, addend) =
+        (builder.value(Opcode::G_MERGE_VALUES, Type::S32, halves), builder.constant(Type::S32, 100_000));
     let sum = builder.value(Opcode::G_ADD, Type::S32, [whole, addend]);
     let sixteen = builder.constant(Type::S32, 16);
     let shifted = builder.value(Opcode::G_LSHR, Type::S32, [sum, sixteen]);
@@ -60,7 +61,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     legalizer.legalize(&mut function, &Module::default(), &subtarget)?;
 
     for inst in function.instructions() {
-        let types: Vec<_> = function.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| function.ty(reg)).collect();
+        let types: Vec<_> =
+            function.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| function.ty(reg)).collect();
         assert!(types.iter().all(|ty| ty.bits() <= 16));
         println!("{:<12}{types:?}", function.insts[inst].opcode.name());
     }

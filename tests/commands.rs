@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 use common::{file_of, gisel, outcome};
 use pretty_assertions::assert_eq;
 
-const MULTIPLY: &str = "%0:_(s32) = COPY $vgpr0\n%1:_(s16) = G_TRUNC %0\n%2:_(s16) = G_MUL %1, %1\nS_NOP 0, implicit %2";
+const MULTIPLY: &str =
+    "%0:_(s32) = COPY $vgpr0\n%1:_(s16) = G_TRUNC %0\n%2:_(s16) = G_MUL %1, %1\nS_NOP 0, implicit %2";
 const UNSUPPORTED: &str = "%0:_(p1) = COPY $vgpr0_vgpr1\n%1:_(s8) = G_CONSTANT i8 1
     %2:_(s8) = G_ATOMICRMW_ADD %0, %1 :: (load store monotonic (s8), addrspace 1)";
 
@@ -28,10 +29,15 @@ fn keeps_halves((status, output, errors): (i32, String, String)) -> bool {
 
 #[test]
 fn the_target_comes_from_options_then_attributes_then_the_run_line() {
-    let plain = format!("# RUN: llc -mtriple=amdgcn -mcpu=fiji -run-pass=legalizer %s -o - | FileCheck %s\n{}", file_of(MULTIPLY));
-    let module = "\n--- |\n  define void @f() #0 { ret void }\n  attributes #0 = { \"target-cpu\"=\"tahiti\" }\n...\n---";
+    let plain = format!(
+        "# RUN: llc -mtriple=amdgcn -mcpu=fiji -run-pass=legalizer %s -o - | FileCheck %s\n{}",
+        file_of(MULTIPLY)
+    );
+    let module =
+        "\n--- |\n  define void @f() #0 { ret void }\n  attributes #0 = { \"target-cpu\"=\"tahiti\" }\n...\n---";
     let attributed = plain.replacen("\n---", module, 1);
-    let legalize = |flags: &[&str], input: &str| keeps_halves(outcome(gisel().args(["legalize", "-"]).args(flags).stdin(input)));
+    let legalize =
+        |flags: &[&str], input: &str| keeps_halves(outcome(gisel().args(["legalize", "-"]).args(flags).stdin(input)));
     assert!(legalize(&[], &plain));
     assert!(!legalize(&["--features", "-16-bit-insts"], &plain));
     assert!(!legalize(&[], &attributed));
@@ -63,7 +69,10 @@ fn a_failing_function_stops_the_run_or_is_marked() {
     for (flag, warns) in [("-global-isel-abort=0", false), ("-global-isel-abort=2", true)] {
         let (status, output, errors) = llc(flag, &input);
         assert_eq!((status, errors.contains("warning")), (0, warns));
-        assert_eq!((output.matches("failedISel:      true").count(), output.matches("legalized: true").count()), (2, 1));
+        assert_eq!(
+            (output.matches("failedISel:      true").count(), output.matches("legalized: true").count()),
+            (2, 1)
+        );
     }
 }
 
@@ -93,9 +102,14 @@ fn a_file_is_replaced_whole_or_not_at_all() {
 fn several_inputs_go_to_a_folder() {
     let folder = tempfile::tempdir().unwrap();
     ["a.mir", "b.mir"].iter().for_each(|name| fs::write(folder.path().join(name), file_of(MULTIPLY)).unwrap());
-    let (status, _, errors) = outcome(gisel().current_dir(folder.path()).args("legalize --target amdgpu a.mir b.mir -o out --time".split(' ')));
+    let (status, _, errors) = outcome(
+        gisel().current_dir(folder.path()).args("legalize --target amdgpu a.mir b.mir -o out --time".split(' ')),
+    );
     assert_eq!((status, fs::read_dir(folder.path().join("out")).unwrap().count()), (0, 2));
-    assert_eq!(errors.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(), ["parse", "legalize", "print"]);
+    assert_eq!(
+        errors.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(),
+        ["parse", "legalize", "print"]
+    );
 }
 
 #[test]
@@ -110,7 +124,13 @@ fn a_closed_pipe_ends_the_program_quietly() {
     let input = tempfile::NamedTempFile::new().unwrap();
     fs::write(&input, (0..3000).map(|number| named(&format!("f{number}"), MULTIPLY)).collect::<String>()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_gisel"));
-    let mut child = command.args(["legalize", "--target", "amdgpu"]).arg(input.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(["legalize", "--target", "amdgpu"])
+        .arg(input.path())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
@@ -122,7 +142,9 @@ fn a_link_named_llc_takes_its_flags() {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_gisel"), folder.path().join("llc")).unwrap();
     let flags = "-march=amdgcn -mcpu fiji -O0 -verify-machineinstrs -run-pass legalizer -x mir -o -".split(' ');
-    assert!(keeps_halves(outcome(snapbox::cmd::Command::new(folder.path().join("llc")).args(flags).stdin(file_of(MULTIPLY)))));
+    assert!(keeps_halves(outcome(
+        snapbox::cmd::Command::new(folder.path().join("llc")).args(flags).stdin(file_of(MULTIPLY))
+    )));
 }
 
 #[test]

@@ -142,7 +142,9 @@ fn a_definition_must_dominate_its_uses() {
 
 #[test]
 fn every_generic_opcode_refuses_operands_of_the_wrong_kind() {
-    for opcode in Opcode::VARIANTS.iter().filter(|opcode| !opcode.is(Traits::INTERNAL) && opcode.name().starts_with("G_")) {
+    for opcode in
+        Opcode::VARIANTS.iter().filter(|opcode| !opcode.is(Traits::INTERNAL) && opcode.name().starts_with("G_"))
+    {
         for line in [format!("%0:_(s32) = {opcode} $r0, $r1, $r2, $r3, $r4"), format!("$r0, $r1, $r2 = {opcode}")] {
             assert_eq!(errors(&file_of(&line)).len(), 1, "{line}");
         }
@@ -187,7 +189,10 @@ fn dominators_agree_with_taking_a_block_away() {
                     reached.extend((successor != above && !reached.contains(&successor)).then_some(successor));
                 }
             }
-            function.layout.iter().for_each(|&below| assert_eq!(dominators.dominates(above, below), !reached.contains(&below)));
+            function
+                .layout
+                .iter()
+                .for_each(|&below| assert_eq!(dominators.dominates(above, below), !reached.contains(&below)));
         }
     }
 }

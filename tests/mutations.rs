@@ -44,8 +44,12 @@ fn change_number_or_predicate(function: &mut Function, inst: Inst) -> Option<()>
         *operand = match *operand {
             Operand::Constant(value) => Operand::Constant(value ^ 1),
             Operand::Imm(value) => Operand::Imm(value ^ 1),
-            Operand::Predicate(old) if old.is_float() => Operand::Predicate(if old == Predicate::FOle { Predicate::FOlt } else { Predicate::FOle }),
-            Operand::Predicate(old) => Operand::Predicate(if old == Predicate::Ule { Predicate::Ult } else { Predicate::Ule }),
+            Operand::Predicate(old) if old.is_float() => {
+                Operand::Predicate(if old == Predicate::FOle { Predicate::FOlt } else { Predicate::FOle })
+            }
+            Operand::Predicate(old) => {
+                Operand::Predicate(if old == Predicate::Ule { Predicate::Ult } else { Predicate::Ule })
+            }
             _ => return None,
         };
         Some(())
@@ -60,12 +64,14 @@ fn swap_operands(function: &mut Function, inst: Inst) -> Option<()> {
 #[test]
 #[ignore = "needs z3"]
 fn verify_refutes_mutants() {
-    let folder = std::env::var("FILES").unwrap_or_else(|_| concat!(env!("CARGO_MANIFEST_DIR"), "/mir-tests/amdgpu/types").into());
+    let folder = std::env::var("FILES")
+        .unwrap_or_else(|_| concat!(env!("CARGO_MANIFEST_DIR"), "/mir-tests/amdgpu/types").into());
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| !path.to_string_lossy().ends_with(".out.mir"));
     paths.sort();
     let subtarget = common::amdgpu("gfx900");
-    let (stride, mut legalizer, mut tally, mut number) = (common::setting("STRIDE", 7), Legalizer::new(), BTreeMap::new(), 0);
+    let (stride, mut legalizer, mut tally, mut number) =
+        (common::setting("STRIDE", 7), Legalizer::new(), BTreeMap::new(), 0);
     for path in paths {
         let text = std::fs::read_to_string(&path).unwrap();
         let file = MirFile::split(&text).unwrap();

@@ -11,13 +11,23 @@ use pretty_assertions::assert_eq;
 const INPUTS: &str = "%a:_(s32) = COPY $r0\n%b:_(s32) = COPY $r1\n%p:_(p1) = COPY $r2\n";
 
 fn run(body: &str, settings: &[&str]) -> (i32, String, String) {
-    outcome(gisel().args(["run", "-"]).args(settings.iter().flat_map(|setting| ["--set", setting])).stdin(file_of(&format!("{INPUTS}{body}"))))
+    outcome(
+        gisel()
+            .args(["run", "-"])
+            .args(settings.iter().flat_map(|setting| ["--set", setting]))
+            .stdin(file_of(&format!("{INPUTS}{body}"))),
+    )
 }
 
 /// The verdict on two bodies that leave their result in `%r`.
 fn check(specification: &str, implementation: &str, solver_seconds: u64) -> String {
     let [old, new] = [specification, implementation].map(|body| function(&format!("{INPUTS}{body}\n$r0 = COPY %r")));
-    match verify(&old, &new, Conventions::plain(&PLAIN), Effort { trials: 2000, solver_time: Duration::from_secs(solver_seconds) }) {
+    match verify(
+        &old,
+        &new,
+        Conventions::plain(&PLAIN),
+        Effort { trials: 2000, solver_time: Duration::from_secs(solver_seconds) },
+    ) {
         Verdict::Proved => "proved".into(),
         Verdict::Tested { .. } => "tested".into(),
         Verdict::Unknown(reason) => format!("unknown: {reason}"),
@@ -36,7 +46,10 @@ fn run_prints_registers_and_then_memory() {
     let body = "%0:_(s16) = G_LOAD %p :: (load (s16))\n%1:_(s32) = G_ANYEXT %0\n%2:_(s32) = nuw G_SUB %a, %b
         G_STORE %b, %p :: (store (s8))\n$r0 = COPY %1\n$r1 = COPY %2";
     let (status, output, _) = run(body, &["$r0=1", "$r1=0x102", "$r2=0x1000", "p1[0x1000]=0xbeef"]);
-    assert_eq!((status, output.as_str()), (0, "$r0 = 0xbeef (undefined bits 0xffff0000)\n$r1 = poison\np1[0x1000] = 0x2\n"));
+    assert_eq!(
+        (status, output.as_str()),
+        (0, "$r0 = 0xbeef (undefined bits 0xffff0000)\n$r1 = poison\np1[0x1000] = 0x2\n")
+    );
 }
 
 #[test]
@@ -60,7 +73,8 @@ fn moved_bits_are_proved_without_a_solver() {
 
 #[test]
 fn a_result_may_define_what_the_input_leaves_open_but_not_the_reverse() {
-    let [any, zero] = ["G_ANYEXT", "G_ZEXT"].map(|extension| format!("%0:_(s8) = G_TRUNC %a\n%r:_(s32) = {extension} %0"));
+    let [any, zero] =
+        ["G_ANYEXT", "G_ZEXT"].map(|extension| format!("%0:_(s8) = G_TRUNC %a\n%r:_(s32) = {extension} %0"));
     assert_verdict(&any, &zero, "proved");
     assert_verdict(&zero, &any, "refuted");
     assert_verdict("%r:_(s32) = nsw G_ADD %a, %b", "%r:_(s32) = G_ADD %a, %b", "proved");
@@ -86,7 +100,11 @@ fn the_sign_of_a_zero_counts() {
 
 #[test]
 fn what_has_no_meaning_is_not_refuted() {
-    assert_verdict("%r:_(s32) = G_ADD %a, %b", "%r:_(s32) = G_INTRINSIC intrinsic(@add), %a, %b", "unknown: add has no known meaning");
+    assert_verdict(
+        "%r:_(s32) = G_ADD %a, %b",
+        "%r:_(s32) = G_INTRINSIC intrinsic(@add), %a, %b",
+        "unknown: add has no known meaning",
+    );
 }
 
 #[test]

@@ -72,7 +72,8 @@ fn tables_that_extend_each_other_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     for (name, other) in [("a", "b"), ("b", "a")] {
         std::fs::create_dir(folder.path().join(name)).unwrap();
-        std::fs::write(folder.path().join(name).join("rules.yaml"), format!("format: 1\nextends: [../{other}]\n")).unwrap();
+        std::fs::write(folder.path().join(name).join("rules.yaml"), format!("format: 1\nextends: [../{other}]\n"))
+            .unwrap();
     }
     let errors = Table::load(folder.path().join("a").to_str().unwrap()).err().unwrap();
     assert_eq!(errors[0].location.line, 2, "{}", errors[0]);
@@ -83,7 +84,12 @@ fn every_prefix_of_a_rule_file_gives_a_result_or_an_error() {
     let yaml = format!("format: 1\nextends: [amdgpu]\n{}", include_str!("../rules/amdgpu/memory.yaml"));
     let outcomes: Vec<_> = yaml.match_indices('\n').map(|(end, _)| outcome(&yaml[..end])).collect();
     assert!(outcomes.last().unwrap().is_ok());
-    assert!(outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).all(|error| error.contains(".yaml:") || error.contains("cannot legalize")));
+    assert!(
+        outcomes
+            .iter()
+            .filter_map(|outcome| outcome.as_ref().err())
+            .all(|error| error.contains(".yaml:") || error.contains("cannot legalize"))
+    );
 }
 
 #[test]
@@ -103,7 +109,8 @@ fn the_schema_lists_the_sections_that_tables_use() {
     }
     for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).min_depth(2) {
         let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        let keys = text.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| line.split(':').next());
+        let keys =
+            text.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| line.split(':').next());
         keys.for_each(|key| assert!(sections.contains_key(key), "{key}"));
     }
 }

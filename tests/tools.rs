@@ -25,7 +25,11 @@ fn workspace(file: &str, edit: impl Fn(&str) -> String) -> TempDir {
     fs::create_dir(folder.path().join("mine")).unwrap();
     for entry in fs::read_dir(root.join("rules/amdgpu")).unwrap().map(Result::unwrap) {
         let text = fs::read_to_string(entry.path()).unwrap();
-        fs::write(folder.path().join("mine").join(entry.file_name()), if entry.file_name() == file { edit(&text) } else { text }).unwrap();
+        fs::write(
+            folder.path().join("mine").join(entry.file_name()),
+            if entry.file_name() == file { edit(&text) } else { text },
+        )
+        .unwrap();
     }
     fs::copy(root.join(STORES), folder.path().join("stores.mir")).unwrap();
     folder
@@ -50,11 +54,18 @@ fn verify_refutes_none_of_the_mir_tests() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llc_reads_the_expected_output() {
-    for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/mir-tests")).into_iter().map(Result::unwrap) {
+    for entry in
+        walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/mir-tests")).into_iter().map(Result::unwrap)
+    {
         if entry.file_name().to_string_lossy().ends_with(".out.mir") {
             let text = fs::read_to_string(entry.path()).unwrap();
             let flags = text.lines().next().unwrap().split(' ').filter(|word| word.starts_with("-m"));
-            let llc = snapbox::cmd::Command::new("llc-22").args(flags).args(["-run-pass=none", "-verify-machineinstrs", "-o", "-"]);
+            let llc = snapbox::cmd::Command::new("llc-22").args(flags).args([
+                "-run-pass=none",
+                "-verify-machineinstrs",
+                "-o",
+                "-",
+            ]);
             let output = llc.arg(entry.path()).output().unwrap();
             let errors = String::from_utf8_lossy(&output.stderr);
             // LLVM 22 has no `bf16` type.
@@ -65,8 +76,10 @@ fn llc_reads_the_expected_output() {
 
 #[test]
 fn a_library_user_takes_a_snapshot_in_one_line() {
-    let input = common::function("%0:_(s32) = COPY $vgpr0\n%1:_(s8) = G_TRUNC %0\n%2:_(s32) = G_SEXT %1\n$vgpr0 = COPY %2");
-    let output = Setup { module: &Module::default(), subtarget: &common::amdgpu("fiji") }.legalized(&mut Legalizer::new(), &input);
+    let input =
+        common::function("%0:_(s32) = COPY $vgpr0\n%1:_(s8) = G_TRUNC %0\n%2:_(s32) = G_SEXT %1\n$vgpr0 = COPY %2");
+    let output = Setup { module: &Module::default(), subtarget: &common::amdgpu("fiji") }
+        .legalized(&mut Legalizer::new(), &input);
     insta::assert_snapshot!(output.unwrap(), @r"
     ---
     name:            f
@@ -82,11 +95,17 @@ fn a_library_user_takes_a_snapshot_in_one_line() {
 #[test]
 fn the_walk_through() {
     let rule = "    - minScalar(0, s32)\n";
-    let folder = workspace("memory.yaml", |text| text.replacen(rule, &format!("    - lowerIfMemSizeNotPow2()\n{rule}"), 1));
+    let folder =
+        workspace("memory.yaml", |text| text.replacen(rule, &format!("    - lowerIfMemSizeNotPow2()\n{rule}"), 1));
     let (status, output, errors) = tool_in(&folder, "diff stores.mir --to-target mine");
     assert_eq!(status, 0, "{output}{errors}");
     assert!(output.contains("now lower, by `lowerIfMemSizeNotPow2()` at mine/memory.yaml:"), "{output}");
-    assert!(output.ends_with("0 of 12 functions change: 0 instructions gained, 0 lost; 12 come out the same by other rules\n"), "{output}");
+    assert!(
+        output.ends_with(
+            "0 of 12 functions change: 0 instructions gained, 0 lost; 12 come out the same by other rules\n"
+        ),
+        "{output}"
+    );
     assert!(tool_in(&folder, "explain stores.mir:14 --target mine").1.contains("lower, by `lowerIfMemSizeNotPow2()`"));
     assert_eq!(tool_in(&folder, "verify stores.mir --target mine --all-runs --solver-time 0").0, 0);
 }
@@ -94,7 +113,8 @@ fn the_walk_through() {
 #[test]
 fn test_shows_a_change_and_accepts_it() {
     let rule = "    - minScalar(0, s32)\n";
-    let folder = workspace("memory.yaml", |text| text.replacen(rule, &format!("    - legalIf(memBits == 24)\n{rule}"), 1));
+    let folder =
+        workspace("memory.yaml", |text| text.replacen(rule, &format!("    - legalIf(memBits == 24)\n{rule}"), 1));
     assert_eq!(tool_in(&folder, "test --update stores.mir").0, 0);
     let (status, output, _) = tool_in(&folder, "test stores.mir --target mine");
     assert!(status == 1 && output.contains("FAILED stores.mir: `store_s24` on tahiti, bonaire"), "{output}");
@@ -116,7 +136,10 @@ fn leaving_out_a_rule_shows_what_it_did() {
     let location = explained["instructions"][0]["answers"][0]["rule"]["location"].as_str().unwrap();
     let diff: Value = serde_json::from_str(&tool(&format!("diff {STORES} --without {location} --json")).1).unwrap();
     assert_eq!(diff["groups"][0]["cause"]["answers"][0][1]["location"], location);
-    assert_eq!(tool(&format!("diff {STORES} --to-file {STORES}")).1, "0 of 12 functions change: 0 instructions gained, 0 lost\n");
+    assert_eq!(
+        tool(&format!("diff {STORES} --to-file {STORES}")).1,
+        "0 of 12 functions change: 0 instructions gained, 0 lost\n"
+    );
 }
 
 #[test]
@@ -129,19 +152,29 @@ fn diff_compares_with_llc() {
 #[test]
 fn one_more_instruction_is_one_more_line() {
     let table = |extra: &str| {
-        let lines = format!("%x = G_XOR %a, %a\n    %y = G_AND %x, %a\n    {extra}\n    %z = G_AND %y, %x\n    %r = G_AND %z, %a");
+        let lines = format!(
+            "%x = G_XOR %a, %a\n    %y = G_AND %x, %a\n    {extra}\n    %z = G_AND %y, %x\n    %r = G_AND %z, %a"
+        );
         let rules = "opcodes:\n  G_AND, G_XOR, G_FREEZE:\n    - legal()\n  G_ABS:\n    - expand(e)";
-        format!("format: 1\n{rules}\nexpansions:\n  e: |\n    %r = G_ABS %a\n    =>\n    {}\n", lines.replace("%a, %a", "G_FREEZE(%a), %a"))
+        format!(
+            "format: 1\n{rules}\nexpansions:\n  e: |\n    %r = G_ABS %a\n    =>\n    {}\n",
+            lines.replace("%a, %a", "G_FREEZE(%a), %a")
+        )
     };
     let folder = tempfile::tempdir().unwrap();
     let body = file_of("%0:_(s32) = COPY $r0\n%1:_(s32) = G_ABS %0\n%2:_(s32) = G_ABS %1\n$r0 = COPY %1");
-    fs::write(folder.path().join("a.mir"), format!("# RUN: gisel llc --target=%S -run-pass=legalizer %s\n{body}")).unwrap();
+    fs::write(folder.path().join("a.mir"), format!("# RUN: gisel llc --target=%S -run-pass=legalizer %s\n{body}"))
+        .unwrap();
     let [old, new] = ["", "%y = G_AND %y, %a"].map(|extra| {
         fs::write(folder.path().join("rules.yaml"), table(extra)).unwrap();
-        assert_eq!(tool_in(&folder, "test --update a.mir"), (0, "updated a.mir\n0 passed, 1 updated, 0 failed\n".into(), "".into()));
+        assert_eq!(
+            tool_in(&folder, "test --update a.mir"),
+            (0, "updated a.mir\n0 passed, 1 updated, 0 failed\n".into(), "".into())
+        );
         fs::read_to_string(folder.path().join("a.out.mir")).unwrap()
     });
-    let signs: String = gisel::inspect::unified_diff(&old, &new).iter().map(|line| &line[..1]).filter(|&sign| sign != " ").collect();
+    let signs: String =
+        gisel::inspect::unified_diff(&old, &new).iter().map(|line| &line[..1]).filter(|&sign| sign != " ").collect();
     assert_eq!(signs, "-++", "{old}{new}");
 }
 
@@ -150,13 +183,19 @@ fn a_test_can_expect_a_refusal() {
     let folder = tempfile::tempdir().unwrap();
     let write = |flag| {
         let body = file_of("%0:_(s7) = G_READCYCLECOUNTER");
-        fs::write(folder.path().join("a.mir"), format!("# RUN: llc -mtriple=amdgcn {flag} -run-pass=legalizer %s\n{body}")).unwrap();
+        fs::write(
+            folder.path().join("a.mir"),
+            format!("# RUN: llc -mtriple=amdgcn {flag} -run-pass=legalizer %s\n{body}"),
+        )
+        .unwrap();
     };
     write("");
     assert_eq!(tool_in(&folder, "test --update .").0, 1);
     write("-global-isel-abort=0");
     assert_eq!([tool_in(&folder, "test --update .").0, tool_in(&folder, "test .").0], [0, 0]);
-    assert!(fs::read_to_string(folder.path().join("a.out.mir")).unwrap().contains("# Refused: in `f`: cannot legalize"));
+    assert!(
+        fs::read_to_string(folder.path().join("a.out.mir")).unwrap().contains("# Refused: in `f`: cannot legalize")
+    );
 }
 
 #[test]
@@ -178,10 +217,15 @@ fn check_finds_each_kind_of_fault() {
 #[test]
 fn verify_names_the_rule_at_fault_and_a_command_that_shows_it() {
     let input = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&input, file_of("%0:_(s32) = COPY $r0\n%1:_(s32) = COPY $r1\n%2:_(s32) = G_ADD %0, %1\n$r0 = COPY %2")).unwrap();
+    fs::write(&input, file_of("%0:_(s32) = COPY $r0\n%1:_(s32) = COPY $r1\n%2:_(s32) = G_ADD %0, %1\n$r0 = COPY %2"))
+        .unwrap();
     let (status, output, _) = outcome(gisel().args(["verify", "--target", "tests/tables/unsound"]).arg(input.path()));
-    assert!(status == 1 && output.contains("at fault G_ADD s32: expand, by `expandFor(addWithoutCarries, s32)`"), "{output}");
-    let replay = |line: &str| Some(tool(&line.split_once("gisel ")?.1.replace('\'', "")).1.trim().replace("$r0 = ", ""));
+    assert!(
+        status == 1 && output.contains("at fault G_ADD s32: expand, by `expandFor(addWithoutCarries, s32)`"),
+        "{output}"
+    );
+    let replay =
+        |line: &str| Some(tool(&line.split_once("gisel ")?.1.replace('\'', "")).1.trim().replace("$r0 = ", ""));
     let [before, after] = &output.lines().filter_map(replay).collect::<Vec<_>>()[..] else { panic!("{output}") };
     assert!(output.contains(&format!("$r0 should be {before}, but is {after}")), "{output}");
 }
@@ -201,7 +245,12 @@ fn the_page_searches_and_shows_steps() {
     assert_eq!(outcome(gisel().args(["coverage", "--target", "tests/tables/unsound", "--html"]).arg(&page)).0, 0);
     let user = r#"<script>$("input").value = "g_add"; $("input").oninput(); $('[title="G_ADD s32: expand"]').click()</script>"#;
     fs::write(&page, fs::read_to_string(&page).unwrap() + user).unwrap();
-    let browser = snapbox::cmd::Command::new("chromium").args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]);
+    let browser = snapbox::cmd::Command::new("chromium").args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--dump-dom",
+    ]);
     let (_, dom, errors) = outcome(browser.arg(format!("--user-data-dir={}", folder.path().display())).arg(&page));
     assert!(dom.contains("<li>G_ADD s32: expand, by `expandFor(addWithoutCarries, s32)`"), "{errors}");
     assert!(dom.contains("<th>G_ADD</th>") && !dom.contains("<th>G_XOR</th>"));

@@ -178,7 +178,13 @@ impl Arguments {
     }
 
     fn print(&self, groups: &[Group], total: usize) -> Outcome {
-        let count = |is_same| groups.iter().filter(|it| it.difference.lines.is_empty() == is_same).map(|it| it.members.len()).sum::<usize>();
+        let count = |is_same| {
+            groups
+                .iter()
+                .filter(|it| it.difference.lines.is_empty() == is_same)
+                .map(|it| it.members.len())
+                .sum::<usize>()
+        };
         let (changed, rerouted) = (count(false), count(true));
         let sum = |from: usize, to: usize| -> usize {
             let growth =

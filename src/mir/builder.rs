@@ -1,6 +1,8 @@
 //! Making a function without MIR text.
 
-use super::{Block, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, RegMarks, Type, VReg};
+use super::{
+    Block, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, RegMarks, Type, VReg,
+};
 
 /// Appends instructions to the blocks of a new function.
 ///
@@ -68,8 +70,15 @@ impl FunctionBuilder {
     }
 
     /// The same with flags, such as [`Flags::NSW`].
-    pub fn flagged<T: Into<Operand>>(&mut self, flags: Flags, opcode: Opcode, ty: Type, operands: impl IntoIterator<Item = T>) -> VReg {
-        let (result, operands) = (self.function.create_vreg(ty), operands.into_iter().map(Into::into).collect::<Vec<_>>());
+    pub fn flagged<T: Into<Operand>>(
+        &mut self,
+        flags: Flags,
+        opcode: Opcode,
+        ty: Type,
+        operands: impl IntoIterator<Item = T>,
+    ) -> VReg {
+        let (result, operands) =
+            (self.function.create_vreg(ty), operands.into_iter().map(Into::into).collect::<Vec<_>>());
         self.append(InstData { flags, ..InstData::new(opcode) }, &[result.into()], &operands, &[]);
         result
     }

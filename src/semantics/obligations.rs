@@ -129,7 +129,8 @@ impl<'t> Comparison<'_, 't> {
         };
         // A table may lay out a global itself, at an address that is not known here.
         let globals = |trace: &Trace<'_>| trace.globals.iter().map(|name| format!("the address of {name}")).collect();
-        let [old, new] = [(specification, wanted), (implementation, got)].map(|(it, trace)| [names(it, trace), globals(trace)].concat());
+        let [old, new] = [(specification, wanted), (implementation, got)]
+            .map(|(it, trace)| [names(it, trace), globals(trace)].concat());
         let one_sided = old.iter().find(|name| !new.contains(name)).or(new.iter().find(|name| !old.contains(name)));
         self.opaque = one_sided.or(old.first()).map(|name| format!("{name} has no known meaning")).unwrap_or_default();
 

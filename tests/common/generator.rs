@@ -149,7 +149,7 @@ impl Generator {
                 let value = self.pick(&[0, 1, -1, 2, 8, 255, 1 << 31, random]);
                 self.constant(ty, value)
             }
-            5 if ty.bits() % 8 == 0 => {
+            5 if ty.bits().is_multiple_of(8) => {
                 let (address, access) = self.access(ty);
                 self.define(ty, &format!("G_LOAD {address} :: (load {access})"))
             }

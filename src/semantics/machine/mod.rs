@@ -170,8 +170,14 @@ impl<'t> Stage<'t> {
     pub fn run(&mut self, function: &Function, role: Role, max_blocks: usize) -> Result<Trace<'t>, Halt> {
         let terms = self.terms;
         let memory = Memory::default();
-        let trace =
-            Trace { stretches: Vec::new(), memory, path: terms.truth(true), hazards: Vec::new(), opaque: Vec::new(), globals: Vec::new() };
+        let trace = Trace {
+            stretches: Vec::new(),
+            memory,
+            path: terms.truth(true),
+            hazards: Vec::new(),
+            opaque: Vec::new(),
+            globals: Vec::new(),
+        };
         let mut machine = Machine {
             stage: self,
             terms,
