@@ -199,8 +199,11 @@ impl Run<'_> {
     }
 
     fn batch(&self, input: &Input<'_>, worker: &mut Worker, documents: &[Document<'_>], mut text: String) -> Printed {
+        let bytes = documents.iter().map(|document| document.text.len()).sum();
         text.clear();
-        text.reserve(documents.iter().map(|document| document.text.len()).sum());
+        if text.capacity() < bytes {
+            text = String::with_capacity(bytes.max(4 * BATCH_BYTES) * 2);
+        }
         let mut failures = Vec::new();
         for document in documents {
             let start = text.len();

@@ -89,6 +89,11 @@ impl Builder<'_> {
         self.possible_ones_within(value, DEPTH)
     }
 
+    /// The same, as far as the instruction that defines the value shows it.
+    pub(super) fn plainly_possible_ones(&self, value: VReg) -> u128 {
+        self.possible_ones_within(value, 2)
+    }
+
     fn possible_ones_within(&self, value: VReg, depth: u32) -> u128 {
         let bits = self.ty(value).element_bits();
         let known =

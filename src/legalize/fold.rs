@@ -47,7 +47,9 @@ impl Builder<'_> {
             (G_UMULH, _, Some(1)) => Some(self.constant(ty, 0)),
             (G_AND | G_OR, ..) if a == b => Some(a),
             (G_AND, ..) => self.fold_mask(a, &right?),
-            (G_LSHR, _, Some(amount)) if i64::from(self.leading_zeros(a)) + amount >= ty.element_bits().into() => {
+            (G_LSHR, _, Some(amount @ 0..128))
+                if ty.element_bits() <= 128 && self.plainly_possible_ones(a) >> amount == 0 =>
+            {
                 Some(self.constant(ty, 0))
             }
             (G_ASHR, _, Some(_)) if self.sign_bits(a) == ty.element_bits() => Some(a),

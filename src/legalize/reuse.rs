@@ -30,7 +30,7 @@ struct Scope(Block, u32);
 impl Available {
     pub fn clear(&mut self) {
         // Clearing takes time in proportion to the capacity, which one long function may have blown up.
-        if self.entries.capacity() > 8 * self.entries.len().max(256) {
+        if self.entries.capacity() > 64 * self.entries.len().max(256) {
             self.entries = HashTable::new();
         }
         self.entries.clear();

@@ -137,11 +137,15 @@ impl Function {
         Function { vregs, insts, operands, memory, texts, characters, ..Function::new("") }
     }
 
-    /// Makes room for about `count` more instructions.
-    pub fn reserve(&mut self, count: usize) {
-        self.insts.reserve(count);
-        self.vregs.reserve(count);
-        self.operands.reserve(3 * count);
+    /// Makes room for about `count` instructions in a function that has none yet.
+    pub(super) fn reserve(&mut self, count: usize) {
+        if self.operands.capacity() < 3 * count && self.insts.is_empty() {
+            // Growing a buffer would copy all of it, and so touch pages that were never used.
+            let count = count + count.min(1 << 16) * 3;
+            (self.insts, self.operands) = (PrimaryMap::with_capacity(count), Vec::with_capacity(3 * count));
+            let named_by_header = std::mem::replace(&mut self.vregs, PrimaryMap::with_capacity(count));
+            named_by_header.values().for_each(|&data| _ = self.vregs.push(data));
+        }
     }
 
     /// Makes a block called `bb.number`. The caller puts it into [`Function::layout`].
