@@ -101,9 +101,8 @@ fn the_walk_through() {
     assert_eq!(status, 0, "{output}{errors}");
     assert!(output.contains("now lower, by `lowerIfMemSizeNotPow2()` at mine/memory.yaml:"), "{output}");
     assert!(
-        output.ends_with(
-            "0 of 12 functions change: 0 instructions gained, 0 lost; 12 come out the same by other rules\n"
-        ),
+        output
+            .ends_with("0 of 12 functions change: 0 instructions gained, 0 lost; 8 come out the same by other rules\n"),
         "{output}"
     );
     assert!(tool_in(&folder, "explain stores.mir:14 --target mine").1.contains("lower, by `lowerIfMemSizeNotPow2()`"));

@@ -15,6 +15,9 @@ meanings:
   G_AMDGPU_SMED3: meansMedian(G_SMIN, G_SMAX)
   G_AMDGPU_UMED3: meansMedian(G_UMIN, G_UMAX)
   G_AMDGPU_ATOMIC_CMPXCHG: meansCompareExchange
+  llvm.amdgcn.s.buffer.load, G_AMDGPU_S_BUFFER_LOAD: meansScalarBufferLoad(type(0))
+  G_AMDGPU_S_BUFFER_LOAD_UBYTE: meansScalarBufferLoad(s8)
+  G_AMDGPU_S_BUFFER_LOAD_USHORT: meansScalarBufferLoad(s16)
   G_AMDGPU_RCP_IFLAG, llvm.amdgcn.rcp: meansReciprocal
   llvm.amdgcn.rsq: meansReciprocalRoot
   llvm.amdgcn.sqrt: meansApproximate(G_FSQRT)
@@ -81,6 +84,13 @@ expansions:
     =>
     %new, %expected = split(%pair, type(0))
     %old = G_ATOMIC_CMPXCHG %pointer, %expected, %new :: mem
+  # A buffer checks its own bounds, so reading on to the next power of two is harmless: hence the alignment.
+  meansScalarBufferLoad(stored): |
+    %dst = * %resource, %offset, _
+    =>
+    %address = G_PTR_ADD cast(%resource, p8), zext(%offset, s128)
+    %value:stored = G_LOAD %address :: access("dereferenceable invariant load", stored, 128, 8)
+    %dst = zext(%value, type(0))
   meansReciprocal: |
     %dst = * %x
     =>

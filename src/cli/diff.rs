@@ -117,6 +117,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         Ok(())
     };
     arguments.jobs.in_order(&inputs, Legalizer::new, work, commit)?;
+    groups
+        .iter_mut()
+        .for_each(|group| group.members.sort_by(|a, b| (&a.file, &a.function).cmp(&(&b.file, &b.function))));
     arguments.print(&groups, total)?;
     if groups.iter().all(|group| group.difference.lines.is_empty()) { Ok(()) } else { Err(Failure::finding()) }
 }

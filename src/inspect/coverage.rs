@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Setup, Survey};
@@ -72,21 +72,23 @@ pub struct Cell {
 }
 
 impl Survey {
-    /// An opcode's cells: the first query of the space at each type, on each family.
+    /// An opcode's cells: at each type and on each family, the first query of the space that is legal, or else the first.
     pub fn row(&self, opcode: Opcode) -> Vec<Cell> {
         let (module, mut legalizer, mut seen, mut cells) =
-            (Module::default(), Legalizer::new(), HashSet::new(), Vec::new());
+            (Module::default(), Legalizer::new(), HashMap::new(), Vec::new());
         self.for_each_sample(opcode, |family, query, sample| {
             // A comparison or a count is known by its operand.
             let by_operand =
                 opcode.name().contains("CMP") && !opcode.name().contains("ATOMIC") || opcode.name().starts_with("G_CT");
             let column = query.types[usize::from(by_operand || opcode == Opcode::G_IS_FPCLASS)];
-            if !seen.insert((family, column)) {
+            let subtarget = &self.families[family].subtarget;
+            let decision = subtarget.decide(query);
+            let index = *seen.entry((family, column)).or_insert(cells.len());
+            let is_legal = matches!(decision.action, Action::Legal);
+            if cells.get(index).is_some_and(|known: &Cell| known.action == "legal" || !is_legal) {
                 return;
             }
-            let subtarget = &self.families[family].subtarget;
             let outcome = Setup { module: &module, subtarget }.legalized(&mut legalizer, &sample.function);
-            let decision = subtarget.decide(query);
             let first = Step { parent: None, line: sample.line, query, decision: &decision };
             let taken = legalizer
                 .steps()
@@ -106,7 +108,10 @@ impl Survey {
                 (_, action) => action.to_string().split(' ').next().unwrap_or_default().to_owned(),
             };
             steps.extend(outcome.err().map(|refusal| refusal.message));
-            cells.push(Cell { family, column: column.to_string(), action, steps });
+            cells.splice(
+                index..cells.len().min(index + 1),
+                [Cell { family, column: column.to_string(), action, steps }],
+            );
         });
         cells
     }

@@ -71,7 +71,6 @@ impl InstData {
 bitflags! {
     /// The words before an opcode, and a few facts that are not printed.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    #[allow(missing_docs)]
     pub struct Flags: u32 {
         const FRAME_SETUP = 1;
         const FRAME_DESTROY = 1 << 1;
@@ -163,7 +162,6 @@ impl Flags {
 bitflags! {
     /// The words before a register operand.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    #[allow(missing_docs)]
     pub struct RegMarks: u16 {
         const IMPLICIT = 1;
         /// Written by the instruction although it stands after the opcode: `def`, or with `IMPLICIT`, `implicit-def`.

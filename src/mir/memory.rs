@@ -8,7 +8,6 @@ use super::{Spelling, Text, Type};
 bitflags! {
     /// The words that say what kind of access it is.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    #[allow(missing_docs)]
     pub struct MemFlags: u8 {
         const LOAD = 1;
         const STORE = 1 << 1;

@@ -7,8 +7,10 @@ mod float;
 mod function;
 mod globals;
 mod header;
+#[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod instruction;
 mod integer;
+#[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod memory;
 mod module;
 mod opcode;

@@ -205,6 +205,9 @@ impl<'t> Machine<'_, 't> {
             G_FABS => a.with(self.loosely(a.abs().bits, a.is_nan())),
             G_FCOPYSIGN => a.with(self.loosely(a.with_sign(b.bits.sign()).bits, a.is_nan())),
             G_FCANONICALIZE => a.canonical(),
+            G_FPTRUNC if is_relaxed(Flags::AFN) => {
+                Float { bits: a.make(Kind::Convert(format), &[], bits, true), format }
+            }
             G_FPEXT | G_FPTRUNC => a.convert(format),
             G_FADD | G_STRICT_FADD => a.apply(Kind::Add, rest),
             G_FSUB | G_STRICT_FSUB => a.apply(Kind::Add, &[b.negate().bits]),
