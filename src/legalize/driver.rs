@@ -109,6 +109,9 @@ impl Builder<'_> {
                 return self.visit_legal_artifact(inst);
             }
             _ if opcode.is(Traits::ARTIFACT) => self.describe_glue(&Op::of(self.function, inst)),
+            Opcode::G_CONSTANT if objection.is_some_and(|decision| self.is_kept(inst, decision)) => {
+                return self.keep(inst);
+            }
             Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF if objection.is_some() => {
                 self.describe_glue(&Op::of(self.function, inst))
             }
@@ -146,6 +149,12 @@ impl Builder<'_> {
                 }
             }
         }
+    }
+
+    /// Whether an expansion finds a constant legal after all. It then keeps its place, as it must in a fixpoint.
+    fn is_kept(&mut self, constant: Inst, decision: super::steps::DecisionId) -> bool {
+        matches!(self.decisions.all[decision].1.action, crate::rules::Action::Expand(_))
+            && self.rewrite(&Op::of(self.function, constant), decision).is_none()
     }
 
     /// The decision on an input instruction, unless it is legal.
