@@ -86,6 +86,8 @@ opcodes:
   G_CTPOP:
     - legalFor([<8 x s8>, <8 x s8>], [<16 x s8>, <16 x s8>])
     - expandIf(type(0) == type(1) and (type(1) in [s32, s64] or type(1) == s128 and not cssc or isNeon(1)), countByBytes)
+    - minScalarIf(bits(1) > 64 and not cssc, 1, s128)
+    - scalarSameSizeAs(0, 1) when type(1) == s128 and not cssc
   G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF, G_CTPOP:
     - inGpr(1)
     - scalarizeIf(elementBits(1) == 64 and opcode != G_CTPOP, 1)

@@ -94,10 +94,19 @@ opcodes:
 
   G_ICMP:
     - legalIf(type(0) in [s1, s32] and (type(1) in [s32, s64] or isPointer(1) and bits(1) <= 64))
+    - expandIf(real-true16 and type(1) == s16, testBitByOrder)
     - legalFor([s1, s16]) when 16-bit-insts
     - isScalar(1) and bits(1) > 32 and (widenScalarToNextMultipleOf(1, 64) or maxScalar(1, s64))
 
 expansions:
+  # LLVM's next pass would make this a truncation of half a register, which it cannot select.
+  testBitByOrder: |
+    %dst = G_ICMP predicate, %x, %y
+    =>
+    if not (isConstant(%y) and [predicate, constant(%y)] in [[intpred(ne), 0], [intpred(eq), 1]] and leadingZeros(%x) == 15):
+      decline
+    %dst = G_ICMP intpred(ugt), %x, 0
+
   # The hardware gives -1 for zero.
   countByFinding(find): |
     %dst = G_CTLZ|G_CTTZ %x

@@ -39,7 +39,10 @@ impl Builder<'_> {
         }
         let (vector, index, lanes) = (op.reg(0), self.index_of(op), 1 << lanes.ilog2());
         let ty = self.ty(vector);
-        let (within, group_start) = (self.and(index, lanes - 1), self.and(index, !i64::from(lanes - 1)));
+        // An index beyond the vector may give anything. It wraps around, as it does on the way through the stack.
+        let group_bits = (ty.lanes().next_power_of_two() - 1) & !(lanes - 1);
+        let group_start = if lanes == 1 { index } else { self.and(index, group_bits) };
+        let within = self.and(index, lanes - 1);
         let mut parts = Vec::new();
         for first in (0..ty.lanes()).step_by(lanes as usize) {
             let part = self.lanes_of(vector, first, lanes);
