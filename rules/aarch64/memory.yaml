@@ -1,5 +1,6 @@
 # Loads, stores, atomics and the copying of memory.
 define:
+  fillsRegister(i): bits(i) == memBits and (isGpr(i) or type(i) in [s128, p0] or isNeon(i))
   isWholeRegister: bits(0) == memBits and (isGpr(0) or type(0) in [s128, p0] or isNeonInteger(0) or isSve(0))
   isPartOfRegister: isGpr(0) and memBits in [8, 16, 32] and memBits < bits(0)
   atomicSuffix: >-
@@ -29,12 +30,12 @@ opcodes:
     - lowerIf(isFixedVector(0) and bits(0) > 64 and elementBits(0) in [8, 16, 32, 64])
     - lowerFor(s32)
 
-  G_INDEXED_LOAD, G_INDEXED_STORE:
-    - legalIf(not isAtomic and memBits >= 8 and isPow2(memBits) and (bits(1) == memBits if opcode == G_INDEXED_STORE else bits(0) == memBits))
+  G_INDEXED_LOAD:
+    - legalIf(not isAtomic and fillsRegister(0))
   G_INDEXED_LOAD, G_INDEXED_SEXTLOAD, G_INDEXED_ZEXTLOAD:
     - legalIf(not isAtomic and isPartOfRegister)
   G_INDEXED_STORE:
-    - legalIf(not isAtomic and type(1) == s32 and memBits in [8, 16])
+    - legalIf(not isAtomic and (fillsRegister(1) or type(1) == s32 and memBits in [8, 16]))
 
   G_MEMSET:
     - minScalar(1, s64) when mops
