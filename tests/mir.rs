@@ -78,6 +78,12 @@ fn reads_files_as_people_save_them() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_refused() {
+    let text = format!("# A comment.\n{PRINTED}").replace('\n', "\r");
+    assert_eq!(errors(&text), ["1:1: a line must end in LF or CRLF, and not in CR alone"]);
+}
+
+#[test]
 fn a_type_may_be_given_at_a_use() {
     assert!(function("%0:_ = COPY $r0\n$r0 = COPY %0(s32)").to_string().contains("%0:_(s32) = COPY $r0"));
 }

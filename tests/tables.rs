@@ -93,6 +93,17 @@ fn every_prefix_of_a_rule_file_gives_a_result_or_an_error() {
 }
 
 #[test]
+fn a_panic_in_a_hook_is_a_refusal() {
+    let table = Table::parse("toy.yaml", &TABLE.replace("not isWide, twice", "true, hook(\"broken\")")).unwrap();
+    let subtarget = Arc::new(Subtarget::new(table, &TargetOptions::default()).unwrap());
+    let mut legalizer = Legalizer::new();
+    legalizer.register_hook("broken", |_, _, _| panic!("out of order"));
+    let mut function = common::function("%0:_(s32) = COPY $r0\n%1:_(s32) = G_ABS %0\n$r0 = COPY %1");
+    let refusal = legalizer.legalize(&mut function, &Module::default(), &subtarget).unwrap_err();
+    assert!(refusal.message.ends_with("out of order"), "{refusal}");
+}
+
+#[test]
 fn the_built_in_tables_have_no_mistakes() {
     for name in Table::built_in_names() {
         let mistakes = Table::load(name).unwrap().mistakes();

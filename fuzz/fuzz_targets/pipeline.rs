@@ -12,6 +12,7 @@ static SUBTARGETS: LazyLock<Vec<Arc<Subtarget>>> = LazyLock::new(|| {
     Table::built_in_names().map(subtarget).map(Arc::new).collect()
 });
 
+// The fuzzer stops at a panic before the legalizer can turn it into a refusal.
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(file) = MirFile::split(text) else { return };
     for subtarget in SUBTARGETS.iter() {

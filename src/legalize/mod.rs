@@ -20,6 +20,7 @@ mod split_phis;
 mod steps;
 mod sweep;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -68,7 +69,14 @@ impl Legalizer {
             self.decisions.len() - 1
         });
         let decisions = &mut self.decisions[self.current].1;
-        Builder::new(function, module, subtarget, decisions, &self.hooks, &mut self.state).run()
+        let run = || Builder::new(function, module, subtarget, decisions, &self.hooks, &mut self.state).run();
+        // An invalid function, a hook or a bug of ours must not take the embedding compiler down.
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            self.state = State::default();
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let message = format!("internal error, please report it: {}", cause.unwrap_or("a panic"));
+            Err(Refusal { line: 0, message, steps: Vec::new(), obstacle: Obstacle::Stuck })
+        })
     }
 
     /// From now on, takes only so many steps in a function and keeps all else as it is, legal or not.

@@ -97,6 +97,10 @@ impl<'a> MirFile<'a> {
                 file.documents.push(Document { text: content, line });
             }
         }
+        // Such a file would otherwise pass for one long comment.
+        if let Some(index) = file.comments.lines().position(|line| line.trim_end().contains('\r')) {
+            return Err(error(index as u32 + 1, "a line must end in LF or CRLF, and not in CR alone"));
+        }
         Ok(file)
     }
 
