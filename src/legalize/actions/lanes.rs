@@ -3,7 +3,6 @@
 use smallvec::smallvec;
 
 use super::not_implemented;
-use super::reductions::combining_opcode;
 use crate::legalize::glue::Parts;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
@@ -18,7 +17,7 @@ impl Builder<'_> {
             }
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => self.access_element_in_parts(op, lanes),
             G_SHUFFLE_VECTOR => Ok(smallvec![self.shuffle_in_parts(op, lanes)]),
-            opcode if combining_opcode(opcode).is_some() => self.reduce_in_parts(op, lanes),
+            opcode if opcode.combining().is_some() => self.reduce_in_parts(op, lanes),
             _ => Err(not_implemented(op, "fewerElements")),
         }
     }
@@ -53,7 +52,7 @@ impl Builder<'_> {
         match op.opcode {
             G_SHUFFLE_VECTOR => return Ok(smallvec![self.pad_shuffle(op, index, lanes)]),
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT if index < 2 => {}
-            opcode if combining_opcode(opcode).is_some() && index == 1 => return self.pad_reduction(op, lanes),
+            opcode if opcode.combining().is_some() && index == 1 => return self.pad_reduction(op, lanes),
             opcode if opcode.is(Traits::LANEWISE) && op.type_at(self.function, index).is_vector() => {}
             _ => return Err(not_implemented(op, "moreElements")),
         }

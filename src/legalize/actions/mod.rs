@@ -95,7 +95,7 @@ impl Builder<'_> {
             _ if op.regs().any(|reg| self.ty(reg).is_scalable()) => Err(not_implemented(op, "lower")),
             G_SHUFFLE_VECTOR => Ok([self.shuffle_by_lanes(op)].into_iter().collect()),
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => self.access_element_in_parts(op, 1),
-            _ if reductions::combining_opcode(op.opcode).is_some() => self.reduce_in_parts(op, 1),
+            _ if op.opcode.combining().is_some() => self.reduce_in_parts(op, 1),
             _ if op.opcode.is(Traits::ARTIFACT) => self.describe_glue(op).ok_or_else(|| not_implemented(op, "lower")),
             _ => Err(Stop::refuse(format!("there is no lowering of {}", op.opcode))),
         }

@@ -5,35 +5,13 @@ use smallvec::smallvec;
 use super::not_implemented;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op};
-use crate::mir::Opcode::{self, *};
+use crate::mir::Opcode::*;
 use crate::mir::{Flags, VReg};
-
-/// The operation that a reduction applies between lanes.
-pub(super) fn combining_opcode(reduction: Opcode) -> Option<Opcode> {
-    Some(match reduction {
-        G_VECREDUCE_ADD => G_ADD,
-        G_VECREDUCE_MUL => G_MUL,
-        G_VECREDUCE_AND => G_AND,
-        G_VECREDUCE_OR => G_OR,
-        G_VECREDUCE_XOR => G_XOR,
-        G_VECREDUCE_SMAX => G_SMAX,
-        G_VECREDUCE_SMIN => G_SMIN,
-        G_VECREDUCE_UMAX => G_UMAX,
-        G_VECREDUCE_UMIN => G_UMIN,
-        G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
-        G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
-        G_VECREDUCE_FMAX => G_FMAXNUM,
-        G_VECREDUCE_FMIN => G_FMINNUM,
-        G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
-        G_VECREDUCE_FMINIMUM => G_FMINIMUM,
-        _ => return None,
-    })
-}
 
 impl Builder<'_> {
     /// Combines groups of `lanes` lanes with each other, reduces the outcome, and then takes in any lanes left over.
     pub(super) fn reduce_in_parts(&mut self, op: &Op, lanes: u32) -> Rewritten {
-        let opcode = combining_opcode(op.opcode).ok_or_else(|| not_implemented(op, "fewerElements"))?;
+        let opcode = op.opcode.combining().ok_or_else(|| not_implemented(op, "fewerElements"))?;
         let flags = op.flags & (Flags::FAST_MATH | Flags::BFLOAT);
         let combine = |builder: &mut Self, a: VReg, b: VReg| {
             builder.emit_one(Op::new(opcode, &[builder.ty(a)], [a, b]).with_flags(flags))
@@ -61,7 +39,7 @@ impl Builder<'_> {
     /// Pads with lanes that change nothing.
     pub(super) fn pad_reduction(&mut self, op: &Op, lanes: u32) -> Rewritten {
         let (vector, element) = (op.reg(0), self.ty(op.reg(0)).element());
-        let filler = match combining_opcode(op.opcode) {
+        let filler = match op.opcode.combining() {
             Some(G_ADD | G_XOR) => self.constant(element, 0),
             Some(G_MUL) => self.constant(element, 1),
             Some(G_FADD | G_FMUL) => return self.reduce_in_parts(op, 1),

@@ -3,7 +3,6 @@
 use smallvec::smallvec;
 
 use super::not_implemented;
-use super::reductions::combining_opcode;
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::{self, *};
@@ -81,7 +80,7 @@ impl Builder<'_> {
             }
             (G_VSCALE, 0) => self.emit_one(Op { results: smallvec![wide], ..op.clone() }),
             _ => {
-                let (indices, opcode): (&[usize], _) = match combining_opcode(op.opcode) {
+                let (indices, opcode): (&[usize], _) = match op.opcode.combining() {
                     Some(combining) => (&[0, 1], combining),
                     None => (&[index], op.opcode),
                 };

@@ -45,7 +45,7 @@ impl Builder<'_> {
         }
         let (element, mut widened) = (Type::scalar(bits), op.clone());
         // A reduction's lanes have the type of its result.
-        let is_reduction = super::reductions::combining_opcode(op.opcode).is_some();
+        let is_reduction = op.opcode.combining().is_some();
         let (index, source_index) = if is_reduction { (0, 1) } else { (index, index) };
         for position in op.operands_at(source_index) {
             let value = op.reg(position);

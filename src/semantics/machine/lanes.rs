@@ -61,24 +61,8 @@ impl<'t> Machine<'_, 't> {
     }
 
     pub(super) fn reduction(&mut self, each: &Instance<'_, 't>) -> Option<Value<'t>> {
-        let opcode = match each.opcode {
-            G_VECREDUCE_ADD => G_ADD,
-            G_VECREDUCE_MUL => G_MUL,
-            G_VECREDUCE_AND => G_AND,
-            G_VECREDUCE_OR => G_OR,
-            G_VECREDUCE_XOR => G_XOR,
-            G_VECREDUCE_SMAX => G_SMAX,
-            G_VECREDUCE_SMIN => G_SMIN,
-            G_VECREDUCE_UMAX => G_UMAX,
-            G_VECREDUCE_UMIN => G_UMIN,
-            G_VECREDUCE_FMAX => G_FMAXNUM,
-            G_VECREDUCE_FMIN => G_FMINNUM,
-            G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
-            G_VECREDUCE_FMINIMUM => G_FMINIMUM,
-            G_VECREDUCE_SEQ_FADD => G_FADD,
-            G_VECREDUCE_SEQ_FMUL => G_FMUL,
-            _ => return None,
-        };
+        // The result of these two depends on an order that is left open.
+        let opcode = each.opcode.combining().filter(|_| !matches!(each.opcode, G_VECREDUCE_FADD | G_VECREDUCE_FMUL))?;
         let bits = each.types.last()?.element_bits();
         let mut lanes = Value::concat(&each.args).split(bits).into_iter();
         let first = lanes.next()?;
