@@ -79,6 +79,8 @@ pub(super) struct State {
     pub worklist: Vec<VReg>,
     pub has_debug_values: bool,
     pub has_bundles: bool,
+    /// For a block with a `G_INVOKE_REGION_START`, the block that holds its instructions from there on.
+    pub invoke_regions: HashMap<Block, Block>,
     /// What expansions have read from the header, by key.
     pub header_values: Vec<(Arc<str>, Value)>,
     /// Whether a new artifact reads glue that another pass might fold it with.
@@ -155,6 +157,7 @@ impl<'a> Builder<'a> {
         state.failures.clear();
         state.side_exits.clear();
         state.header_values.clear();
+        state.invoke_regions.clear();
         state.steps.clear();
         state.allocations.clear();
         (state.has_debug_values, state.has_bundles, state.has_loose_glue) = (false, false, false);

@@ -2,8 +2,11 @@
 
 use super::builder::Status;
 use super::op::query_with;
+use super::steps::DecisionId;
 use super::{Builder, Op, Refusal, Results};
 use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, VReg, reverse_post_order};
+
+use crate::rules::Action;
 
 const MAX_TIDYING_PASSES: usize = 4;
 
@@ -41,6 +44,7 @@ impl Builder<'_> {
                 let inst = self.state.input[block][position];
                 if self.state.insts[inst].status == Status::Waiting {
                     if self.state.has_bundles {
+                        self.begin(inst);
                         self.prepare_bundle(&self.bundled_after(block, position));
                     }
                     self.visit(inst);
@@ -48,6 +52,7 @@ impl Builder<'_> {
             }
         }
         self.close_phis();
+        self.join_invoke_regions(&order);
         self.split_at_side_exits();
         if self.function.layout.len() != order.len() {
             order = reverse_post_order(self.function);
@@ -87,21 +92,29 @@ impl Builder<'_> {
         }
     }
 
+    #[inline]
     fn visit(&mut self, inst: Inst) {
-        self.begin(inst);
         let opcode = self.function.insts[inst].opcode;
         if opcode.is(Traits::DEBUG) {
             self.state.has_debug_values = true;
-            return self.place(inst);
-        }
-        if opcode.is_phi() {
+            return self.place_last(inst);
+        } else if opcode.is_phi() {
             return self.visit_phi(inst);
         }
         let has_symbolic_operand = self.substitute_operands(inst);
         let objection = self.input_objection(inst);
-        if objection.is_none() && !has_symbolic_operand && !opcode.is(Traits::ARTIFACT | Traits::EXEMPT) {
-            return self.keep(inst);
+        if objection.is_some() || has_symbolic_operand || opcode.is(Traits::ARTIFACT | Traits::EXEMPT) {
+            self.visit_closely(inst, objection, has_symbolic_operand);
+        } else if opcode == Opcode::G_INVOKE_REGION_START {
+            self.start_invoke_region(inst);
+        } else {
+            self.keep(inst);
         }
+    }
+
+    fn visit_closely(&mut self, inst: Inst, objection: Option<DecisionId>, has_symbolic_operand: bool) {
+        self.begin(inst);
+        let opcode = self.function.insts[inst].opcode;
         let replacement = match opcode {
             Opcode::COPY => self.copied_value(inst).map(|value| [value].into_iter().collect()),
             Opcode::G_BITCAST if self.only_respells(inst) => return self.keep(inst),
@@ -131,6 +144,26 @@ impl Builder<'_> {
         }
     }
 
+    /// What follows the marker is skipped when the call throws, so values from before it must be made before it. The
+    /// rest is therefore built as a block of its own, and joined on at the end.
+    fn start_invoke_region(&mut self, marker: Inst) {
+        let region = self.function.create_block(0);
+        self.state.invoke_regions.insert(self.origin.block, region);
+        self.origin.block = region;
+        self.keep(marker);
+    }
+
+    fn join_invoke_regions(&mut self, order: &[Block]) {
+        for &block in if self.state.invoke_regions.is_empty() { &[] } else { order } {
+            let mut last = block;
+            while let Some(region) = self.state.invoke_regions.remove(&last) {
+                let insts = std::mem::take(&mut self.function.blocks[region].insts);
+                self.function.blocks[block].insts.extend(insts);
+                last = region;
+            }
+        }
+    }
+
     /// An artifact that is in order as it stands is kept first. If folding then leads to the very same instruction, that
     /// is found again and nothing changes, which is what makes the output a fixpoint.
     fn visit_legal_artifact(&mut self, inst: Inst) {
@@ -152,20 +185,20 @@ impl Builder<'_> {
     }
 
     /// Whether an expansion finds a constant legal after all. It then keeps its place, as it must in a fixpoint.
-    fn is_kept(&mut self, constant: Inst, decision: super::steps::DecisionId) -> bool {
-        matches!(self.decisions.all[decision].1.action, crate::rules::Action::Expand(_))
+    fn is_kept(&mut self, constant: Inst, decision: DecisionId) -> bool {
+        matches!(self.decisions.all[decision].1.action, Action::Expand(_))
             && self.rewrite(&Op::of(self.function, constant), decision).is_none()
     }
 
     /// The decision on an input instruction, unless it is legal.
     #[inline]
-    pub(super) fn input_objection(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
+    pub(super) fn input_objection(&mut self, inst: Inst) -> Option<DecisionId> {
         if self.state.is_legal_throughout { None } else { self.objection_to(inst) }
     }
 
     /// The decision on any instruction, unless it is legal.
     #[inline]
-    pub(super) fn objection_to(&mut self, inst: Inst) -> Option<super::steps::DecisionId> {
+    pub(super) fn objection_to(&mut self, inst: Inst) -> Option<DecisionId> {
         let (function, subtarget, decisions) = (&*self.function, self.subtarget, &mut *self.decisions);
         let query = query_with(function, inst, |name| decisions.intrinsic_rules(subtarget, name))?;
         let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
@@ -238,12 +271,21 @@ impl Builder<'_> {
             self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
             if let Some(earlier) = self.offer_input(inst) {
                 let results: Results = self.results_of(earlier).into_iter().map(|reg| self.value_of(reg)).collect();
+                self.begin(inst);
                 return self.replace(inst, &results);
             }
         } else if opcode.is(Traits::EFFECT) {
             self.note_effect(inst);
         }
-        self.place(inst);
+        self.place_last(inst);
+    }
+
+    /// Input instructions come in their proper order.
+    #[inline]
+    fn place_last(&mut self, inst: Inst) {
+        let state = &mut self.state.insts[inst];
+        (state.status, state.block) = (Status::Placed, self.origin.block.into());
+        self.function.blocks[self.origin.block].insts.push(inst);
     }
 
     /// Lets values stand for the results of an input instruction.

@@ -89,9 +89,9 @@ impl Builder<'_> {
         self.possible_ones_within(value, DEPTH)
     }
 
-    /// The same, as far as the instruction that defines the value shows it.
+    /// The same, from the nearest definitions only, which is cheaper.
     pub(super) fn plainly_possible_ones(&self, value: VReg) -> u128 {
-        self.possible_ones_within(value, 2)
+        self.possible_ones_within(value, 3)
     }
 
     fn possible_ones_within(&self, value: VReg, depth: u32) -> u128 {

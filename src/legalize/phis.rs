@@ -26,6 +26,7 @@ enum Shape {
 
 impl Builder<'_> {
     pub(super) fn visit_phi(&mut self, input: Inst) {
+        self.begin(input);
         let shape = match self.input_objection(input) {
             None => {
                 self.place(input);
@@ -99,6 +100,9 @@ impl Builder<'_> {
             incoming.extend(self.function.incoming(input));
             for (edge, &(reg, block)) in incoming.iter().enumerate() {
                 let value = self.value_of(reg);
+                let home = self.function.def(value).and_then(|def| self.state.insts[def].block.expand());
+                let regions = std::iter::successors(Some(block), |part| self.state.invoke_regions.get(part).copied());
+                let block = regions.skip(1).find(|&region| Some(region) == home).unwrap_or(block);
                 self.with_origin(Origin { block, ..self.origin }, |builder| builder.feed(&shape, edge, value));
             }
         }

@@ -277,25 +277,25 @@ impl Opcode {
 
     /// For a reduction, the operation that combines two lanes.
     pub(crate) fn combining(self) -> Option<Opcode> {
- use Opcode::*;
-    Some(match self {
-        G_VECREDUCE_ADD => G_ADD,
-        G_VECREDUCE_MUL => G_MUL,
-        G_VECREDUCE_AND => G_AND,
-        G_VECREDUCE_OR => G_OR,
-        G_VECREDUCE_XOR => G_XOR,
-        G_VECREDUCE_SMAX => G_SMAX,
-        G_VECREDUCE_SMIN => G_SMIN,
-        G_VECREDUCE_UMAX => G_UMAX,
-        G_VECREDUCE_UMIN => G_UMIN,
-        G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
-        G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
-        G_VECREDUCE_FMAX => G_FMAXNUM,
-        G_VECREDUCE_FMIN => G_FMINNUM,
-        G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
-        G_VECREDUCE_FMINIMUM => G_FMINIMUM,
-        _ => return None,
-    })
+        use Opcode::*;
+        Some(match self {
+            G_VECREDUCE_ADD => G_ADD,
+            G_VECREDUCE_MUL => G_MUL,
+            G_VECREDUCE_AND => G_AND,
+            G_VECREDUCE_OR => G_OR,
+            G_VECREDUCE_XOR => G_XOR,
+            G_VECREDUCE_SMAX => G_SMAX,
+            G_VECREDUCE_SMIN => G_SMIN,
+            G_VECREDUCE_UMAX => G_UMAX,
+            G_VECREDUCE_UMIN => G_UMIN,
+            G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
+            G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
+            G_VECREDUCE_FMAX => G_FMAXNUM,
+            G_VECREDUCE_FMIN => G_FMINNUM,
+            G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
+            G_VECREDUCE_FMINIMUM => G_FMINIMUM,
+            _ => return None,
+        })
     }
 
     /// The opcode that MIR calls `name`, if it is one of these.

@@ -72,6 +72,9 @@ impl Builder<'_> {
                 operands.iter().all(is_glue) && self.leading_run(&self.parts_of(inst)).1 == operands.len()
             }
             G_BUILD_VECTOR_TRUNC => false,
+            G_INSERT => {
+                is_glue(&operands[0]) && self.glue(self.operand(inst, 0)).is_none_or(|(_, opcode)| opcode != G_INSERT)
+            }
             _ => is_glue(&operands[0]),
         }
     }
