@@ -77,6 +77,8 @@ pub(super) struct State {
     /// Each block's input instructions.
     pub input: SecondaryMap<Block, Vec<Inst>>,
     pub worklist: Vec<VReg>,
+    /// Instructions with a lower index are input.
+    pub input_count: usize,
     pub has_debug_values: bool,
     pub has_bundles: bool,
     /// For a block with a `G_INVOKE_REGION_START`, the block that holds its instructions from there on.

@@ -1,5 +1,7 @@
 //! The pass over a function: each input instruction is kept or replaced, in an order that visits definitions first.
 
+use cranelift_entity::EntityRef;
+
 use super::builder::Status;
 use super::op::query_with;
 use super::steps::DecisionId;
@@ -31,7 +33,7 @@ impl Builder<'_> {
     }
 
     fn rebuild(&mut self, mut order: Vec<Block>) {
-        let input_inst_count = self.function.insts.len();
+        self.state.input_count = self.function.insts.len();
         for &block in &order {
             let input = &mut self.state.input[block];
             input.clear();
@@ -57,7 +59,7 @@ impl Builder<'_> {
         if self.function.layout.len() != order.len() {
             order = reverse_post_order(self.function);
         }
-        if self.state.is_changed || self.function.insts.len() > input_inst_count {
+        if self.state.is_changed || self.function.insts.len() > self.state.input_count {
             self.sweep(&order);
         }
         if self.state.has_debug_values {
@@ -280,9 +282,16 @@ impl Builder<'_> {
         self.place_last(inst);
     }
 
-    /// Input instructions come in their proper order.
+    /// Input instructions come in their proper order, unless an expansion has already ended the block.
     #[inline]
     fn place_last(&mut self, inst: Inst) {
+        if self.function.blocks[self.origin.block]
+            .insts
+            .last()
+            .is_some_and(|last| last.index() >= self.state.input_count)
+        {
+            return self.place(inst);
+        }
         let state = &mut self.state.insts[inst];
         (state.status, state.block) = (Status::Placed, self.origin.block.into());
         self.function.blocks[self.origin.block].insts.push(inst);
