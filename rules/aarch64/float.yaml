@@ -47,11 +47,13 @@ opcodes:
   # The instructions saturate, and give 0 for a NaN.
   G_FPTOSI, G_FPTOUI, G_FPTOSI_SAT, G_FPTOUI_SAT:
     - legalIf(convertsNatively(0, 1))
+    - expandIf(type(1) == s16 and bits(0) > 64 and opcode in [G_FPTOSI, G_FPTOUI], halfToWideInteger)
     - halfInF32(1) when not fullfp16
     - isFixedVector(1) and elementBits(1) <= 64 and elementBits(0) <= 64 and (
       minScalarOrElt(1, scalar(max(nextPow2(elementBits(0)), 16 if fullfp16 else 32))) or neonLanes(1))
   G_FPTOSI, G_FPTOUI:
     - minScalarOrEltSameAs(0, 1) when isVector(1) and isNativeFloat(1)
+    - inGpr(0) when isNativeFloat(1)
   G_FPTOSI_SAT, G_FPTOUI_SAT:
     - expandIf(isNativeFloat(1) and elementBits(0) < (elementBits(1) if isVector(1) else 64), saturateWider)
 
@@ -59,9 +61,11 @@ opcodes:
     - legalIf(convertsNatively(1, 0))
     - isFixedVector(0) and elementBits(0) <= 64 and elementBits(1) <= max(32, elementBits(0)) and (
       floatLanes(0) or minScalarOrEltSameAs(1, 0) or minScalarOrElt(0, s32))
+    - libcallFor([s16, s128]) when fullfp16
 
   G_LROUND, G_INTRINSIC_LRINT, G_LLROUND, G_INTRINSIC_LLRINT:
     - legalIf(isScalar(1) and isNativeFloat(1) and (type(0) == s64 or type(0) == s32 and opcode in [G_LROUND, G_INTRINSIC_LRINT]))
+    - lowerIf(isFixedVector(1) and elementBits(1) <= 64 and opcode in [G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT])
     - halfInF32(1) when not fullfp16
     - libcallFor([s64, s128])
 
@@ -84,6 +88,13 @@ expansions:
     for %pair in split(%x, <2 x s64>):
       let pairs = pairs + [G_FPTRUNC_ODD:<2 x s32>(%pair)]
     %dst = G_FPTRUNC pack(withElement(0, s32), pairs)
+
+  # Every finite half fits a register.
+  halfToWideInteger: |
+    %dst = G_FPTOSI|G_FPTOUI %x
+    =>
+    %narrow:s64 = opcode %x
+    %dst = sext(%narrow, type(0)) if opcode == G_FPTOSI else zext(%narrow, type(0))
 
   saturateWider: |
     %dst = G_FPTOSI_SAT|G_FPTOUI_SAT %x

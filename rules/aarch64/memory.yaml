@@ -2,6 +2,9 @@
 define:
   fillsRegister(i): bits(i) == memBits and (isGpr(i) or type(i) in [s128, p0] or isNeon(i))
   isWholeRegister: bits(0) == memBits and (isGpr(0) or type(0) in [s128, p0] or isNeonInteger(0) or isSve(0))
+  # The alignment keeps the extra lanes on the same page.
+  mayLoadWholeVector: isFixedVector(0) and memBits == bits(0) and not (isAtomic or isVolatile) and not isPow2(lanes(0))
+    and isNeonInteger(withLanes(0, nextPow2(lanes(0)))) and alignBits >= nextPow2(memBits)
   isPartOfRegister: isGpr(0) and memBits in [8, 16, 32] and memBits < bits(0)
   atomicSuffix: >-
     "relax" if ordering in ["unordered", "monotonic"] else "acq" if ordering == "acquire" else
@@ -17,6 +20,7 @@ opcodes:
   G_LOAD:
     - legalForTypesWithMemDesc([s32, p0, s8, 8], [s32, p0, s16, 8], [s64, p0, s32, 8])
     - expandIf(type(0) == s64 and memBits in [8, 16], loadWithZeros)
+    - widenAccessIf(mayLoadWholeVector, withLanes(0, nextPow2(lanes(0))))
   G_STORE:
     - legalIf(isPartOfRegister)
   G_SEXTLOAD, G_ZEXTLOAD:
@@ -27,6 +31,7 @@ opcodes:
     - inGpr(0)
     - lowerIf(isVector(0) and memBits < bits(0))
     - fewerElementsIf(isFixedVector(0) and bits(0) > 128 and elementBits(0) in [8, 16, 32, 64], changeTo(0, withLanes(0, 128 / elementBits(0))))
+    - scalarizeIf(elementBits(0) == 128 and memBits == bits(0), 0)
     - lowerIf(isFixedVector(0) and bits(0) > 64 and elementBits(0) in [8, 16, 32, 64])
     - lowerFor(s32)
 
