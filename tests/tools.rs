@@ -237,6 +237,7 @@ fn coverage_lists_what_is_not_exercised() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs Chromium"]
 fn the_page_searches_and_shows_steps() {
     let folder = tempfile::tempdir().unwrap();
@@ -244,12 +245,12 @@ fn the_page_searches_and_shows_steps() {
     assert_eq!(outcome(gisel().args(["coverage", "--target", "tests/tables/unsound", "--html"]).arg(&page)).0, 0);
     let user = r#"<script>$("input").value = "g_add"; $("input").oninput(); $('[title="G_ADD s32: expand"]').click()</script>"#;
     fs::write(&page, fs::read_to_string(&page).unwrap() + user).unwrap();
-    let browser = snapbox::cmd::Command::new("chromium").args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--dump-dom",
-    ]);
+    // Chromium's sandbox does not start as root.
+    let is_root = std::os::unix::fs::MetadataExt::uid(&fs::metadata(&page).unwrap()) == 0;
+    let flags =
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom";
+    let browser =
+        snapbox::cmd::Command::new("chromium").args(flags.split(' ').chain(is_root.then_some("--no-sandbox")));
     let (_, dom, errors) = outcome(browser.arg(format!("--user-data-dir={}", folder.path().display())).arg(&page));
     assert!(dom.contains("<li>G_ADD s32: expand, by `expandFor(addWithoutCarries, s32)`"), "{errors}");
     assert!(dom.contains("<th>G_ADD</th>") && !dom.contains("<th>G_XOR</th>"));
