@@ -1,5 +1,6 @@
 //! Applying an operation lane by lane, and how poison spreads through it.
 
+use dashu_int::ops::BitTest;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Instance, Machine, Role, Term, Value};
@@ -147,6 +148,6 @@ fn poison_by_bit<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term
 fn up_to_leading_zeros(value: Value<'_>) -> Term<'_> {
     let (terms, may_be_set) = (value.bits.terms, value.bits | value.poison);
     let top = terms.graph.borrow().pieces(may_be_set.id).last().map(|&top| terms.term(top));
-    let zeros = top.filter(|top| top.is(0)).map_or(0, Term::bits);
+    let zeros = top.and_then(|top| Some(top.bits() - top.as_constant()?.bit_len() as u32)).unwrap_or(0);
     may_be_set.like(crate::mir::low_ones(value.width() - zeros))
 }
