@@ -89,13 +89,6 @@ expansions:
       let pairs = pairs + [G_FPTRUNC_ODD:<2 x s32>(%pair)]
     %dst = G_FPTRUNC pack(withElement(0, s32), pairs)
 
-  # Every finite half fits a register.
-  halfToWideInteger: |
-    %dst = G_FPTOSI|G_FPTOUI %x
-    =>
-    %narrow:s64 = opcode %x
-    %dst = sext(%narrow, type(0)) if opcode == G_FPTOSI else zext(%narrow, type(0))
-
   saturateWider: |
     %dst = G_FPTOSI_SAT|G_FPTOUI_SAT %x
     =>

@@ -6,6 +6,13 @@ lowerings:
   G_SITOFP, G_UITOFP: integerToFloat
 
 expansions:
+  # Every finite half fits 64 bits.
+  halfToWideInteger: |
+    %dst = G_FPTOSI|G_FPTOUI %x
+    =>
+    %narrow:s64 = opcode %x
+    %dst = sext(%narrow, type(0)) if opcode == G_FPTOSI else zext(%narrow, type(0))
+
   # Going through f32 would round twice.
   narrowFloat: |
     %dst = G_FPTRUNC %x

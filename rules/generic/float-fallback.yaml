@@ -52,6 +52,7 @@ opcodes:
 
   G_FPTOSI, G_FPTOUI:
     - scalarize(0)
+    - expandIf(type(1) == s16 and bits(0) > 64, halfToWideInteger)
     - halfInF32(1)
     - toLibraryInteger(0)
     - libcallIf(isLibraryFloat(1))

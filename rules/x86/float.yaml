@@ -32,6 +32,7 @@ opcodes:
 
   G_FPTOSI, G_FPTOUI:
     - legalIf(type(0) in [s32, s64] and isSseFloat(1) and (opcode == G_FPTOSI or avx512f))
+    - expandIf(opcode == G_FPTOUI and isSseFloat(1) and bits(0) < 32 and not avx512f, smallUnsignedAsSigned)
     - toRegisterSize(0, 32)
   G_FPTOSI:
     - expandFor(storeX87AsInteger, [s32, s80], [s64, s80])
@@ -52,6 +53,11 @@ opcodes:
     - expand(writeRoundingMode)
 
 expansions:
+  smallUnsignedAsSigned: |
+    %dst = G_FPTOUI %x
+    =>
+    %dst = trunc(G_FPTOSI:s32(%x), type(0))
+
   # The x87 converts only on the way to or from memory.
   storeX87AsInteger: |
     %dst = G_FPTOSI %x
