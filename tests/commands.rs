@@ -182,3 +182,12 @@ fn the_widest_operations_that_users_bring_work() {
 fn completions_name_the_commands() {
     assert!(outcome(gisel().args(["completions", "bash"])).1.contains("legalize"));
 }
+
+#[test]
+fn what_follows_a_target_branch_keeps_its_place() {
+    let input = file_of(
+        "bb.0:\n%0:_(s32) = COPY $vgpr0\nbb.1:\n%1:_(s32) = UNLISTED %0, %bb.0\n%2:_(s32) = G_ADD %1, %1\n$vgpr0 = COPY %2",
+    );
+    let output = llc("", &input).1;
+    assert!(output.find("UNLISTED").unwrap() < output.find("G_ADD").unwrap(), "{output}");
+}
