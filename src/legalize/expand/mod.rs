@@ -109,7 +109,8 @@ impl Expander<'_, '_> {
     /// Binds the operands that a pattern names. One that the instruction lacks is bound to `false`.
     fn match_pattern(&self, pattern: &Pattern, locals: &mut [Value]) -> Result<SmallVec<[(Local, Type); 2]>, Stop> {
         let op = self.op;
-        let fits = |opcode: &crate::mir::Opcode| *opcode == op.opcode || opcode.is_intrinsic() && op.opcode.is_intrinsic();
+        let fits =
+            |opcode: &crate::mir::Opcode| *opcode == op.opcode || opcode.is_intrinsic() && op.opcode.is_intrinsic();
         if !pattern.opcodes.is_empty() && !pattern.opcodes.iter().any(fits) {
             return Err(Stop::mistake(format!("this pattern does not match {}", op.opcode)));
         }
