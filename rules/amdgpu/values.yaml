@@ -71,7 +71,7 @@ opcodes:
 
   G_TRUNC:
     # Selection cannot make a condition from half a register.
-    - expandFor(testLowBit, [s1, s16]) when real-true16
+    - lowerFor([s1, s16]) when real-true16
     - legalIf(isScalar(0))
     - legalFor([<2 x s16>, <2 x s32>])
     - clampMaxNumElements(0, s16, 2)
@@ -119,11 +119,6 @@ opcodes:
     - legalIf(not isVector(0) and bits(0) == bits(1))
 
 expansions:
-  testLowBit: |
-    %dst = G_TRUNC %x
-    =>
-    %dst = G_ICMP intpred(ne), G_AND(%x, 1), 0
-
   # Only the low field of a buffer pointer counts bytes: a 32-bit offset, or a resource's 48-bit base address.
   addToBufferPointer: |
     %dst = G_PTR_ADD %pointer, %offset
