@@ -110,6 +110,13 @@ fn the_walk_through() {
 }
 
 #[test]
+fn diff_blames_no_rule_between_equal_tables() {
+    let (status, output, errors) = tool("diff mir-tests/amdgpu --to-target rules/amdgpu");
+    assert_eq!(status, 0, "{output}{errors}");
+    assert!(output.starts_with("0 of ") && output.ends_with("0 instructions gained, 0 lost\n"), "{output}");
+}
+
+#[test]
 fn test_shows_a_change_and_accepts_it() {
     let rule = "    - minScalar(0, s32)\n";
     let folder =

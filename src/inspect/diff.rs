@@ -83,11 +83,15 @@ impl Difference {
         }
         let lines = unified_diff(&old.body(), &new.body());
         let cause = old.answers.iter().find_map(|(query, action, rule)| {
-            let (_, other_action, other_rule) = new.answers.iter().find(|(other, ..)| other == query)?;
             let text =
                 |rule: &Option<Citation>| rule.as_ref().filter(|_| action == "expand").map(|rule| rule.text.clone());
+            // A query has several answers where an expansion declines some operands.
+            let mut others = new.answers.iter().filter(|(other, ..)| other == query);
+            let (_, other_action, other_rule) = others.clone().next()?;
             let answers = [(action.clone(), rule.clone()), (other_action.clone(), other_rule.clone())];
-            ((action, text(rule)) != (other_action, text(other_rule))).then(|| Cause { query: query.clone(), answers })
+            let is_new =
+                others.all(|(_, other_action, other_rule)| (action, text(rule)) != (other_action, text(other_rule)));
+            is_new.then(|| Cause { query: query.clone(), answers })
         });
         let instructions = [old.instruction_count(), new.instruction_count()];
         (!lines.is_empty() || cause.is_some()).then_some(Difference { lines, instructions, cause })
