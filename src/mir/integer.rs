@@ -1,16 +1,25 @@
 //! Integers of any width.
 
+use dashu_int::Sign;
+
 /// An integer of any size. Bitwise operations treat it as two's complement.
 pub type Int = dashu_int::IBig;
 
 /// The number whose low `bits` bits are set.
 pub fn low_ones(bits: u32) -> Int {
-    (Int::ONE << bits as usize) - Int::ONE
+    match bits {
+        ..128 => ((1u128 << bits) - 1).into(),
+        _ => (Int::ONE << bits as usize) - Int::ONE,
+    }
 }
 
 /// The low `bits` bits of `value`, read as an unsigned number.
 pub fn wrap_unsigned(value: &Int, bits: u32) -> Int {
-    value & low_ones(bits)
+    match (value.as_sign_words(), bits) {
+        ((Sign::Positive, []), _) => Int::ZERO,
+        ((Sign::Positive, &[word]), _) if word.checked_shr(bits).unwrap_or(0) == 0 => word.into(),
+        _ => value & low_ones(bits),
+    }
 }
 
 /// The low `bits` bits of `value`, read as a signed number.

@@ -3,9 +3,12 @@
 //! The simplifier aims at one thing: bits that were only moved get the same term, however they were moved. A term is
 //! kept as a concatenation of pieces, and masks, constant shifts and extracts rearrange the pieces.
 
+use std::hash::BuildHasher;
+
 use bitflags::bitflags;
 use cranelift_entity::{PrimaryMap, entity_impl};
-use hashbrown::HashMap;
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use smallvec::SmallVec;
 
 use super::evaluate::{Bits, apply};
@@ -88,7 +91,9 @@ const MAX_MASK_RUNS: usize = 8;
 pub struct Graph {
     pub nodes: PrimaryMap<Id, Node>,
     contents: PrimaryMap<Id, Contents>,
-    ids: HashMap<Node, Id>,
+    /// Each node with its hash.
+    ids: HashTable<(u64, Id)>,
+    hasher: DefaultHashBuilder,
     extracts: HashMap<(Id, u32, u32), Id>,
     depth: u32,
 }
@@ -135,10 +140,16 @@ impl Graph {
             Op::Float(float) if float.is_approximate => Contents::APPROXIMATION,
             _ => Contents::empty(),
         };
-        *self.ids.entry(Node { op, bits, args: args.into() }).or_insert_with_key(|node| {
-            self.contents.push(args.iter().fold(own, |all, &arg| all | self.contents[arg]));
-            self.nodes.push(node.clone())
-        })
+        let sum = |sum: u64, arg: &Id| (sum ^ u64::from(arg.0)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+        let hash = self.hasher.hash_one((&op, args.iter().fold(u64::from(bits) << 32, sum)));
+        let is_it = |node: &Node| node.bits == bits && node.op == op && node.args[..] == *args;
+        match self.ids.entry(hash, |&(other, id)| other == hash && is_it(&self.nodes[id]), |&(hash, _)| hash) {
+            Entry::Occupied(entry) => entry.get().1,
+            Entry::Vacant(entry) => {
+                self.contents.push(args.iter().fold(own, |all, &arg| all | self.contents[arg]));
+                entry.insert((hash, self.nodes.push(Node { op, bits, args: SmallVec::from_slice(args) }))).get().1
+            }
+        }
     }
 
     pub fn constant(&mut self, value: &Int, bits: u32) -> Id {
@@ -146,6 +157,11 @@ impl Graph {
     }
 
     pub fn make(&mut self, op: Op, bits: u32, args: &[Id]) -> Id {
+        // Most poison masks are zero, and are only moved about and combined.
+        let keeps_zeros = matches!(op, Op::Concat | Op::Extract(_) | Op::And | Op::Or);
+        if keeps_zeros && args.iter().all(|&arg| self.is(arg, &Int::ZERO)) {
+            return if bits == self.bits(args[0]) { args[0] } else { self.constant(&Int::ZERO, bits) };
+        }
         let is_computed = !matches!(op, Op::Const(_) | Op::Input(_) | Op::Read(_) | Op::Apply(_));
         if is_computed && args.iter().all(|&arg| self.as_constant(arg).is_some()) {
             let known = |&arg: &Id| Bits::defined(self.as_constant(arg).cloned().unwrap_or_default(), self.bits(arg));

@@ -7,7 +7,7 @@ pub mod float;
 pub mod graph;
 pub mod smt;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops;
 
 use graph::{Graph, Id, Input, Op};
@@ -18,6 +18,8 @@ use crate::mir::Int;
 #[derive(Default)]
 pub struct Terms {
     pub graph: RefCell<Graph>,
+    /// False and true, which are asked for all the time.
+    truths: [OnceCell<Id>; 2],
 }
 
 /// A node with its graph, so that formulas can be written with operators.
@@ -42,7 +44,7 @@ impl Terms {
     }
 
     pub fn truth(&self, holds: bool) -> Term<'_> {
-        self.constant(holds, 1)
+        self.term(*self.truths[usize::from(holds)].get_or_init(|| self.constant(holds, 1).id))
     }
 
     pub fn input(&self, input: Input, bits: u32) -> Term<'_> {
@@ -51,7 +53,10 @@ impl Terms {
 
     /// Low part first. There must be at least one.
     pub fn concat<'t>(&'t self, parts: impl IntoIterator<Item = Term<'t>>) -> Term<'t> {
-        let parts: Vec<Term<'t>> = parts.into_iter().collect();
+        let parts: smallvec::SmallVec<[Term<'t>; 8]> = parts.into_iter().collect();
+        if let [whole] = parts[..] {
+            return whole;
+        }
         self.make(Op::Concat, parts.iter().map(|part| part.bits()).sum(), &parts)
     }
 
@@ -59,6 +64,9 @@ impl Terms {
     pub fn any<'t>(&'t self, conditions: impl IntoIterator<Item = Term<'t>>) -> Term<'t> {
         let mut any = self.truth(false);
         for condition in conditions {
+            if condition.is(0) {
+                continue;
+            }
             any = any | condition;
             if any.is(1) {
                 break;
@@ -79,7 +87,7 @@ impl<'t> Term<'t> {
 
     /// Whether it is this very constant.
     pub fn is(self, value: u32) -> bool {
-        self.as_constant() == Some(value.into())
+        self.terms.graph.borrow().as_constant(self.id) == Some(&value.into())
     }
 
     /// A constant of the same width.
@@ -100,7 +108,7 @@ impl<'t> Term<'t> {
 
     pub fn extract(self, offset: u32, bits: u32) -> Term<'t> {
         debug_assert!(bits > 0 && offset + bits <= self.bits());
-        self.terms.make(Op::Extract(offset), bits, &[self])
+        if bits == self.bits() { self } else { self.terms.make(Op::Extract(offset), bits, &[self]) }
     }
 
     pub fn bit(self, index: u32) -> Term<'t> {
@@ -135,6 +143,9 @@ impl<'t> Term<'t> {
 
     /// A condition as all ones or all zeros.
     pub fn spread(self, bits: u32) -> Term<'t> {
+        if self.is(0) {
+            return self.terms.constant(0, bits);
+        }
         self.select(self.terms.constant(-1, bits), self.terms.constant(0, bits))
     }
 
@@ -153,11 +164,11 @@ impl<'t> Term<'t> {
     }
 
     pub fn is_zero(self) -> Term<'t> {
-        self.equals(self.like(0))
+        if self.is(0) { self.terms.truth(true) } else { self.equals(self.like(0)) }
     }
 
     pub fn is_nonzero(self) -> Term<'t> {
-        !self.is_zero()
+        if self.is(0) { self.terms.truth(false) } else { !self.is_zero() }
     }
 
     pub fn less(self, other: Term<'t>, is_signed: bool) -> Term<'t> {
