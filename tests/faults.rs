@@ -170,3 +170,10 @@ fn a_byte_is_not_loaded_by_a_scalar_instruction_that_the_chip_lacks() {
     assert_eq!(status, 1);
     assert!(errors.contains("no scalar load of less than a word"), "{errors}");
 }
+
+#[test]
+fn an_expansion_does_not_read_undefined_bits_twice() {
+    let body = "%0:_(s32) = COPY $vgpr0\n%1:_(s32) = COPY $vgpr1\n%2:_(s96) = G_ANYEXT %0
+        %3:_(s96) = G_USHLSAT %2, %1\n%4:_(s32) = G_TRUNC %3\n$vgpr0 = COPY %4";
+    assert_eq!(result("amdgcn gfx900", body, "$vgpr0=4 $vgpr1=0"), "$vgpr0 = 0x4");
+}

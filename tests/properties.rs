@@ -5,16 +5,20 @@
 mod common;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use common::generator::Generator;
 use gisel::inspect::{Family, Setup, families};
 use gisel::legalize::{Legalizer, query_of};
 use gisel::mir::{Function, Module, Type};
-use gisel::rules::{Action, Table};
+use gisel::rules::{Action, Subtarget, Table, TargetOptions};
 use gisel::semantics::{Effort, Verdict};
 
 const EFFORT: Effort = Effort { trials: 16, solver_time: Duration::ZERO };
+
+/// Every failure is reported, and so many of each property with their function.
+const MAX_LISTINGS: u64 = 3;
 
 /// The name of the verdict, or the property that does not hold with the details.
 fn examine(
@@ -73,16 +77,33 @@ fn random_functions() {
         *seen += 1;
         if let Err((property, details)) = outcome {
             failures += 1;
-            if *seen <= 20 {
-                println!(
-                    "SEED={seed} on {} {}: it is not true that it {property}: {details}\n{text}",
-                    subtarget.table().name(),
-                    names[0]
-                );
+            let (table, cpu) = (subtarget.table().name(), &names[0]);
+            println!("SEED={seed} on {table} {cpu}: it is not true that it {property}: {details}");
+            if *seen <= MAX_LISTINGS {
+                println!("{text}");
             }
         }
     }
     println!("{tally:?}");
     assert_eq!(failures, 0);
     assert!(tally.get(&Ok("unknown")).is_none_or(|&unknown| unknown < count / 4 + 1), "most must be checked");
+}
+
+/// Functions on which a property once failed. The first line of each names its table and CPU.
+#[test]
+fn past_findings() {
+    let mut count = 0;
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/findings")).unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let words: Vec<&str> = text.lines().next().unwrap().split(' ').collect();
+        let (triple, cpu) = (if words.len() > 3 { words[2] } else { "" }, words[words.len() - 1]);
+        let options = TargetOptions { triple: triple.into(), cpu: cpu.into(), ..TargetOptions::default() };
+        let subtarget = &Arc::new(Subtarget::new(Table::load(words[1]).unwrap(), &options).unwrap());
+        let (setup, input) = (Setup { module: &Module::default(), subtarget }, common::parse(&text, &**subtarget));
+        let outcome = examine(&mut Legalizer::new(), setup, &input, false);
+        assert!(matches!(outcome, Ok("proved" | "tested")), "{}: {outcome:?}", path.display());
+        count += 1;
+    }
+    assert!(count > 0);
 }

@@ -82,6 +82,17 @@ fn a_result_may_define_what_the_input_leaves_open_but_not_the_reverse() {
 }
 
 #[test]
+fn each_read_of_undefined_bits_sees_others_until_they_are_frozen() {
+    let start = "%0:_(s1) = G_TRUNC %a\n%u:_(s32) = G_ANYEXT %0\n%f:_(s32) = G_FREEZE %u\n";
+    let zero = format!("{start}%r:_(s32) = G_CONSTANT i32 0");
+    let [twice, frozen] = ["%u", "%f"].map(|value| format!("{start}%r:_(s32) = G_SUB {value}, {value}"));
+    assert_verdict(&zero, &twice, "refuted");
+    assert_verdict(&zero, &frozen, "proved");
+    assert_verdict(&frozen, &twice, "refuted");
+    assert_verdict(&twice, &format!("{start}%r:_(s32) = G_CONSTANT i32 6"), "tested");
+}
+
+#[test]
 fn a_result_may_claim_no_more_of_memory() {
     let load = |access: &str| format!("%0:_(s32) = G_LOAD %p :: ({access})\n%r:_(s8) = G_TRUNC %0");
     assert_verdict(&load("load (s8), align 4"), &load("load (s32)"), "proved");

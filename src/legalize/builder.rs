@@ -85,8 +85,8 @@ pub(super) struct State {
     pub invoke_regions: HashMap<Block, Block>,
     /// What expansions have read from the header, by key.
     pub header_values: Vec<(Arc<str>, Value)>,
-    /// Whether a new artifact reads glue that another pass might fold it with.
-    pub has_loose_glue: bool,
+    /// The last input instruction that was found to compute with undefined bits.
+    pub reads_undefined: PackedOption<Inst>,
     /// Whether the pass is only tidying up, so that the table need not be asked about the input.
     pub is_legal_throughout: bool,
     /// Whether an input instruction has been replaced, so that others may have died.
@@ -162,7 +162,7 @@ impl<'a> Builder<'a> {
         state.invoke_regions.clear();
         state.steps.clear();
         state.allocations.clear();
-        (state.has_debug_values, state.has_bundles, state.has_loose_glue) = (false, false, false);
+        (state.has_debug_values, state.has_bundles, state.reads_undefined) = (false, false, None.into());
         (state.is_changed, state.is_legal_throughout) = (false, false);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
@@ -283,10 +283,7 @@ impl<'a> Builder<'a> {
     /// Appends a legal operation, unless its block already has the same.
     pub(super) fn commit_legal(&mut self, mut op: Op) -> Results {
         self.realize_all(&mut op.operands);
-        let inst = self.find_or_create(&op, |builder, inst| {
-            builder.place(inst);
-            builder.state.has_loose_glue |= op.opcode.is(Traits::ARTIFACT) && builder.is_loose(inst);
-        });
+        let inst = self.find_or_create(&op, Self::place);
         self.results_of(inst)
     }
 

@@ -10,7 +10,7 @@ use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, 
 
 use crate::rules::Action;
 
-const MAX_TIDYING_PASSES: usize = 4;
+const MAX_TIDYING_PASSES: usize = 8;
 
 impl Builder<'_> {
     pub(super) fn run(mut self) -> Result<(), Refusal> {
@@ -20,10 +20,11 @@ impl Builder<'_> {
         if let Some(refusal) = self.first_failure() {
             return Err(refusal);
         }
-        // Now and then a step ends in artifacts that cancel only once they are real. Nothing else is left to do then.
+        // Now and then artifacts cancel only once they are real. Nothing else is left to do then. It ends where a second
+        // run would find nothing to look at, or has just looked and changed nothing, so the output is a fixpoint.
         self.state.is_legal_throughout = true;
         for _ in 0..MAX_TIDYING_PASSES {
-            if !std::mem::take(&mut self.state.has_loose_glue) {
+            if !self.state.is_changed || !self.has_loose_glue() {
                 break;
             }
             self.state.start_again(self.function);

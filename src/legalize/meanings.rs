@@ -2,7 +2,7 @@
 
 use super::steps::Decisions;
 use super::{Builder, Legalizer, Op, Refusal};
-use crate::mir::{Function, Inst, InstData, Module, Opcode};
+use crate::mir::{Function, Inst, InstData, Module, Opcode, Operand};
 use crate::rules::Subtarget;
 
 impl Legalizer {
@@ -40,7 +40,12 @@ impl Builder<'_> {
         let name = self.function.intrinsic_name(inst).unwrap_or(self.function.opcode_name(inst));
         let call = self.subtarget.table().meaning(name)?;
         self.begin(inst);
-        let op = Op::of(self.function, inst);
+        let mut op = Op::of(self.function, inst);
+        // The instruction reads each operand once, however often its meaning does.
+        for reg in op.operands.iter_mut().filter_map(Operand::reg_mut) {
+            let copy = self.function.create_vreg(self.ty(*reg));
+            self.append(InstData::new(Opcode::COPY), &[copy.into()], &[std::mem::replace(reg, copy).into()], &[]);
+        }
         let decision = self.decisions.lower_by(op.own_query(self.function), call);
         let results = self.step(&op, decision, |builder, _| builder.expand_lowering(&op, call)).ok()?;
         for (position, value) in results.into_iter().enumerate() {

@@ -40,8 +40,6 @@ pub struct Generator {
     names: usize,
     inputs: usize,
     block: usize,
-    /// Undefined bits go only into results: an expansion that reads an operand twice may see two values in them.
-    is_finishing: bool,
 }
 
 impl Generator {
@@ -49,17 +47,7 @@ impl Generator {
     pub fn function(seed: u64, word: Type, pointer: Type) -> String {
         let (rng, text) =
             (Rng::with_seed(seed), format!("---\nname: f{seed}\nbody: |\n  bb.0:\n    %p:_({pointer}) = COPY $p\n"));
-        let mut this = Generator {
-            rng,
-            word,
-            pointer,
-            text,
-            values: Vec::new(),
-            names: 0,
-            inputs: 0,
-            block: 0,
-            is_finishing: false,
-        };
+        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0 };
         let mut results = Vec::new();
         for _ in 0..this.rng.usize(1..4) {
             let ty = this.ty();
@@ -70,7 +58,6 @@ impl Generator {
             };
             results.push((value, ty));
         }
-        this.is_finishing = true;
         let mut outputs = 0;
         for (value, ty) in results {
             this.emit_result(&value, ty, &mut outputs);
@@ -128,7 +115,7 @@ impl Generator {
         }
         let resized = if from.lanes() == to.lanes() { to } else { to.to_scalar() };
         if resized != from {
-            let extension = self.pick(&["G_ZEXT", "G_SEXT", "G_ANYEXT"][..2 + usize::from(self.is_finishing)]);
+            let extension = self.pick(&["G_ZEXT", "G_ZEXT", "G_SEXT", "G_SEXT", "G_ANYEXT"]);
             value = self.define(
                 resized,
                 &format!("{} {value}", if resized.bits() < from.bits() { "G_TRUNC" } else { extension }),
@@ -157,6 +144,7 @@ impl Generator {
                 let lanes: Vec<String> = (0..ty.lanes()).map(|_| self.operand(ty.element())).collect();
                 self.define(ty, &format!("G_BUILD_VECTOR {}", lanes.join(", ")))
             }
+            7 if self.rng.usize(..8) == 0 => self.define(ty, "G_IMPLICIT_DEF"),
             _ => {
                 let words: Vec<String> = (0..ty.bits().div_ceil(self.word.bits())).map(|_| self.input()).collect();
                 let whole = Type::scalar(words.len() as u32 * self.word.bits());

@@ -33,6 +33,8 @@ impl Builder<'_> {
         if is_access && op.memory.first().is_none_or(|memory| memory.ty.is_none()) && !matches!(action, Action::Legal) {
             return Err(Stop::refuse("the size of the access is not known"));
         }
+        let defined = self.with_defined_operands(op, action);
+        let op = defined.as_ref().unwrap_or(op);
         match *action {
             Action::Expand(ref call) => self.expand(op, call),
             Action::Lower => self.lower(op),

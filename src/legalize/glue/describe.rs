@@ -45,7 +45,12 @@ impl Builder<'_> {
         }
         Some(smallvec![match op.opcode {
             G_CONSTANT | G_IMPLICIT_DEF => self.shared(op),
-            G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT => self.resize(op.opcode, op.reg(0), ty),
+            G_TRUNC | G_ANYEXT | G_ZEXT => self.resize(op.opcode, op.reg(0), ty),
+            // Each word of the result reads the sign anew.
+            G_SEXT => {
+                let source = self.defined(op.reg(0));
+                self.sext(source, ty)
+            }
             G_BITCAST => self.cast(op.reg(0), ty),
             G_EXTRACT => self.slice(op.reg(0), op.count(1), ty),
             G_INSERT => self.insert(op.reg(0), op.reg(1), op.count(2)),
@@ -79,16 +84,11 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a new artifact reads glue that it would have been folded with, had that been symbolic.
-    pub(in crate::legalize) fn is_loose(&self, inst: Inst) -> bool {
-        let (&[Operand::Reg(source)], opcode) = (self.function.uses(inst), self.function.insts[inst].opcode) else {
-            return false;
-        };
-        let made_by = self.function.def(source).map(|def| self.function.insts[def].opcode);
-        let converts = opcode.is(Traits::LANEWISE) || self.ty(source).is_vector() && opcode == G_UNMERGE_VALUES;
-        converts && matches!(made_by, Some(G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_CONSTANT | G_IMPLICIT_DEF))
-            || opcode == G_BITCAST
-                && matches!(made_by, Some(G_MERGE_VALUES | G_BITCAST | G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT))
+    /// Whether another pass would try to fold one of the function's artifacts.
+    pub(in crate::legalize) fn has_loose_glue(&mut self) -> bool {
+        self.state.regs.values_mut().for_each(|reg| reg.is_opaque = false);
+        let is_loose = |inst: Inst| self.function.insts[inst].opcode.is(Traits::ARTIFACT) && self.may_fold(inst);
+        self.function.instructions().any(is_loose)
     }
 
     /// Whether it is a cast such as `f32` to `i32`, which only newer LLVM tells apart and then needs.

@@ -18,6 +18,7 @@ mod pack;
 mod realize;
 mod resize;
 mod slice;
+mod undefined;
 
 use smallvec::SmallVec;
 

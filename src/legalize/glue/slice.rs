@@ -84,9 +84,14 @@ impl Builder<'_> {
 
     /// The same bits in the one operand that all of a value's bits come from.
     pub(super) fn in_only_source(&self, span: Span) -> Option<Span> {
-        let (def, opcode) = self.glue(span.of)?;
+        self.in_operand(self.glue(span.of)?.0, span)
+    }
+
+    /// The same, given the value's definition.
+    #[inline]
+    pub(super) fn in_operand(&self, def: Inst, span: Span) -> Option<Span> {
         let ty = self.ty(span.of);
-        let (offset, available) = match opcode {
+        let (offset, available) = match self.function.insts[def].opcode {
             SLICE => (self.immediate(def, 1), self.immediate(def, 2)),
             G_EXTRACT => (self.immediate(def, 1), ty.bits()),
             G_UNMERGE_VALUES => {

@@ -8,15 +8,16 @@ mod integer;
 mod lanes;
 mod layout;
 mod memory;
+mod undefined;
 
 use cranelift_entity::SecondaryMap;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 pub use floating::Float;
 pub use memory::{Access, Memory};
 
 use super::Conventions;
-use super::terms::graph::{Input, Op};
+use super::terms::graph::{Id, Input, Op};
 use super::terms::{Term, Terms};
 use crate::mir::{
     Block, Flags, Function, Inst, Int, MemFlags, Opcode, Operand, PhiBindings, RegMarks, Traits, Type, VReg,
@@ -186,6 +187,8 @@ impl<'t> Stage<'t> {
             values: SecondaryMap::new(),
             registers: HashMap::new(),
             undefined_counts: HashMap::new(),
+            unsettled: HashSet::new(),
+            makes_unsettled: false,
             origin: 0,
             stretch: Stretch::default(),
             trace,
@@ -214,6 +217,10 @@ struct Machine<'m, 't> {
     /// The physical registers that have been written.
     registers: HashMap<&'m str, Value<'t>>,
     undefined_counts: HashMap<u64, u32>,
+    /// The undefined bits that each read sees anew.
+    unsettled: HashSet<Id>,
+    /// Whether those that arise now are such.
+    makes_unsettled: bool,
     /// Names the place where undefined bits arise now, so that both functions can agree on them.
     origin: u64,
     stretch: Stretch<'t>,
@@ -244,7 +251,7 @@ impl<'m, 't> Machine<'m, 't> {
             };
             let Some(next) = next else { return Ok(()) };
             let bound: Vec<_> =
-                phis.on_edge(block, next).iter().map(|it| (it.result, self.register(it.value))).collect();
+                phis.on_edge(block, next).iter().map(|it| (it.result, self.read_register(it.value))).collect();
             bound.into_iter().for_each(|(result, value)| self.values[result] = Some(value));
             block = next;
         }
@@ -274,6 +281,8 @@ impl<'m, 't> Machine<'m, 't> {
             return Err(Halt::Unsupported("scalable vectors are not modelled".into()));
         }
         self.origin = defs.first().and_then(Operand::reg).map_or(0, |reg| self.name_of(reg));
+        self.makes_unsettled =
+            undefined::only_moves(opcode) || self.role == Role::Specification && opcode != Opcode::G_FREEZE;
         let target = uses.iter().find_map(Operand::block);
         let results = match opcode {
             Opcode::COPY => Some(vec![self.operand(uses[0], defs[0].reg().map_or(Type::NONE, |reg| function.ty(reg)))]),
@@ -297,13 +306,16 @@ impl<'m, 't> Machine<'m, 't> {
         let function = self.function;
         let opcode = function.insts[inst].opcode;
         let registers = |operands: &'m [Operand]| operands.iter().filter_map(Operand::reg);
+        let only_moves = undefined::only_moves(opcode);
         let each = Instance {
             inst,
             opcode,
             flags: function.insts[inst].flags,
             results: registers(function.defs(inst)).map(|reg| self.type_of(reg)).collect(),
             types: registers(function.uses(inst)).map(|reg| self.type_of(reg)).collect(),
-            args: registers(function.uses(inst)).map(|reg| self.register(reg)).collect(),
+            args: registers(function.uses(inst))
+                .map(|reg| if only_moves { self.register(reg) } else { self.read_register(reg) })
+                .collect(),
             uses: function.uses(inst),
         };
         Ok(match opcode {
@@ -331,7 +343,7 @@ impl<'m, 't> Machine<'m, 't> {
         for &operand in function.uses(inst).iter().filter(|operand| !is_def(operand)) {
             match operand {
                 // A physical register's value is checked where it is written.
-                Operand::Reg(reg) | Operand::MarkedReg { reg, .. } => operands.push(self.register(reg)),
+                Operand::Reg(reg) | Operand::MarkedReg { reg, .. } => operands.push(self.read_register(reg)),
                 _ => name = name + " " + &function.display_operand(inst, &operand),
             }
         }
@@ -394,7 +406,7 @@ impl<'m, 't> Machine<'m, 't> {
                 let (whole, name) = (self.register(reg).bits, self.function.text(sub_register).to_owned());
                 Value::plain(self.terms.make(Op::Apply(name), UNTYPED_BITS, &[whole]))
             }
-            Operand::Reg(reg) | Operand::MarkedReg { reg, .. } => self.register(reg),
+            Operand::Reg(reg) | Operand::MarkedReg { reg, .. } => self.read_register(reg),
             _ => Value::plain(self.undefined(UNTYPED_BITS)),
         }
     }
@@ -417,21 +429,6 @@ impl<'m, 't> Machine<'m, 't> {
             return value;
         }
         Value::new(value.bits.resize(bits, |missing| self.undefined(missing)), value.poison.zext(bits))
-    }
-
-    /// New undefined bits.
-    fn undefined(&mut self, bits: u32) -> Term<'t> {
-        let origin = if self.role == Role::Specification { 0 } else { self.origin };
-        let count = self.undefined_counts.entry(origin).or_default();
-        *count += 1;
-        let input =
-            if self.role == Role::Specification { Input::Choice(*count) } else { Input::Garbage(origin, *count) };
-        self.terms.input(input, bits)
-    }
-
-    /// `usual`, although a specification allows other bits where `is_open` holds.
-    fn loosely(&mut self, usual: Term<'t>, is_open: Term<'t>) -> Term<'t> {
-        if self.role == Role::Specification { is_open.select(self.undefined(usual.bits()), usual) } else { usual }
     }
 
     /// Notes that the instruction has undefined behaviour under a condition.

@@ -1,0 +1,57 @@
+//! Undefined bits.
+//!
+//! Those of `G_IMPLICIT_DEF` and `G_ANYEXT` are *unsettled*: no register need hold them, so each instruction that
+//! computes with them sees other bits. Its result is settled. In a specification only `G_FREEZE` settles them, since
+//! any other instruction may be folded away.
+
+use super::{Input, Machine, Role, Term, Value};
+use crate::mir::{Opcode, Traits, VReg};
+
+/// Whether an opcode passes unsettled bits on as they are.
+pub(super) fn only_moves(opcode: Opcode) -> bool {
+    opcode.is(Traits::ARTIFACT) && opcode != Opcode::G_SEXT || opcode == Opcode::G_IMPLICIT_DEF
+}
+
+impl<'t> Machine<'_, 't> {
+    /// New undefined bits.
+    pub(super) fn undefined(&mut self, bits: u32) -> Term<'t> {
+        let term = self.settled_undefined(bits);
+        self.unsettled.extend(self.makes_unsettled.then_some(term.id));
+        term
+    }
+
+    fn settled_undefined(&mut self, bits: u32) -> Term<'t> {
+        let origin = if self.role == Role::Specification { 0 } else { self.origin };
+        let count = self.undefined_counts.entry(origin).or_default();
+        *count += 1;
+        let input =
+            if self.role == Role::Specification { Input::Choice(*count) } else { Input::Garbage(origin, *count) };
+        self.terms.input(input, bits)
+    }
+
+    /// `usual`, although a specification allows other bits where `is_open` holds.
+    pub(super) fn loosely(&mut self, usual: Term<'t>, is_open: Term<'t>) -> Term<'t> {
+        if self.role == Role::Specification {
+            is_open.select(self.settled_undefined(usual.bits()), usual)
+        } else {
+            usual
+        }
+    }
+
+    /// What one read of a register sees.
+    pub(super) fn read_register(&mut self, reg: VReg) -> Value<'t> {
+        let (value, terms) = (self.register(reg), self.terms);
+        if self.unsettled.is_empty() {
+            return value;
+        }
+        let is_unsettled = |machine: &Self, piece| machine.unsettled.contains(&terms.graph.borrow().origin(piece).0);
+        let pieces = terms.graph.borrow().pieces(value.bits.id);
+        if !pieces.iter().any(|&piece| is_unsettled(self, piece)) {
+            return value;
+        }
+        let seen = |&piece| {
+            if is_unsettled(self, piece) { self.undefined(terms.term(piece).bits()) } else { terms.term(piece) }
+        };
+        Value { bits: terms.concat(pieces.iter().map(seen)), ..value }
+    }
+}
