@@ -3,25 +3,30 @@
 //!
 //! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::glue::is_glue;
 use super::op::Rewritten;
 use super::phis::OpenPhi;
-use super::reuse::Available;
+use super::reuse::{Available, Users};
 use super::steps::{DecisionId, Decisions, StepData};
 use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
-use crate::rules::{Action, Query, Stop, Subtarget, Value};
+use crate::rules::{Action, Decision, Query, Stop, Subtarget, Value};
 
 /// How deep steps may nest. Real chains stay under 30.
 const MAX_NESTING: u32 = 96;
 /// How many instructions one input instruction may turn into, counting those on the way.
 const MAX_EXPANSION: usize = 4_000_000;
+
+/// For how many new instructions room is made at once.
+const GROWTH: usize = 256;
 
 /// Where an instruction stands in the rebuilding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,12 +54,15 @@ pub(super) struct InstState {
     pub step: PackedOption<StepId>,
     /// The block that it is in or, if it is symbolic, would be put in.
     pub block: PackedOption<Block>,
+    /// The rest of the list of [`Users`] that it is in.
+    pub earlier_users: Users,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RegState {
     /// For an input register that has been replaced, its value; for a symbolic one, the real register once there is one.
     pub stand_in: PackedOption<VReg>,
+    pub users: Users,
     /// Whether a live instruction reads it, as of the last sweep.
     pub is_used: bool,
     /// Whether the running sweep has passed its definition.
@@ -73,10 +81,11 @@ pub(super) struct State {
     pub steps: PrimaryMap<StepId, StepData>,
     pub available: Available,
     pub open_phis: Vec<OpenPhi>,
-    pub failures: HashMap<Inst, (Obstacle, String)>,
+    /// The instructions that could not be legalized, each with the reason.
+    pub failures: Vec<(Inst, Obstacle, Cow<'static, str>)>,
     /// Each block's input instructions.
     pub input: SecondaryMap<Block, Vec<Inst>>,
-    pub worklist: Vec<VReg>,
+
     /// Instructions with a lower index are input.
     pub input_count: usize,
     pub has_debug_values: bool,
@@ -131,7 +140,7 @@ pub struct Builder<'a> {
     pub subtarget: &'a Subtarget,
     pub(super) decisions: &'a mut Decisions,
     pub(super) hooks: &'a HashMap<String, Hook>,
-    pub(super) state: &'a mut State,
+    pub(super) state: State,
     pub(super) origin: Origin,
     /// The input instruction being visited.
     pub(super) source: PackedOption<Inst>,
@@ -147,13 +156,12 @@ impl<'a> Builder<'a> {
         subtarget: &'a Subtarget,
         decisions: &'a mut Decisions,
         hooks: &'a HashMap<String, Hook>,
-        state: &'a mut State,
+        mut state: State,
     ) -> Builder<'a> {
-        // Room for what the pass adds, so that these seldom grow.
         state.insts.clear();
-        state.insts.resize(2 * function.insts.len());
+        state.insts.resize(function.insts.len());
         state.regs.clear();
-        state.regs.resize(2 * function.vregs.len());
+        state.regs.resize(function.vregs.len());
         state.available.clear();
         state.open_phis.clear();
         state.failures.clear();
@@ -205,16 +213,25 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes an operation, and gives its results.
+    #[inline]
     pub fn emit(&mut self, op: Op) -> Results {
-        if let Some(results) = self.describe_glue(&op).or_else(|| self.fold(&op)) {
+        self.emit_like(&op)
+    }
+
+    /// The same, for an operation that is still needed.
+    pub(super) fn emit_like(&mut self, op: &Op) -> Results {
+        if is_glue(op.opcode)
+            && let Some(results) = self.describe_glue(op)
+        {
             return results;
         }
-        self.commit(op)
+        self.fold(op).unwrap_or_else(|| self.commit(op))
     }
 
     /// Makes an operation with one result.
+    #[inline]
     pub fn emit_one(&mut self, op: Op) -> VReg {
-        self.emit(op)[0]
+        self.emit_like(&op)[0]
     }
 
     /// Appends an instruction as it is: with these very results, and without asking the table.
@@ -273,18 +290,33 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes an operation without folding it.
-    pub(super) fn commit(&mut self, op: Op) -> Results {
-        match self.objection(&op).and_then(|decision| self.rewrite(&op, decision)) {
+    #[inline]
+    pub(super) fn commit(&mut self, op: &Op) -> Results {
+        match self.objection(op).and_then(|decision| self.rewrite(op, decision)) {
             Some(results) => results,
             None => self.commit_legal(op),
         }
     }
 
     /// Appends a legal operation, unless its block already has the same.
-    pub(super) fn commit_legal(&mut self, mut op: Op) -> Results {
-        self.realize_all(&mut op.operands);
-        let inst = self.find_or_create(&op, Self::place);
+    #[inline]
+    pub(super) fn commit_legal(&mut self, op: &Op) -> Results {
+        let inst = self.commit_instruction(op);
         self.results_of(inst)
+    }
+
+    /// The same, but gives the instruction.
+    pub(super) fn commit_instruction(&mut self, op: &Op) -> Inst {
+        let mut realized = SmallVec::<[Operand; 4]>::new();
+        let is_symbolic = |operand: &Operand| operand.reg().is_some_and(|reg| self.status(reg) == Status::Symbolic);
+        let operands = if op.operands.iter().any(is_symbolic) {
+            op.operands.iter().for_each(|&operand| realized.push(operand));
+            self.realize_all(&mut realized);
+            &realized
+        } else {
+            &op.operands
+        };
+        self.find_or_create(op, operands, Self::place)
     }
 
     /// Carries out a decision, and those after it while they decline. `None` says that the operation is legal after all.
@@ -309,47 +341,56 @@ impl<'a> Builder<'a> {
         act: impl FnOnce(&mut Self, &Action) -> Rewritten,
     ) -> Rewritten {
         let is_cycle = self.closes_cycle(decision);
-        let obstacle = if is_cycle {
-            Some("the rules go round in a cycle".to_owned())
-        } else if self.nesting == MAX_NESTING {
-            Some(format!("it takes more than {MAX_NESTING} steps, each within the last"))
-        } else {
-            self.is_over_budget().then(|| format!("it expands to more than {MAX_EXPANSION} instructions"))
-        };
         let step = self.state.steps.push(StepData { parent: self.origin.step, decision, line: self.origin.line });
-        let crate::rules::Decision { action, rule, .. } = self.decisions.all[decision].1.clone();
+        let (outer, decided) = (self.origin, self.decisions.all[decision].1.clone());
+        self.origin.step = step.into();
         self.nesting += 1;
-        let outcome = self.with_origin(Origin { step: step.into(), ..self.origin }, |builder| {
-            let outcome = obstacle.map_or_else(|| act(builder, &action), |reason| Err(Stop::Refuse(reason)));
-            let located = |stop: Stop| match rule {
-                Some(rule) => stop.at(|| builder.subtarget.table().rule_location(rule)),
-                None => stop,
-            };
-            match outcome.map_err(located) {
-                Err(Stop::Refuse(reason)) if is_cycle => Ok(builder.fail(op, Obstacle::Cycle, reason)),
-                Err(Stop::Refuse(reason)) => Ok(builder.fail(op, builder.obstacle_of(op, &action), reason)),
-                Err(Stop::Mistake(error)) => Ok(builder.fail(op, Obstacle::Mistake, error.to_string())),
-                other => other,
-            }
-        });
+        let mut outcome = if is_cycle {
+            Err(Stop::refuse("the rules go round in a cycle"))
+        } else if self.nesting > MAX_NESTING {
+            Err(Stop::Refuse(format!("it takes more than {MAX_NESTING} steps, each within the last")))
+        } else if self.is_over_budget() {
+            Err(Stop::Refuse(format!("it expands to more than {MAX_EXPANSION} instructions")))
+        } else {
+            act(self, &decided.action)
+        };
+        if let Err(stop) = outcome {
+            outcome = self.stop_step(op, &decided, stop, is_cycle);
+        }
         self.nesting -= 1;
+        self.origin = outer;
         outcome
     }
 
+    /// What comes of a step whose action gives no results.
+    fn stop_step(&mut self, op: &Op, decided: &Decision, stop: Stop, is_cycle: bool) -> Rewritten {
+        let located = match decided.rule {
+            Some(rule) => stop.at(|| self.subtarget.table().rule_location(rule)),
+            None => stop,
+        };
+        match located {
+            Stop::Refuse(reason) if is_cycle => Ok(self.fail(op, Obstacle::Cycle, reason)),
+            Stop::Refuse(reason) => Ok(self.fail(op, self.obstacle_of(op, &decided.action), reason)),
+            Stop::Mistake(error) => Ok(self.fail(op, Obstacle::Mistake, error.to_string())),
+            other => Err(other),
+        }
+    }
+
     /// Appends an operation that cannot be legalized.
-    pub(super) fn fail(&mut self, op: &Op, obstacle: Obstacle, reason: String) -> Results {
+    pub(super) fn fail(&mut self, op: &Op, obstacle: Obstacle, reason: impl Into<Cow<'static, str>>) -> Results {
         let inst = self.create_from(op);
         self.place(inst);
         self.state.insts[inst].status = Status::Failed;
-        self.state.failures.insert(inst, (obstacle, reason));
+        self.state.failures.push((inst, obstacle, reason.into()));
         self.results_of(inst)
     }
 
     #[inline]
     pub(super) fn results_of(&self, inst: Inst) -> Results {
-        let mut results = Results::new();
-        self.function.defs(inst).iter().filter_map(Operand::reg).for_each(|reg| results.push(reg));
-        results
+        match *self.function.defs(inst) {
+            [Operand::Reg(only)] => Results::from_buf_and_len([only; 4], 1),
+            ref defs => defs.iter().filter_map(Operand::reg).collect(),
+        }
     }
 
     /// The first result of an instruction that the builder has made.
@@ -359,10 +400,16 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes a symbolic instruction with new result registers.
+    #[inline]
     pub(super) fn create_from(&mut self, op: &Op) -> Inst {
+        self.create_with_operands(op, &op.operands)
+    }
+
+    /// The same, with other operands.
+    pub(super) fn create_with_operands(&mut self, op: &Op, operands: &[Operand]) -> Inst {
         let mut data = InstData::new(op.opcode);
         (data.name, data.flags, data.line, data.trailer) = (op.name, op.flags, self.origin.line, self.origin.trailer);
-        let inst = self.function.create_inst_with_results(data, &op.results, &op.operands, &op.memory);
+        let inst = self.function.create_inst_with_results(data, &op.results, operands, &op.memory);
         self.adopt(inst, op.opcode)
     }
 
@@ -382,23 +429,27 @@ impl<'a> Builder<'a> {
     fn adopt(&mut self, inst: Inst, opcode: Opcode) -> Inst {
         let glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
         let (step, block) = (self.origin.step, self.origin.block.into());
-        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, is_dead: false, step, block };
+        if inst.index() >= self.state.insts.values().len() {
+            // These would grow by one entry at a time.
+            self.state.insts.resize(inst.index() + GROWTH);
+            self.state.regs.resize(self.state.regs.values().len().max(self.function.vregs.len() + GROWTH));
+        }
+        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, step, block, ..Default::default() };
         inst
     }
 
     /// Puts an instruction at the end of the current block, as far as phis come first and terminators last.
-    #[inline]
+    #[inline(always)]
     pub(super) fn place(&mut self, inst: Inst) {
         let state = &mut self.state.insts[inst];
         (state.status, state.block) = (Status::Placed, self.origin.block.into());
         let (insts, list) = (&self.function.insts, &mut self.function.blocks[self.origin.block].insts);
-        let is_phi = insts[inst].opcode.is_phi();
-        let belongs_after =
-            |other: &&Inst| if is_phi { !insts[**other].opcode.is_phi() } else { insts[**other].is_terminator() };
-        match list.iter().rev().take_while(belongs_after).count() {
-            passed if passed > 0 && !insts[inst].is_terminator() => list.insert(list.len() - passed, inst),
-            _ => list.push(inst),
-        }
+        // Input instructions come in their proper order.
+        let is_in_order = |&last: &Inst| {
+            last.max(inst).index() < self.state.input_count
+                || !(insts[inst].opcode.is_phi() || insts[last].is_terminator() || insts[last].opcode.is(Traits::DEBUG))
+        };
+        if list.last().is_none_or(is_in_order) { list.push(inst) } else { insert_in_order(insts, list, inst) }
     }
 
     #[inline]
@@ -411,4 +462,22 @@ impl<'a> Builder<'a> {
     pub fn definition(&self, reg: VReg) -> Option<Inst> {
         self.function.def(reg).filter(|&def| matches!(self.state.insts[def].status, Status::Placed | Status::Symbolic))
     }
+}
+
+fn insert_in_order(insts: &PrimaryMap<Inst, InstData>, list: &mut Vec<Inst>, inst: Inst) {
+    let start_of_last = |passes: fn(&InstData) -> bool| {
+        list.len() - list.iter().rev().take_while(|&&other| passes(&insts[other])).count()
+    };
+    let position = if insts[inst].opcode.is_phi() {
+        start_of_last(|other| !other.opcode.is_phi())
+    } else if insts[inst].is_terminator()
+        || insts[inst].opcode.is(Traits::DEBUG) && !insts[list[list.len() - 1]].is_terminator()
+    {
+        list.len()
+    } else {
+        // Debug values may stand among the terminators.
+        let tail = start_of_last(|other| other.is_terminator() || other.opcode.is(Traits::DEBUG));
+        (tail..list.len()).find(|&at| insts[list[at]].is_terminator()).unwrap_or(list.len())
+    };
+    list.insert(position, inst);
 }

@@ -1,11 +1,10 @@
 //! The pass over a function: each input instruction is kept or replaced, in an order that visits definitions first.
 
-use cranelift_entity::EntityRef;
-
 use super::builder::Status;
+use super::glue::is_glue;
 use super::op::query_with;
 use super::steps::DecisionId;
-use super::{Builder, Op, Refusal, Results};
+use super::{Builder, Op, Refusal};
 use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, VReg, reverse_post_order};
 
 use crate::rules::Action;
@@ -13,7 +12,7 @@ use crate::rules::Action;
 const MAX_TIDYING_PASSES: usize = 8;
 
 impl Builder<'_> {
-    pub(super) fn run(mut self) -> Result<(), Refusal> {
+    pub(super) fn run(&mut self) -> Result<(), Refusal> {
         let order = reverse_post_order(self.function);
         self.sweep(&order);
         self.rebuild(order);
@@ -69,12 +68,10 @@ impl Builder<'_> {
     }
 
     pub(super) fn first_failure(&self) -> Option<Refusal> {
-        if self.state.failures.is_empty() {
-            return None;
-        }
         // The earliest made is the cause; later ones often just lack its results.
-        let first = self.function.instructions().filter(|inst| self.state.failures.contains_key(inst)).min()?;
-        Some(self.refusal(first, &self.state.failures[&first]))
+        let is_alive = |inst: Inst| self.state.insts[inst].status == Status::Failed;
+        let (inst, obstacle, reason) = self.state.failures.iter().find(|&&(inst, ..)| is_alive(inst))?;
+        Some(self.refusal(*inst, *obstacle, reason))
     }
 
     fn bundled_after(&self, block: Block, position: usize) -> Vec<Inst> {
@@ -100,7 +97,7 @@ impl Builder<'_> {
         let opcode = self.function.insts[inst].opcode;
         if opcode.is(Traits::DEBUG) {
             self.state.has_debug_values = true;
-            return self.place_last(inst);
+            return self.place(inst);
         } else if opcode.is_phi() {
             return self.visit_phi(inst);
         }
@@ -115,6 +112,7 @@ impl Builder<'_> {
         }
     }
 
+    #[inline(never)]
     fn visit_closely(&mut self, inst: Inst, objection: Option<DecisionId>, has_symbolic_operand: bool) {
         self.begin(inst);
         let opcode = self.function.insts[inst].opcode;
@@ -194,13 +192,13 @@ impl Builder<'_> {
     }
 
     /// The decision on an input instruction, unless it is legal.
-    #[inline]
+    #[inline(always)]
     pub(super) fn input_objection(&mut self, inst: Inst) -> Option<DecisionId> {
         if self.state.is_legal_throughout { None } else { self.objection_to(inst) }
     }
 
     /// The decision on any instruction, unless it is legal.
-    #[inline]
+    #[inline(always)]
     pub(super) fn objection_to(&mut self, inst: Inst) -> Option<DecisionId> {
         let (function, subtarget, decisions) = (&*self.function, self.subtarget, &mut *self.decisions);
         let query = query_with(function, inst, |name| decisions.intrinsic_rules(subtarget, name))?;
@@ -217,8 +215,7 @@ impl Builder<'_> {
     /// Puts each operand's value in its place, and says whether any is symbolic.
     #[inline]
     fn substitute_operands(&mut self, inst: Inst) -> bool {
-        let (state, mut has_symbolic_operand) = (&mut *self.state, false);
-        state.renamed.clear();
+        self.state.renamed.clear();
         for operand in self.function.uses_mut(inst) {
             let reg = match operand {
                 Operand::Reg(reg) => reg,
@@ -229,14 +226,11 @@ impl Builder<'_> {
                 }
                 _ => continue,
             };
-            if let Some(value) = state.regs[*reg].stand_in.expand() {
-                state.renamed.push((value, std::mem::replace(reg, value)));
+            if let Some(value) = self.state.regs[*reg].stand_in.expand() {
+                self.state.renamed.push((value, std::mem::replace(reg, value)));
             }
         }
-        for &(value, _) in &self.state.renamed {
-            has_symbolic_operand |= self.status(value) == Status::Symbolic;
-        }
-        has_symbolic_operand
+        self.state.renamed.iter().any(|&(value, _)| self.status(value) == Status::Symbolic)
     }
 
     /// The source of a `COPY` that changes neither type nor class.
@@ -265,37 +259,23 @@ impl Builder<'_> {
     }
 
     /// Keeps a legal input instruction whose operands are real.
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, inst: Inst) {
         let opcode = self.function.insts[inst].opcode;
-        if opcode.is(Traits::ARTIFACT)
-            || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT | Opcode::G_IMPLICIT_DEF)
-        {
-            self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
-            if let Some(earlier) = self.offer_input(inst) {
-                let results: Results = self.results_of(earlier).into_iter().map(|reg| self.value_of(reg)).collect();
-                self.begin(inst);
-                return self.replace(inst, &results);
-            }
-        } else if opcode.is(Traits::EFFECT) {
-            self.note_effect(inst);
+        if is_glue(opcode) || opcode == Opcode::G_FCONSTANT {
+            return self.keep_unless_repeated(inst, opcode);
         }
-        self.place_last(inst);
+        self.note_effect(opcode);
+        self.place(inst);
     }
 
-    /// Input instructions come in their proper order, unless an expansion has already ended the block.
-    #[inline]
-    fn place_last(&mut self, inst: Inst) {
-        if self.function.blocks[self.origin.block]
-            .insts
-            .last()
-            .is_some_and(|last| last.index() >= self.state.input_count)
-        {
-            return self.place(inst);
-        }
-        let state = &mut self.state.insts[inst];
-        (state.status, state.block) = (Status::Placed, self.origin.block.into());
-        self.function.blocks[self.origin.block].insts.push(inst);
+    fn keep_unless_repeated(&mut self, inst: Inst, opcode: Opcode) {
+        self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
+        let Some(earlier) = self.offer_input(inst) else { return self.place(inst) };
+        let mut results = self.results_of(earlier);
+        results.iter_mut().for_each(|reg| *reg = self.value_of(*reg));
+        self.begin(inst);
+        self.replace(inst, &results);
     }
 
     /// Lets values stand for the results of an input instruction.

@@ -15,15 +15,17 @@ impl Legalizer {
         subtarget: &Subtarget,
     ) -> Result<(), Refusal> {
         let mut decisions = Decisions::allowing_all();
-        let outcome =
-            Builder::new(function, module, subtarget, &mut decisions, &self.hooks, &mut self.state).spell_out();
+        let state = std::mem::take(&mut self.state);
+        let mut builder = Builder::new(function, module, subtarget, &mut decisions, &self.hooks, state);
+        let outcome = builder.spell_out();
+        self.state = builder.state;
         self.state.steps.clear();
         outcome
     }
 }
 
 impl Builder<'_> {
-    fn spell_out(mut self) -> Result<(), Refusal> {
+    fn spell_out(&mut self) -> Result<(), Refusal> {
         for block in self.function.layout.clone() {
             self.origin.block = block;
             for inst in std::mem::take(&mut self.function.blocks[block].insts) {

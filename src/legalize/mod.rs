@@ -69,10 +69,15 @@ impl Legalizer {
             self.decisions.len() - 1
         });
         let decisions = &mut self.decisions[self.current].1;
-        let run = || Builder::new(function, module, subtarget, decisions, &self.hooks, &mut self.state).run();
+        let run = || {
+            let state = std::mem::take(&mut self.state);
+            let mut builder = Builder::new(function, module, subtarget, decisions, &self.hooks, state);
+            let outcome = builder.run();
+            self.state = builder.state;
+            outcome
+        };
         // An invalid function, a hook or a bug of ours must not take the embedding compiler down.
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-            self.state = State::default();
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             let message = format!("internal error, please report it: {}", cause.unwrap_or("a panic"));
             Err(Refusal { line: 0, message, steps: Vec::new(), obstacle: Obstacle::Stuck })
@@ -93,7 +98,9 @@ impl Legalizer {
     /// Every query that has been put to a table so far, with its answer.
     pub fn decisions(&self) -> impl Iterator<Item = (&Arc<Subtarget>, &Query, &Decision)> {
         let all = self.decisions.iter();
-        all.flat_map(|(subtarget, made)| made.all.values().map(move |(query, decision)| (subtarget, query, decision)))
+        all.flat_map(|(subtarget, made)| {
+            made.all.values().map(move |(query, decision)| (subtarget, query, &**decision))
+        })
     }
 
     /// Where the expansions that have run so far are written.

@@ -32,7 +32,7 @@ pub struct Op {
 
 impl Op {
     /// An operation with no flags and no memory operands.
-    #[inline]
+    #[inline(always)]
     pub fn new<T: Into<Operand>>(opcode: Opcode, results: &[Type], operands: impl IntoIterator<Item = T>) -> Op {
         let (name, flags) = (Text::EMPTY, Flags::empty());
         let mut op =
@@ -44,6 +44,7 @@ impl Op {
     }
 
     /// What an instruction does.
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Op {
         let data = &function.insts[inst];
         let plain = |operand: &Operand| {
@@ -52,7 +53,8 @@ impl Op {
         let (defs, uses) = function.defs_and_uses(inst);
         let mut op = Op::new(data.opcode, &[], uses.iter().map(plain));
         defs.iter().for_each(|def| op.results.push(def.reg().map_or(Type::NONE, |reg| function.ty(reg))));
-        (op.name, op.flags, op.memory) = (data.name, data.flags, function.memory(inst).to_vec());
+        (op.name, op.flags) = (data.name, data.flags);
+        function.memory(inst).iter().for_each(|&access| op.memory.push(access));
         op
     }
 
@@ -135,7 +137,7 @@ pub fn query_of(function: &Function, table: &Table, inst: Inst) -> Option<Query>
 }
 
 /// The same, with the caller's way to find an intrinsic's rules.
-#[inline]
+#[inline(always)]
 pub(super) fn query_with(
     function: &Function,
     inst: Inst,
@@ -148,14 +150,14 @@ pub(super) fn query_with(
 
 impl Op {
     /// What a table is asked about it; `None` if no rules apply.
-    #[inline]
+    #[inline(always)]
     pub(super) fn query(&self, function: &Function, rules_of: impl FnOnce(&str) -> Option<RuleSet>) -> Option<Query> {
         let result = |position: usize| self.results.get(position).copied();
         query(function, (self.opcode, self.flags), result, &self.operands, &self.memory, rules_of)
     }
 }
 
-#[inline]
+#[inline(always)]
 fn query(
     function: &Function,
     (opcode, flags): (Opcode, Flags),
@@ -169,11 +171,14 @@ fn query(
     }
     let signature = opcode.signature();
     let type_at = |position: Position| match position {
-        Position::None => None,
-        Position::Def(position) => result(position.into()),
-        Position::Use(position) => operands.get(usize::from(position))?.reg().map(|reg| function.ty(reg)),
+        Position::None => Type::NONE,
+        Position::Def(position) => result(position.into()).unwrap_or_default(),
+        Position::Use(position) => {
+            operands.get(usize::from(position)).and_then(Operand::reg).map_or(Type::NONE, |reg| function.ty(reg))
+        }
     };
-    let mut query = Query::new(opcode, &signature.types.map(|position| type_at(position).unwrap_or_default()));
+    let [first, second, third] = signature.types;
+    let mut query = Query::new(opcode, &[type_at(first), type_at(second), type_at(third)]);
     if let Some(memory) = memory.first() {
         query.access = memory.into();
     }
@@ -188,9 +193,10 @@ fn query(
         Some(&Operand::Predicate(predicate)) => query.predicate = Some(predicate),
         Some(&Operand::Intrinsic(name)) => {
             query.rules = rules_of(function.text(name))?;
-            let types =
+            let mut types =
                 (0..).map_while(result).chain(operands.iter().filter_map(Operand::reg).map(|reg| function.ty(reg)));
-            query.types.iter_mut().zip(types).for_each(|(slot, ty)| *slot = ty);
+            let mut next = || types.next().unwrap_or_default();
+            query.types = [next(), next(), next()];
             query.immediate = operands.iter().find_map(Operand::imm).unwrap_or(0);
         }
         _ => {}

@@ -1,167 +1,214 @@
 //! Finds an earlier instruction of the same block that computes the same.
+//!
+//! Most registers have few users, so an instruction is listed under the newest of its operands. A hash table holds
+//! those that have no register operand, and those for which that list has no room.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{Builder, Op};
-use crate::mir::{Block, Flags, Inst, Opcode, Operand, Traits, Type};
+use crate::mir::{Flags, Inst, Opcode, Operand, Text, Traits, Type, VReg};
 
-/// The reusable instructions of all blocks.
+/// How many instructions are listed under one register.
+const MAX_LISTED: u8 = 6;
+
+/// The reusable instructions that are listed under no register.
 #[derive(Default)]
 pub(super) struct Available {
-    entries: HashTable<Entry>,
+    hashed: HashTable<(u32, Inst)>,
     hasher: DefaultHashBuilder,
-    /// How many instructions so far may have changed the floating-point mode.
-    mode_changes: u32,
+    /// Instructions with a lower index may have run in another floating-point mode.
+    mode_start: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    hash: u64,
-    scope: Scope,
-    inst: Inst,
+/// The instructions that are listed under a register.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Users {
+    last: PackedOption<Inst>,
 }
-
-/// Instructions are shared only within a block, and those that read the floating-point mode only while it stays.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Scope(Block, u32);
 
 impl Available {
     pub fn clear(&mut self) {
         // Clearing takes time in proportion to the capacity, which one long function may have blown up.
-        if self.entries.capacity() > 64 * self.entries.len().max(256) {
-            self.entries = HashTable::new();
+        if self.hashed.capacity() > 64 * self.hashed.len().max(256) {
+            self.hashed = HashTable::new();
         }
-        self.entries.clear();
+        self.hashed.clear();
+        self.mode_start = 0;
     }
 }
 
 /// What makes two instructions the same.
 struct Key<'a> {
     opcode: Opcode,
-    name: &'a str,
+    name: Text,
     flags: Flags,
     /// The first type, the last, and how many there are.
     results: (Type, Type, usize),
     operands: &'a [Operand],
 }
 
+/// Where an instruction that has no equal yet is to be remembered.
+enum Vacancy {
+    Listed(VReg),
+    Hashed(u32),
+    /// It may not be reused.
+    None,
+}
+
+/// The table takes some bits from each end.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 impl Builder<'_> {
     /// An instruction of the current block that computes the same as `op`.
     pub(super) fn find_available(&self, op: &Op) -> Option<Inst> {
-        self.look_up(op).ok()
+        self.look_up_op(op, &op.operands).ok()
     }
 
-    /// The same, or else a new symbolic one, which `when_new` gets to see.
+    /// An instruction of the current block that computes `op` on these operands, or else a new symbolic one, which
+    /// `when_new` gets to see.
     #[inline]
-    pub(super) fn find_or_create(&mut self, op: &Op, when_new: impl FnOnce(&mut Self, Inst)) -> Inst {
-        self.look_up(op).unwrap_or_else(|place| {
-            let inst = self.create_from(op);
-            match place {
-                Some((hash, scope)) => self.remember(Entry { hash, scope, inst }),
-                None => self.note_effect(inst),
-            }
+    pub(super) fn find_or_create(
+        &mut self,
+        op: &Op,
+        operands: &[Operand],
+        when_new: impl FnOnce(&mut Self, Inst),
+    ) -> Inst {
+        self.look_up_op(op, operands).unwrap_or_else(|vacancy| {
+            let inst = self.create_with_operands(op, operands);
+            self.remember(inst, vacancy);
             when_new(self, inst);
             inst
         })
     }
 
-    /// The instruction that `op` repeats, or else where to remember `op` if it may be reused.
-    #[inline]
-    fn look_up(&self, op: &Op) -> Result<Inst, Option<(u64, Scope)>> {
-        let name = if op.name.is_empty() { "" } else { self.function.text(op.name) };
-        let (Some(&first_result), Some(&last_result), true) =
-            (op.results.first(), op.results.last(), op.memory.is_empty())
-        else {
-            return Err(None);
-        };
-        let key = Key {
-            opcode: op.opcode,
-            name,
-            flags: op.flags,
-            results: (first_result, last_result, op.results.len()),
-            operands: &op.operands,
-        };
-        let (hash, scope) = self.locate(&key).ok_or(None)?;
-        self.find(&key, hash, scope).ok_or(Some((hash, scope)))
-    }
-
     /// Offers an input instruction, unless the block has the same already, which this then gives.
     pub(super) fn offer_input(&mut self, inst: Inst) -> Option<Inst> {
-        let key = self.key_of(inst)?;
-        let (hash, scope) = self.locate(&key)?;
-        let earlier = self.find(&key, hash, scope);
-        if earlier.is_none() {
-            self.remember(Entry { hash, scope, inst });
-        }
-        earlier
+        let (data, operands) = (&self.function.insts[inst], self.function.uses(inst));
+        let results = self.plain_results(inst)?;
+        let found = self.look_up(&Key { opcode: data.opcode, name: data.name, flags: data.flags, results, operands });
+        found.map_err(|vacancy| self.remember(inst, vacancy)).ok()
     }
 
     /// Notes an instruction that may write the floating-point mode.
-    pub(super) fn note_effect(&mut self, inst: Inst) {
-        let opcode = self.function.insts[inst].opcode;
+    #[inline]
+    pub(super) fn note_effect(&mut self, opcode: Opcode) {
         if opcode.is(Traits::EFFECT) && !opcode.is(Traits::MEMORY) {
-            self.state.available.mode_changes += 1;
+            self.state.available.mode_start = self.function.insts.len();
         }
     }
 
-    fn remember(&mut self, entry: Entry) {
-        self.state.available.entries.insert_unique(entry.hash, entry, |entry| entry.hash);
+    #[inline]
+    fn remember(&mut self, inst: Inst, vacancy: Vacancy) {
+        match vacancy {
+            Vacancy::Listed(reg) => {
+                let earlier = std::mem::replace(&mut self.state.regs[reg].users, Users { last: inst.into() });
+                self.state.insts[inst].earlier_users = earlier;
+            }
+            Vacancy::Hashed(hash) => {
+                self.state.available.hashed.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
+            }
+            Vacancy::None => self.note_effect(self.function.insts[inst].opcode),
+        }
     }
 
     #[inline]
-    fn key_of(&self, inst: Inst) -> Option<Key<'_>> {
-        let (data, (defs, operands)) = (&self.function.insts[inst], self.function.defs_and_uses(inst));
-        let is_plain = |def: &Operand| matches!(*def, Operand::Reg(reg) if self.function.vregs[reg].class.is_empty());
-        let name = if data.name.is_empty() { "" } else { self.function.text(data.name) };
-        let results = (self.ty(defs.first()?.reg()?), self.ty(defs.last()?.reg()?), defs.len());
-        defs.iter().all(is_plain).then_some(Key { opcode: data.opcode, name, flags: data.flags, results, operands })
+    fn look_up_op(&self, op: &Op, operands: &[Operand]) -> Result<Inst, Vacancy> {
+        let (Some(&first), Some(&last), true) = (op.results.first(), op.results.last(), op.memory.is_empty()) else {
+            return Err(Vacancy::None);
+        };
+        let results = (first, last, op.results.len());
+        self.look_up(&Key { opcode: op.opcode, name: op.name, flags: op.flags, results, operands })
     }
 
-    /// The hash and scope of a key, if it may be reused at all.
-    #[inline]
-    fn locate(&self, key: &Key) -> Option<(u64, Scope)> {
+    #[inline(always)]
+    fn look_up(&self, key: &Key) -> Result<Inst, Vacancy> {
         if key.opcode.is(Traits::EFFECT | Traits::UNIQUE | Traits::MEMORY) && !key.flags.contains(Flags::PURE) {
-            return None;
+            return Err(Vacancy::None);
         }
+        let mut newest = None;
+        for operand in key.operands {
+            match *operand {
+                Operand::Reg(reg) => newest = newest.max(Some(reg)),
+                Operand::Physical { .. } => return Err(Vacancy::None),
+                _ => {}
+            }
+        }
+        let Some(reg) = newest else { return self.look_up_hashed(key) };
+        let (mut users, mut count) = (self.state.regs[reg].users, 0);
+        while let Some(user) = users.last.expand() {
+            if self.function.insts[user].opcode == key.opcode && self.computes(user, key) {
+                return Ok(user);
+            }
+            (users, count) = (self.state.insts[user].earlier_users, count + 1);
+        }
+        if count < MAX_LISTED { Err(Vacancy::Listed(reg)) } else { self.look_up_hashed(key) }
+    }
+
+    fn look_up_hashed(&self, key: &Key) -> Result<Inst, Vacancy> {
         let available = &self.state.available;
-        let reads_mode = key.opcode.is(Traits::FLOAT) || matches!(key.opcode, Opcode::TARGET | Opcode::G_INTRINSIC);
-        let scope = Scope(self.origin.block, if reads_mode { available.mode_changes } else { 0 });
-        let mut hasher = available.hasher.build_hasher();
-        let place = u64::from(scope.0.as_u32()) << 32 | u64::from(scope.1) << 10 ^ key.opcode as u64;
+        let mode_start = if reads_mode(key.opcode) { available.mode_start as u64 } else { 0 };
+        let place = u64::from(self.origin.block.as_u32()) << 32 ^ mode_start << 10 ^ key.opcode as u64;
         // A cheap rolling sum feeds the real hasher, which costs more for each word.
         let mut sum = key.results.0.to_bits();
         for operand in key.operands {
             let word = match *operand {
                 Operand::Reg(reg) => reg.as_u32().into(),
                 Operand::Imm(value) | Operand::Constant(value) => value as u64,
-                Operand::Intrinsic(text) | Operand::Other(text) => available.hasher.hash_one(self.function.text(text)),
-                Operand::Physical { .. } => return None,
-                other => available.hasher.hash_one(other),
+                other => self.hash_rare_operand(other),
             };
-            sum = (sum ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+            sum = (sum.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         }
-        hasher.write_u128(u128::from(place) << 64 | u128::from(sum));
-        Some((hasher.finish(), scope))
+        let hash = available.hasher.hash_one(u128::from(place) << 64 | u128::from(sum)) as u32;
+        let found = available.hashed.find(spread(hash), |&(other, inst)| other == hash && self.computes(inst, key));
+        found.map(|&(_, inst)| inst).ok_or(Vacancy::Hashed(hash))
     }
 
-    #[inline]
-    fn find(&self, key: &Key, hash: u64, scope: Scope) -> Option<Inst> {
+    #[cold]
+    fn hash_rare_operand(&self, operand: Operand) -> u64 {
+        let hasher = &self.state.available.hasher;
+        match operand {
+            Operand::Intrinsic(text) | Operand::Other(text) => hasher.hash_one(self.function.text(text)),
+            other => hasher.hash_one(other),
+        }
+    }
+
+    /// Whether an instruction can stand for a new one with this key in the current block.
+    fn computes(&self, inst: Inst, key: &Key) -> bool {
+        let (data, operands) = (&self.function.insts[inst], self.function.uses(inst));
+        let same_text = |a: Text, b: Text| a == b || self.function.text(a) == self.function.text(b);
         let same_operand = |(a, b): (&Operand, &Operand)| match (*a, *b) {
-            (Operand::Intrinsic(a), Operand::Intrinsic(b)) | (Operand::Other(a), Operand::Other(b)) => {
-                self.function.text(a) == self.function.text(b)
-            }
+            (Operand::Reg(a), Operand::Reg(b)) => a == b,
+            (Operand::Constant(a), Operand::Constant(b)) => a == b,
+            (Operand::Intrinsic(a), Operand::Intrinsic(b)) | (Operand::Other(a), Operand::Other(b)) => same_text(a, b),
             _ => a == b,
         };
-        let is_same = |other: Key| {
-            (other.opcode, other.name, other.flags) == (key.opcode, key.name, key.flags)
-                && other.results == key.results
-                && other.operands.len() == key.operands.len()
-                && other.operands.iter().zip(key.operands).all(same_operand)
-        };
-        let matches =
-            |entry: &Entry| entry.hash == hash && entry.scope == scope && self.key_of(entry.inst).is_some_and(is_same);
-        self.state.available.entries.find(hash, matches).map(|entry| entry.inst)
+        (data.opcode, data.flags, operands.len()) == (key.opcode, key.flags, key.operands.len())
+            && operands.iter().zip(key.operands).all(same_operand)
+            && self.state.insts[inst].block == self.origin.block.into()
+            && (inst.index() >= self.state.available.mode_start || !reads_mode(key.opcode))
+            && same_text(data.name, key.name)
+            && self.plain_results(inst) == Some(key.results)
     }
+
+    /// The results as a key states them, if all are registers without a class.
+    #[inline]
+    fn plain_results(&self, inst: Inst) -> Option<(Type, Type, usize)> {
+        let plain_type = |def: &Operand| match *def {
+            Operand::Reg(reg) => Some(&self.function.vregs[reg]).filter(|it| it.class.is_empty()).map(|it| it.ty),
+            _ => None,
+        };
+        let defs = self.function.defs(inst);
+        let first = plain_type(defs.first()?)?;
+        Some((first, defs[1..].iter().try_fold(first, |_, def| plain_type(def))?, defs.len()))
+    }
+}
+
+fn reads_mode(opcode: Opcode) -> bool {
+    opcode.is(Traits::FLOAT) || matches!(opcode, Opcode::TARGET | Opcode::G_INTRINSIC)
 }

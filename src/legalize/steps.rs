@@ -1,6 +1,7 @@
 //! The record of what was done and why: the table's answers, the steps taken, and refusals.
 
 use std::fmt;
+use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
@@ -55,12 +56,22 @@ entity_impl!(DecisionId);
 #[derive(Default)]
 pub(super) struct Decisions {
     first: HashMap<Query, (DecisionId, bool)>,
+    recent: Recent,
     intrinsics: HashMap<String, Option<RuleSet>>,
     /// What follows a decision whose expansion declines.
     next: HashMap<DecisionId, DecisionId>,
-    pub all: PrimaryMap<DecisionId, (Query, Decision)>,
+    pub all: PrimaryMap<DecisionId, (Query, Arc<Decision>)>,
     pub expansions_run: EntitySet<MacroId>,
     allows_all: bool,
+}
+
+/// The last answer for each [`Query::fingerprint`]. Every instruction is looked up here.
+struct Recent(Box<[Option<(Query, (DecisionId, bool))>; 256]>);
+
+impl Default for Recent {
+    fn default() -> Recent {
+        Recent(Box::new([None; _]))
+    }
 }
 
 impl Decisions {
@@ -75,16 +86,25 @@ impl Decisions {
     }
 
     /// The decision, and whether it is "legal".
-    #[inline]
+    #[inline(always)]
     pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
-        self.first.get(query).copied().unwrap_or_else(|| self.ask_table(subtarget, query))
+        match &self.recent.0[usize::from(query.fingerprint())] {
+            Some((recent, answer)) if recent == query => *answer,
+            _ => self.recall(subtarget, *query),
+        }
+    }
+
+    #[cold]
+    fn recall(&mut self, subtarget: &Subtarget, query: Query) -> (DecisionId, bool) {
+        let answer = self.first.get(&query).copied().unwrap_or_else(|| self.ask_table(subtarget, &query));
+        self.recent.0[usize::from(query.fingerprint())] = Some((query, answer));
+        answer
     }
 
     pub fn intrinsic_rules(&mut self, subtarget: &Subtarget, name: &str) -> Option<RuleSet> {
         *self.intrinsics.entry_ref(name).or_insert_with(|| subtarget.table().intrinsic_rules(name))
     }
 
-    #[cold]
     fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
         let allowed = Decision { action: Action::Legal, rule: None, tried: 0 };
         let id = self.record(*query, if self.allows_all { allowed } else { subtarget.decide(query) });
@@ -97,7 +117,7 @@ impl Decisions {
         if let Some(&next) = self.next.get(&declined) {
             return next;
         }
-        let (query, Decision { tried, .. }) = self.all[declined];
+        let (query, tried) = (self.all[declined].0, self.all[declined].1.tried);
         let next = self.record(query, subtarget.decide_after(&query, tried));
         self.next.insert(declined, next);
         next
@@ -107,7 +127,7 @@ impl Decisions {
         if query.opcode.is_intrinsic() && matches!(decision.action, Action::NoRule) {
             decision.action = Action::Unsupported(Some("no rule of this intrinsic matches".into()));
         }
-        self.all.push((query, decision))
+        self.all.push((query, Arc::new(decision)))
     }
 }
 
@@ -180,7 +200,7 @@ impl Builder<'_> {
     }
 
     /// The refusal for an instruction that could not be legalized and is still needed.
-    pub(super) fn refusal(&self, inst: Inst, (obstacle, reason): &(Obstacle, String)) -> Refusal {
+    pub(super) fn refusal(&self, inst: Inst, obstacle: Obstacle, reason: &str) -> Refusal {
         let chain = self.chain(self.state.insts[inst].step).map(|step| step.resolve(self.decisions));
         let mut steps: Vec<Step> = chain.collect();
         steps.reverse();
@@ -193,7 +213,7 @@ impl Builder<'_> {
             line: self.function.insts[inst].line,
             message: format!("cannot legalize `{subject}`: {reason}"),
             steps: steps.iter().map(|step| step.describe(self.subtarget)).collect(),
-            obstacle: *obstacle,
+            obstacle,
         }
     }
 }

@@ -3,41 +3,44 @@
 //! One walk backwards sees each use before its definition. Only a phi, or code that cannot be reached, names a value
 //! that the walk has passed already; that value and all that it needs are then brought back to life.
 
+use cranelift_entity::EntityRef;
+
 use super::Builder;
-use super::builder::{State, Status};
-use crate::mir::{Block, Flags, Function, Inst, Operand, RegMarks, Traits};
+use super::builder::{RegState, Status};
+use crate::mir::{Block, Flags, Function, Inst, Operand, RegMarks, Traits, VReg};
 
 impl Builder<'_> {
     /// `order` lists every block, definitions before uses as far as that is possible.
     pub(super) fn sweep(&mut self, order: &[Block]) {
-        let (function, state) = (&mut *self.function, &mut *self.state);
+        let (function, state) = (&mut *self.function, &mut self.state);
         // Growing only, by way of the last register.
         function.vregs.last().into_iter().for_each(|(last, _)| state.regs[last].is_swept = false);
-        for (reg, data) in state.regs.values_mut().zip(function.vregs.values()) {
+        let regs = state.regs.values_mut().into_slice();
+        for (reg, data) in regs.iter_mut().zip(function.vregs.values()) {
             (reg.is_used, reg.is_swept) = (data.pinned, false);
         }
-        let mut has_dead = false;
-        order.iter().rev().flat_map(|&block| function.blocks[block].insts.iter().rev()).for_each(|&inst| {
-            let (data, (defs, uses)) = (&function.insts[inst], function.defs_and_uses(inst));
-            state.has_bundles |= data.flags.contains(Flags::BUNDLED);
-            let mut is_live = false;
-            for reg in defs.iter().filter_map(Operand::reg) {
-                let known = &mut state.regs[reg];
-                is_live |= known.is_used;
-                known.is_swept = true;
+        let mut marks = Marks { regs, revived: Vec::new() };
+        let (mut with_dead, mut all_flags) = (Vec::new(), Flags::empty());
+        for &block in order.iter().rev() {
+            let mut has_dead = false;
+            for &inst in function.blocks[block].insts.iter().rev() {
+                let (data, (defs, uses)) = (&function.insts[inst], function.defs_and_uses(inst));
+                all_flags |= data.flags;
+                if marks.pass(defs) || is_root(function, inst) {
+                    marks.use_all(uses, !data.opcode.is_phi());
+                } else if !data.opcode.is(Traits::DEBUG) {
+                    (state.insts[inst].is_dead, has_dead) = (true, true);
+                }
             }
-            if is_live || is_root(function, inst) {
-                mark_operands(state, uses, !data.opcode.is_phi());
-            } else if !data.opcode.is(Traits::DEBUG) {
-                (state.insts[inst].is_dead, has_dead) = (true, true);
-            }
-        });
-        while let Some(reg) = state.worklist.pop() {
+            with_dead.extend(has_dead.then_some(block));
+        }
+        state.has_bundles |= all_flags.contains(Flags::BUNDLED);
+        while let Some(reg) = marks.revived.pop() {
             if let Some(def) = function.def(reg).filter(|&def| std::mem::take(&mut state.insts[def].is_dead)) {
-                mark_operands(state, function.uses(def), false);
+                marks.use_all(function.uses(def), false);
             }
         }
-        for &block in if has_dead { order } else { &[] } {
+        for block in with_dead {
             function.blocks[block].insts.retain(|&inst| {
                 let inst = &mut state.insts[inst];
                 if inst.is_dead {
@@ -51,28 +54,49 @@ impl Builder<'_> {
 
 /// Whether an instruction stays whatever becomes of its results. So does one that defines only part of a register, or
 /// one of several definitions, since only the last is known as the register's definition.
+#[inline]
 fn is_root(function: &Function, inst: Inst) -> bool {
     let is_shared = |def: &Operand| def.reg().is_some_and(|reg| function.def(reg) != Some(inst));
     (function.has_effect(inst) || function.defs(inst).iter().any(is_shared))
         && !function.insts[inst].opcode.is(Traits::DEBUG)
 }
 
-/// `must_follow` says that the instruction needs its operands' definitions to have been visited.
-#[inline]
-fn mark_operands(state: &mut State, operands: &[Operand], must_follow: bool) {
-    for operand in operands {
-        let reg = match *operand {
-            Operand::Reg(reg) => reg,
-            Operand::MarkedReg { reg, marks, .. } if !marks.contains(RegMarks::DEF) => reg,
-            _ => continue,
+struct Marks<'a> {
+    regs: &'a mut [RegState],
+    /// The registers that were found to be used after their definitions had been passed.
+    revived: Vec<VReg>,
+}
+
+impl Marks<'_> {
+    /// Passes the definition of these results, and says whether any is used.
+    #[inline(always)]
+    fn pass(&mut self, defs: &[Operand]) -> bool {
+        let mut pass = |reg: VReg| {
+            let known = &mut self.regs[reg.index()];
+            known.is_swept = true;
+            known.is_used
         };
-        let known = &mut state.regs[reg];
-        if known.is_swept {
-            known.is_used_early |= must_follow;
-            if !known.is_used {
-                state.worklist.push(reg);
-            }
+        match *defs {
+            [Operand::Reg(only)] => pass(only),
+            _ => defs.iter().filter_map(Operand::reg).fold(false, |is_used, reg| pass(reg) | is_used),
         }
-        known.is_used = true;
+    }
+
+    /// `must_follow` says that the instruction needs its operands' definitions to have been visited.
+    #[inline(always)]
+    fn use_all(&mut self, operands: &[Operand], must_follow: bool) {
+        for operand in operands {
+            let reg = match *operand {
+                Operand::Reg(reg) => reg,
+                Operand::MarkedReg { reg, marks, .. } if !marks.contains(RegMarks::DEF) => reg,
+                _ => continue,
+            };
+            let known = &mut self.regs[reg.index()];
+            if known.is_swept {
+                known.is_used_early |= must_follow;
+                self.revived.extend((!known.is_used).then_some(reg));
+            }
+            known.is_used = true;
+        }
     }
 }

@@ -58,6 +58,13 @@ pub struct VRegData {
     pub def: PackedOption<Inst>,
 }
 
+impl VRegData {
+    fn new(ty: Type) -> VRegData {
+        let (class, name, def) = (Text::EMPTY, Text::EMPTY, None.into());
+        VRegData { ty, spelling: Spelling::Scalar, class, name, number: None, pinned: false, def }
+    }
+}
+
 /// A basic block's label, edges and instructions.
 #[derive(Clone, Debug)]
 pub struct BlockData {
@@ -164,8 +171,7 @@ impl Function {
     /// Makes a register with no name, class or definition.
     #[inline]
     pub fn create_vreg(&mut self, ty: Type) -> VReg {
-        let (class, name, def) = (Text::EMPTY, Text::EMPTY, None.into());
-        self.vregs.push(VRegData { ty, spelling: Spelling::Scalar, class, name, number: None, pinned: false, def })
+        self.vregs.push(VRegData::new(ty))
     }
 
     /// Makes an instruction the definition of its results. The caller puts it into a block.
@@ -189,54 +195,52 @@ impl Function {
         memory: &[MemOperand],
     ) -> Inst {
         for &ty in results {
-            let reg = self.create_vreg(ty);
-            self.vregs[reg].def = self.insts.next_key().into();
+            let reg = self.vregs.push(VRegData { def: self.insts.next_key().into(), ..VRegData::new(ty) });
             self.operands.push(reg.into());
         }
         self.finish_inst(data, results.len(), uses, memory)
     }
 
     /// Makes the instruction whose results are the last operands stored.
-    #[inline]
+    #[inline(always)]
     fn finish_inst(&mut self, data: InstData, def_count: usize, uses: &[Operand], memory: &[MemOperand]) -> Inst {
-        let operands = Run { start: (self.operands.len() - def_count) as u32, len: (def_count + uses.len()) as u32 };
+        let used = Run { start: self.operands.len() as u32, len: uses.len() as u32 };
         let accesses = Run { start: self.memory.len() as u32, len: memory.len() as u32 };
         // These are too few to be worth a call of `memcpy`.
         uses.iter().for_each(|&operand| self.operands.push(operand));
         memory.iter().for_each(|&access| self.memory.push(access));
-        self.insts.push(InstData { def_count: def_count as u16, operands, memory: accesses, ..data })
+        self.insts.push(InstData { def_count: def_count as u16, uses: used, memory: accesses, ..data })
     }
 
     /// The operands before the `=`, and those after the opcode.
     #[inline]
     pub fn defs_and_uses(&self, inst: Inst) -> (&[Operand], &[Operand]) {
-        let data = &self.insts[inst];
-        self.operands[data.operands.range()].split_at(data.def_count.into())
+        (self.defs(inst), self.uses(inst))
     }
 
     /// All operands, results first.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].operands.range()]
+        let data = &self.insts[inst];
+        &self.operands[data.defs().range().start..data.uses.range().end]
     }
 
     /// The operands before the `=`.
     #[inline]
     pub fn defs(&self, inst: Inst) -> &[Operand] {
-        self.defs_and_uses(inst).0
+        &self.operands[self.insts[inst].defs().range()]
     }
 
     /// The operands after the opcode. Those marked [`RegMarks::DEF`] are written, not read.
     #[inline]
     pub fn uses(&self, inst: Inst) -> &[Operand] {
-        self.defs_and_uses(inst).1
+        &self.operands[self.insts[inst].uses.range()]
     }
 
     /// The operands after the opcode, to be replaced.
     #[inline]
     pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        let data = &self.insts[inst];
-        &mut self.operands[data.operands.range()][data.def_count.into()..]
+        &mut self.operands[self.insts[inst].uses.range()]
     }
 
     /// The memory operands.
@@ -263,6 +267,7 @@ impl Function {
     }
 
     /// Whether an instruction must stay even if no virtual register that it defines is used.
+    #[inline]
     pub fn has_effect(&self, inst: Inst) -> bool {
         let data = &self.insts[inst];
         (data.opcode.is(Traits::EFFECT) && !data.flags.contains(Flags::PURE))
@@ -322,6 +327,7 @@ impl Function {
     }
 
     /// The bits of a constant operand, as a signed number.
+    #[inline]
     pub fn constant(&self, operand: Operand) -> Option<Int> {
         match operand {
             Operand::Constant(value) => Some(value.into()),

@@ -24,8 +24,9 @@ pub(super) struct Run {
 }
 
 impl Run {
+    #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
+        self.start as usize..self.start as usize + self.len as usize
     }
 }
 
@@ -42,9 +43,9 @@ pub struct InstData {
     pub trailer: Text,
     /// The line of the input that it came from, counted from 1; 0 if there is none.
     pub line: u32,
-    /// How many of the operands stand before the `=`.
+    /// How many operands stand before the `=`. They lie just before `uses`.
     pub(super) def_count: u16,
-    pub(super) operands: Run,
+    pub(super) uses: Run,
     pub(super) memory: Run,
 }
 
@@ -53,8 +54,13 @@ const _: () = assert!(size_of::<InstData>() <= 40);
 impl InstData {
     /// An instruction with no flags and no place in the input.
     pub fn new(opcode: Opcode) -> InstData {
-        let (name, trailer, operands, memory) = (Text::EMPTY, Text::EMPTY, Run::default(), Run::default());
-        InstData { opcode, name, flags: Flags::empty(), trailer, line: 0, def_count: 0, operands, memory }
+        let (name, trailer, uses, memory) = (Text::EMPTY, Text::EMPTY, Run::default(), Run::default());
+        InstData { opcode, name, flags: Flags::empty(), trailer, line: 0, def_count: 0, uses, memory }
+    }
+
+    #[inline]
+    pub(super) fn defs(&self) -> Run {
+        Run { start: self.uses.start - u32::from(self.def_count), len: self.def_count.into() }
     }
 
     /// Whether it belongs to the run of instructions that ends its block.

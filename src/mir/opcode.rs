@@ -123,18 +123,26 @@ macro_rules! opcodes {
         #[allow(non_camel_case_types, missing_docs, clippy::upper_case_acronyms)]
         pub enum Opcode { $($($name,)+)* }
 
-        static FACTS: [(Signature, Traits); Opcode::COUNT] = {
+        static SIGNATURES: [Signature; Opcode::COUNT] = {
             use Slot::*;
             const T0: Slot = Reg(0);
             const T1: Slot = Reg(1);
             const T2: Slot = Reg(2);
-            let mut facts = [(Signature::new(&[], &[]), Traits::empty()); Opcode::COUNT];
+            let mut signatures = [Signature::new(&[], &[]); Opcode::COUNT];
             $(
                 let signature = Signature::new(&[$($def),*], &[$($operand),*]);
-                let traits = Traits::empty()$(.union(Traits::$trait))*;
-                $(facts[Opcode::$name as usize] = (signature, traits);)+
+                $(signatures[Opcode::$name as usize] = signature;)+
             )*
-            facts
+            signatures
+        };
+
+        static TRAITS: [Traits; Opcode::COUNT] = {
+            let mut all = [Traits::empty(); Opcode::COUNT];
+            $(
+                let traits = Traits::empty()$(.union(Traits::$trait))*;
+                $(all[Opcode::$name as usize] = traits;)+
+            )*
+            all
         };
     };
 }
@@ -311,12 +319,12 @@ impl Opcode {
 
     /// Its operands.
     pub fn signature(self) -> &'static Signature {
-        &FACTS[self as usize].0
+        &SIGNATURES[self as usize]
     }
 
     /// Whether it has any of these traits.
     pub fn is(self, traits: Traits) -> bool {
-        FACTS[self as usize].1.intersects(traits)
+        TRAITS[self as usize].intersects(traits)
     }
 
     /// Whether it is one of the four that call an intrinsic.

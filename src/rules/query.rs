@@ -49,7 +49,7 @@ impl From<&MemOperand> for Access {
 }
 
 /// Everything about an instruction that a rule may depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Query {
     /// The opcode.
     pub opcode: Opcode,
@@ -65,25 +65,42 @@ pub struct Query {
     pub immediate: i64,
 }
 
-/// Every instruction is looked up by this, so the fields are folded into two words first.
+/// Field by field, since comparing the array whole would keep a query from living in registers.
+impl PartialEq for Query {
+    #[inline(always)]
+    fn eq(&self, other: &Query) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.types, other.types);
+        (self.opcode, self.rules, self.predicate, self.immediate)
+            == (other.opcode, other.rules, other.predicate, other.immediate)
+            && (a, b, c, self.access) == (x, y, z, other.access)
+    }
+}
+
 impl Hash for Query {
-    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let [first, second, third] = self.types.map(Type::to_bits);
-        let small = [
-            self.rules.0 as u8,
-            (self.rules.0 >> 8) as u8,
-            self.predicate.map_or(0, |it| it as u8),
-            self.access.log2_align_bytes,
-        ];
-        hasher.write_u64(first ^ second.rotate_left(10) ^ third.rotate_left(50));
-        hasher.write_u64(
-            self.access.ty.to_bits() ^ u64::from(u32::from_le_bytes(small)) << 32 ^ (self.immediate as u64) << 12,
-        );
+        self.folded().hash(hasher);
     }
 }
 
 impl Query {
+    #[inline(always)]
+    fn folded(&self) -> (u64, u64) {
+        let [first, second, third] = self.types;
+        let small = u64::from(self.rules.0) << 16 | self.predicate.map_or(0, |it| it as u64) << 8;
+        (
+            first.to_bits() ^ second.to_bits().rotate_left(10) ^ third.to_bits().rotate_left(50),
+            self.access.ty.to_bits()
+                ^ (small | u64::from(self.access.log2_align_bytes)) << 32
+                ^ (self.immediate as u64) << 12,
+        )
+    }
+
+    /// A hash that is quick rather than strong.
+    #[inline(always)]
+    pub(crate) fn fingerprint(&self) -> u8 {
+        let (types, rest) = self.folded();
+        ((types ^ rest.rotate_left(47)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
+    }
     /// The query for an instruction with no memory operand, predicate or immediate.
     #[inline]
     pub fn new(opcode: Opcode, types: &[Type]) -> Query {

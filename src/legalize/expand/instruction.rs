@@ -120,8 +120,8 @@ impl Expander<'_, '_> {
         } else {
             let mut data = InstData::new(op.opcode);
             (data.name, data.flags) = (op.name, op.flags);
-            let inst = self.builder.append(data, &defs, &op.operands, &std::mem::take(&mut op.memory));
-            self.builder.note_effect(inst);
+            self.builder.append(data, &defs, &op.operands, &std::mem::take(&mut op.memory));
+            self.builder.note_effect(op.opcode);
         }
         defs.iter().filter_map(Operand::reg).collect()
     }

@@ -157,7 +157,7 @@ impl Builder<'_> {
         let (decision, _) = self.decisions.ask(self.subtarget, &Query::new(G_BUILD_VECTOR, &[ty, ty.element()]));
         matches!(self.decisions.all[decision].1.action, Action::Expand(_)).then(|| {
             let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
-            self.commit(Op::new(G_BUILD_VECTOR, &[ty], lanes))[0]
+            self.commit(&Op::new(G_BUILD_VECTOR, &[ty], lanes))[0]
         })
     }
 
@@ -230,7 +230,7 @@ impl Builder<'_> {
                 true => Op::new(G_UNMERGE_VALUES, &vec![ty; (long.lanes() / ty.lanes()) as usize], [real]),
                 false => Op::new(G_EXTRACT, &[ty], [real.into(), Operand::Imm(0)]),
             };
-            Some(self.commit_legal(op)[0])
+            Some(self.commit_legal(&op)[0])
         })
     }
 }

@@ -18,7 +18,7 @@ impl Builder<'_> {
     /// A value with no defined bit.
     pub fn undefined(&mut self, ty: Type) -> VReg {
         let op = Op::new::<VReg>(G_IMPLICIT_DEF, &[ty], []);
-        if ty.is_scalable() { self.commit(op)[0] } else { self.shared(&op) }
+        if ty.is_scalable() { self.commit(&op)[0] } else { self.shared(&op) }
     }
 
     /// A vector with `lane` in every lane, or `lane` itself if `ty` is no vector.
@@ -32,14 +32,13 @@ impl Builder<'_> {
 
     /// A symbolic value without register operands, of which a block needs only one.
     fn shared(&mut self, op: &Op) -> VReg {
-        let inst = self.find_or_create(op, |_, _| {});
+        let inst = self.find_or_create(op, &op.operands, |_, _| {});
         self.result_of(inst)
     }
 
     /// The results of `op` as symbolic values, if it is glue.
     pub(in crate::legalize) fn describe_glue(&mut self, op: &Op) -> Option<Results> {
-        let is_glue = op.opcode.is(Traits::ARTIFACT) || matches!(op.opcode, G_CONSTANT | G_IMPLICIT_DEF);
-        let ty = *op.results.first().filter(|_| is_glue)?;
+        let ty = *op.results.first().filter(|_| super::is_glue(op.opcode))?;
         if ty.is_scalable() || op.regs().any(|reg| self.ty(reg).is_scalable()) {
             return None;
         }
@@ -67,8 +66,7 @@ impl Builder<'_> {
     pub(in crate::legalize) fn may_fold(&self, inst: Inst) -> bool {
         let is_glue = |operand: &Operand| {
             let made_by = operand.reg().and_then(|reg| self.glue(reg));
-            made_by
-                .is_some_and(|(_, opcode)| opcode.is(Traits::ARTIFACT) || matches!(opcode, G_CONSTANT | G_IMPLICIT_DEF))
+            made_by.is_some_and(|(_, opcode)| super::is_glue(opcode))
         };
         let operands = self.function.uses(inst);
         match self.function.insts[inst].opcode {

@@ -53,7 +53,7 @@ impl Builder<'_> {
         let source = self.ty(span.of);
         let fits = ty.is_pointer() && source.is_pointer() && span.offset + ty.bits() <= source.bits();
         let op = Op::new(G_EXTRACT, &[ty], [span.of.into(), Operand::Imm(span.offset.into())]);
-        (fits && ty.bits() < source.bits() && self.objection(&op).is_none()).then(|| self.commit_legal(op)[0])
+        (fits && ty.bits() < source.bits() && self.objection(&op).is_none()).then(|| self.commit_legal(&op)[0])
     }
 
     /// All parts of a value, if one legal instruction gives them.
@@ -64,7 +64,7 @@ impl Builder<'_> {
         }
         let mut op = Op::new(G_UNMERGE_VALUES, &[], [value]);
         op.results.resize((whole.bits() / part.bits()) as usize, part);
-        Some(self.commit_legal(op))
+        Some(self.commit_legal(&op))
     }
 
     /// Gets a scalar of at most a word that no one instruction gives.
@@ -170,6 +170,6 @@ impl Builder<'_> {
             return None;
         }
         let operands = [self.undefined(padded).into(), value.into(), Operand::Imm(0)];
-        Some(self.commit_legal(Op::new(G_INSERT, &[padded], operands))[0])
+        Some(self.commit_legal(&Op::new(G_INSERT, &[padded], operands))[0])
     }
 }

@@ -31,6 +31,11 @@ const MAX_GLUE_DEPTH: u8 = 24;
 
 pub(super) type Parts = SmallVec<[VReg; 16]>;
 
+/// Whether the opcode's instructions start out symbolic.
+pub(super) fn is_glue(opcode: Opcode) -> bool {
+    opcode.is(Traits::ARTIFACT) || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF)
+}
+
 /// A run of a value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Span {

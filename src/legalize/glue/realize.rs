@@ -60,7 +60,7 @@ impl Builder<'_> {
         }
         // The table is asked about the plainest artifact, so that the step has a rule and a refusal names one.
         let (op, position) = self.plainest_form(def);
-        let Some(decision) = self.objection(&op) else { return self.commit_legal(op)[position] };
+        let Some(decision) = self.objection(&op) else { return self.commit_legal(&op)[position] };
         let outcome = self.step(&op, decision, |builder, action| {
             let built = builder.build_by_rule(value, def, &op, action)?;
             Ok(smallvec![builder.realize(built); op.results.len()])
@@ -71,7 +71,7 @@ impl Builder<'_> {
                 self.place(def);
                 value
             }
-            Err(_) => self.commit_legal(op)[position],
+            Err(_) => self.commit_legal(&op)[position],
         }
     }
 
@@ -130,7 +130,7 @@ impl Builder<'_> {
 
     /// Appends a legal artifact with one result.
     pub(super) fn artifact(&mut self, opcode: Opcode, ty: Type, operands: &[VReg]) -> VReg {
-        self.commit_legal(Op::new(opcode, &[ty], operands.iter().copied()))[0]
+        self.commit_legal(&Op::new(opcode, &[ty], operands.iter().copied()))[0]
     }
 
     /// The real value as a `ty`, by one legal truncation, extension or cast, if it takes any.
@@ -154,7 +154,7 @@ impl Builder<'_> {
         if self.function.insts[def].opcode == SLICE {
             return self.extract_directly(self.span_of(def), self.ty(self.result_of(def)));
         }
-        self.as_one_instruction(def).map(|op| self.commit_legal(op)[0])
+        self.as_one_instruction(def).map(|op| self.commit_legal(&op)[0])
     }
 
     /// The legal instruction that makes a symbolic pack or extension from operands that registers can hold.

@@ -38,7 +38,7 @@ impl Builder<'_> {
             _ => G_ANYEXT,
         };
         if ty.is_scalable() {
-            self.commit(Op::new(opcode, &[ty], [value]))[0]
+            self.commit(&Op::new(opcode, &[ty], [value]))[0]
         } else if !ty.is_vector() && matches!(opcode, G_TRUNC | G_ANYEXT) {
             self.cast(value, ty)
         } else {
