@@ -11,6 +11,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::expand::Met;
 use super::glue::is_glue;
 use super::op::Rewritten;
 use super::phis::OpenPhi;
@@ -106,6 +107,7 @@ pub(super) struct State {
     pub side_exits: Vec<(Inst, Block)>,
     /// The offsets that hooks have given to variables.
     pub allocations: HashMap<String, u32>,
+    pub spare_met: Vec<Met>,
     pub step_limit: Option<usize>,
 }
 

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use hashbrown::HashMap;
 
 use super::Builder;
+use super::expand::Script;
 use crate::mir::Inst;
 use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
 
@@ -62,6 +63,9 @@ pub(super) struct Decisions {
     next: HashMap<DecisionId, DecisionId>,
     pub all: PrimaryMap<DecisionId, (Query, Arc<Decision>)>,
     pub expansions_run: EntitySet<MacroId>,
+    /// For each decision whose expansion has run.
+    pub scripts: SecondaryMap<DecisionId, Option<Arc<Script>>>,
+    pub script_nodes: usize,
     allows_all: bool,
 }
 

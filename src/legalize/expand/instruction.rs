@@ -4,11 +4,13 @@ use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
 use smallvec::SmallVec;
 
-use super::{Expander, ResultTypes, result_type};
-use crate::legalize::Op;
+use super::Expander;
+use super::script::Next;
+use super::statement::{ResultTypes, result_type};
+use crate::legalize::{Op, Results};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, InstData, Int, Operand, RegMarks, Slot, Text, Traits, Type, VReg, check_operation};
-use crate::rules::syntax::{Instruction, Place, Target};
+use crate::rules::syntax::{Destination, Instruction, Place, Target};
 use crate::rules::{Context, Stop, Value};
 
 /// What is known of a result's type before the operands are seen.
@@ -65,6 +67,33 @@ impl Expander<'_, '_> {
         }
     }
 
+    /// The same, for the interpreter.
+    pub(super) fn request_register(&mut self, value: &Value, ty: Type) -> Result<VReg, Stop> {
+        if !matches!(value, Value::Int(_) | Value::Float(_)) {
+            return self.register(value, ty);
+        }
+        let make = |expander: &mut Self| expander.register(value, ty).map(Value::Reg);
+        self.request(|_, _| Next::Constant(value.clone(), ty), make)?.reg()
+    }
+
+    /// `destinations` is empty unless a result has a constraint.
+    pub(super) fn request_instruction(&mut self, op: &Op, destinations: &[Destination]) -> Result<Value, Stop> {
+        self.request(
+            |met, function| Next::Instruction(Box::new(met.template(function, op, destinations))),
+            |expander| Ok(Value::of_results(expander.make(op, destinations))),
+        )
+    }
+
+    /// Makes an operation, and gives its virtual results.
+    #[inline]
+    pub(super) fn make(&mut self, op: &Op, destinations: &[Destination]) -> Results {
+        if destinations.is_empty() {
+            self.builder.emit_like(op)
+        } else {
+            self.append_with_constraints(op, destinations)
+        }
+    }
+
     pub(super) fn run_instruction(
         &mut self,
         context: Context,
@@ -81,22 +110,20 @@ impl Expander<'_, '_> {
             });
         }
         let op = self.operation(context, instruction, &hints, true, locals)?;
-        let is_plain = |target: &Target| target.class.is_none() && matches!(target.place, Place::Local(_));
-        let values = if targets.iter().all(is_plain) {
-            self.builder.emit(op)
-        } else {
-            self.append_with_constraints(op, targets)
-        };
-        let named =
-            targets.iter().filter_map(|target| if let Place::Local(local) = target.place { Some(local) } else { None });
-        named.zip(values).for_each(|(local, value)| locals[local] = value.into());
+        let destinations = targets.iter().map(|target| &target.destination);
+        let is_plain = |it: &Destination| it.class.is_none() && matches!(it.place, Place::Local(_));
+        let constrained: Vec<_> =
+            if destinations.clone().all(is_plain) { Vec::new() } else { destinations.clone().cloned().collect() };
+        let values = self.request_instruction(&op, &constrained)?;
+        let named = destinations.filter_map(|it| if let Place::Local(local) = it.place { Some(local) } else { None });
+        named.zip(values.entries()).for_each(|(local, value)| locals[local] = value.clone());
         Ok(())
     }
 
     /// Appends an instruction that writes physical registers, or registers of a class. Gives its virtual results.
-    fn append_with_constraints(&mut self, mut op: Op, targets: &[Target]) -> crate::legalize::Results {
+    fn append_with_constraints(&mut self, op: &Op, targets: &[Destination]) -> Results {
         let function = &mut *self.builder.function;
-        let mut def = |(target, &ty): (&Target, &Type)| match &target.place {
+        let mut def = |(target, &ty): (&Destination, &Type)| match &target.place {
             Place::Physical(name) => {
                 Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None }
             }
@@ -113,14 +140,14 @@ impl Expander<'_, '_> {
             }
         };
         let defs: Vec<Operand> = targets.iter().zip(&op.results).map(&mut def).collect();
-        if self.builder.objection(&op).is_some() {
-            for (&def, value) in defs.iter().zip(self.builder.emit(op)) {
+        if self.builder.objection(op).is_some() {
+            for (&def, value) in defs.iter().zip(self.builder.emit_like(op)) {
                 self.builder.append(InstData::new(COPY), &[def], &[value.into()], &[]);
             }
         } else {
             let mut data = InstData::new(op.opcode);
             (data.name, data.flags) = (op.name, op.flags);
-            self.builder.append(data, &defs, &op.operands, &std::mem::take(&mut op.memory));
+            self.builder.append(data, &defs, &op.operands, &op.memory);
             self.builder.note_effect(op.opcode);
         }
         defs.iter().filter_map(Operand::reg).collect()
@@ -170,9 +197,12 @@ impl Expander<'_, '_> {
             // A value on the way may be infinite where neither the operands nor the result are.
             op.flags |= self.op.flags & (Flags::FAST_MATH - Flags::NINF);
         }
-        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory)
-            .map_err(Stop::mistake)?;
+        self.check(&op)?;
         Ok(op)
+    }
+
+    pub(super) fn check(&self, op: &Op) -> Result<(), Stop> {
+        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)
     }
 
     fn bare_operation(&mut self, opcode: &Value) -> Result<Op, Stop> {
@@ -235,7 +265,7 @@ impl Expander<'_, '_> {
 
     fn operand(&mut self, value: &Value, slot: Slot, types: &[Type]) -> Result<Operand, Stop> {
         if let Slot::Reg(index) = slot {
-            return self.register(value, types[index as usize]).map(Operand::Reg);
+            return self.request_register(value, types[index as usize]).map(Operand::Reg);
         }
         let function = &mut *self.builder.function;
         Ok(match value {

@@ -2,135 +2,89 @@
 
 mod instruction;
 mod primitives;
+mod replay;
+mod script;
+mod statement;
+
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::op::Rewritten;
 use super::{Builder, Op};
-use crate::mir::{Operand, Type, VReg};
-use crate::rules::syntax::{Binder, Instruction, Line, Local, Pattern, Place, Primitive, Statement, Target};
-use crate::rules::{Context, Deferred, Host, Location, MacroId, Query, RuleId, Stop, Value};
-
-/// How many statements one rewrite may run. Loops are bounded, but they nest.
-const MAX_STATEMENTS: u32 = 1 << 22;
+use crate::mir::Operand;
+use crate::rules::{Context, Deferred, Host, RuleId, Stop, Value};
+use replay::Progress;
+pub(super) use script::{Met, Script};
 
 /// The rewriting of one operation.
 struct Expander<'e, 'a> {
     builder: &'e mut Builder<'a>,
     op: &'e Op,
+    progress: Progress<'e>,
     statements_run: u32,
 }
 
-/// The locals that the running expansion's pattern gives to results, with their types.
-type ResultTypes = [(Local, Type)];
-
-/// How a block of statements ended: with `return`, or by running out.
-type Flow = Result<Option<Value>, Stop>;
-
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     pub(super) fn expand(&mut self, op: &Op, call: &Deferred) -> Rewritten {
-        self.run_expansion(op, |context, expander| context.run_deferred(expander, call))
+        self.run_expansion(op, None, &|context, expander| context.run_deferred(expander, call))
     }
 
     pub(super) fn expand_lowering(&mut self, op: &Op, call: RuleId) -> Rewritten {
-        self.run_expansion(op, |context, expander| context.run_rule(expander, call))
+        self.run_expansion(op, Some(call), &|context, expander| context.run_rule(expander, call))
     }
 
-    fn run_expansion(&mut self, op: &Op, run: impl FnOnce(Context, &mut dyn Host) -> Result<Value, Stop>) -> Rewritten {
+    /// `lowering` is the call that `interpret` runs, unless that is the decision's own.
+    fn run_expansion(
+        &mut self,
+        op: &Op,
+        lowering: Option<RuleId>,
+        interpret: &dyn Fn(Context, &mut dyn Host) -> Result<Value, Stop>,
+    ) -> Rewritten {
         let decision = self.state.steps[self.origin.step.unwrap()].decision;
         let (query, subtarget) = (self.decisions.all[decision].0, self.subtarget);
-        let mut expander = Expander { builder: self, op, statements_run: 0 };
-        let value = run(Context::new(subtarget, &query), &mut expander)?;
-        if value.entries().len() != op.results.len() {
-            return Err(Stop::mistake(format!(
-                "{} has {} results, but the expansion gives {value}",
-                op.opcode,
-                op.results.len()
-            )));
-        }
-        value.entries().iter().zip(&op.results).map(|(value, &ty)| expander.register(value, ty)).collect()
-    }
-}
+        let context = Context::new(subtarget, &query);
+        // In a small file most expansions run only once, so the first run is not recorded.
+        let known = &mut self.decisions.scripts[decision];
+        let script = known.clone().or_else(|| known.replace(Arc::default()));
 
-impl Host for Expander<'_, '_> {
-    fn type_of(&self, reg: VReg) -> Type {
-        self.builder.ty(reg)
-    }
-
-    fn is_legal(&mut self, _: Context, query: &Query) -> Result<bool, Stop> {
-        Ok(self.builder.answers_legal(query))
-    }
-
-    fn primitive(&mut self, context: Context, primitive: Primitive, arguments: &[Value]) -> Result<Value, Stop> {
-        self.call_primitive(context, primitive, arguments)
-    }
-
-    fn instruction(
-        &mut self,
-        context: Context,
-        instruction: &Instruction,
-        ty: Option<Type>,
-        locals: &mut [Value],
-    ) -> Result<Value, Stop> {
-        let op = self.operation(context, instruction, &[ty.into()], false, locals)?;
-        Ok(Value::of_results(self.builder.emit(op)))
-    }
-
-    fn expansion(
-        &mut self,
-        context: Context,
-        id: MacroId,
-        pattern: Option<&Pattern>,
-        lines: &[Line],
-        locals: &mut [Value],
-    ) -> Result<Value, Stop> {
-        self.builder.decisions.expansions_run.insert(id);
-        let location = || context.subtarget.table().macro_location(id);
-        let results = match pattern {
-            Some(pattern) => self.match_pattern(pattern, locals).map_err(|stop| stop.at(location))?,
-            None => SmallVec::new(),
-        };
-        let returned = self.run_block(context, id, lines, &results, locals)?;
-        match (returned, pattern) {
-            (Some(value), _) if value != Value::Nothing => Ok(value),
-            (_, Some(pattern)) => {
-                let values = pattern
-                    .results
-                    .iter()
-                    .flat_map(|&(Binder::One(local) | Binder::Rest(local))| locals[local].entries());
-                Ok(Value::of_results(values.cloned().collect::<SmallVec<[Value; 2]>>()))
-            }
-            _ => Ok(Value::Nothing),
-        }
+        let mut progress = Progress::default();
+        progress.met = self.state.spare_met.pop().unwrap_or_default();
+        let mut expander = Expander { builder: self, op, progress, statements_run: 0 };
+        let replayed = script.as_ref().and_then(|script| {
+            let mut subject = SmallVec::new();
+            expander.describe_subject(lowering, &mut subject);
+            expander.replay(context, &script.start, &subject)
+        });
+        let outcome = replayed.unwrap_or_else(|| {
+            let outcome = interpret(context, &mut expander).and_then(|value| expander.results(&value));
+            expander.finish(&outcome);
+            outcome
+        });
+        let mut met = expander.progress.met;
+        met.clear();
+        self.state.spare_met.push(met);
+        outcome
     }
 }
 
 impl Expander<'_, '_> {
-    /// Binds the operands that a pattern names. One that the instruction lacks is bound to `false`.
-    fn match_pattern(&self, pattern: &Pattern, locals: &mut [Value]) -> Result<SmallVec<[(Local, Type); 2]>, Stop> {
+    /// All that the interpreter reads of the operation without a request, and that its query does not settle.
+    fn describe_subject(&self, lowering: Option<RuleId>, subject: &mut SmallVec<[Value; 8]>) {
         let op = self.op;
-        let fits =
-            |opcode: &crate::mir::Opcode| *opcode == op.opcode || opcode.is_intrinsic() && op.opcode.is_intrinsic();
-        if !pattern.opcodes.is_empty() && !pattern.opcodes.iter().any(fits) {
-            return Err(Stop::mistake(format!("this pattern does not match {}", op.opcode)));
-        }
-        let mut operands =
-            op.operands.iter().skip(op.intrinsic().is_some().into()).map(|&operand| self.value_of(operand));
-        for &binder in &pattern.operands {
-            match binder {
-                Binder::One(local) => locals[local] = operands.next().unwrap_or(Value::Bool(false)),
-                Binder::Rest(local) => locals[local] = Value::List(operands.by_ref().collect()),
-            }
-        }
-        if let Some(&Binder::Rest(local)) = pattern.results.last() {
-            locals[local] =
-                Value::List(op.results.iter().skip(pattern.results.len() - 1).map(|&ty| ty.into()).collect());
-        }
-        let result =
-            |(binder, &ty): (&Binder, &Type)| if let Binder::One(local) = *binder { Some((local, ty)) } else { None };
-        Ok(pattern.results.iter().zip(&op.results).filter_map(result).collect())
+        let call = lowering.map_or(0, |rule| i64::from(rule.as_u32()) + 1);
+        let form = call << 42 | (op.opcode as i64) << 32 | i64::from(op.flags.bits());
+        subject.push(Value::Operand(Operand::Imm(form)));
+        op.results.iter().for_each(|&ty| subject.push(ty.into()));
+        self.operands().iter().for_each(|&operand| subject.push(self.value_of(operand)));
     }
 
+    /// The operands that a pattern can name.
+    fn operands(&self) -> &[Operand] {
+        &self.op.operands[self.op.intrinsic().is_some().into()..]
+    }
+
+    #[inline]
     fn value_of(&self, operand: Operand) -> Value {
         match operand {
             Operand::Reg(reg) => reg.into(),
@@ -140,110 +94,15 @@ impl Expander<'_, '_> {
         }
     }
 
-    fn run_block(
-        &mut self,
-        context: Context,
-        id: MacroId,
-        lines: &[Line],
-        results: &ResultTypes,
-        locals: &mut [Value],
-    ) -> Flow {
-        for line in lines {
-            self.statements_run += 1;
-            if self.statements_run > MAX_STATEMENTS || self.builder.is_over_budget() {
-                return Err(Stop::refuse("its expansion is too large"));
-            }
-            let location = || Location { line: line.number, ..context.subtarget.table().macro_location(id) };
-            let returned = self.run(context, id, &line.statement, results, locals).map_err(|stop| stop.at(location))?;
-            if returned.is_some() {
-                return Ok(returned);
-            }
+    /// The registers for what the expansion gives.
+    fn results(&mut self, value: &Value) -> Rewritten {
+        let Op { opcode, results, .. } = self.op;
+        if value.entries().len() != results.len() {
+            return Err(Stop::mistake(format!(
+                "{opcode} has {} results, but the expansion gives {value}",
+                results.len()
+            )));
         }
-        Ok(None)
+        value.entries().iter().zip(results).map(|(value, &ty)| self.request_register(value, ty)).collect()
     }
-
-    fn run(
-        &mut self,
-        context: Context,
-        id: MacroId,
-        statement: &Statement,
-        results: &ResultTypes,
-        locals: &mut [Value],
-    ) -> Flow {
-        match statement {
-            Statement::Instruction(targets, instruction) => {
-                self.run_instruction(context, targets, instruction, results, locals)?
-            }
-            Statement::Bind(targets, values) => {
-                let values = context.evaluate(self, values, locals)?;
-                self.bind(context, targets, &values, results, locals)?;
-            }
-            Statement::Let(local, value) => locals[*local] = context.evaluate(self, value, locals)?,
-            Statement::If(condition, then, otherwise) => {
-                let chosen = if context.evaluate(self, condition, locals)?.is_true()? { then } else { otherwise };
-                return self.run_block(context, id, chosen, results, locals);
-            }
-            Statement::For(local, list, body) => {
-                for entry in context.evaluate(self, list, locals)?.list()? {
-                    locals[*local] = entry.clone();
-                    if let Some(returned) = self.run_block(context, id, body, results, locals)? {
-                        return Ok(Some(returned));
-                    }
-                }
-            }
-            Statement::Return(values) => {
-                return Ok(Some(Value::of_results(context.evaluate_all(self, values, locals)?)));
-            }
-            Statement::Keep => return Err(Stop::Keep),
-            Statement::Decline => return Err(Stop::Decline),
-            Statement::Refuse(reason) => return Err(Stop::refuse(context.evaluate(self, reason, locals)?.text()?)),
-        }
-        Ok(None)
-    }
-
-    fn stated_type(&mut self, context: Context, target: &Target, locals: &mut [Value]) -> Result<Option<Type>, Stop> {
-        let Some(ty) = &target.ty else { return Ok(None) };
-        let value = context.evaluate(self, ty, locals)?;
-        context.type_in(self, &value).map(Some)
-    }
-
-    fn bind(
-        &mut self,
-        context: Context,
-        targets: &[Target],
-        values: &Value,
-        results: &ResultTypes,
-        locals: &mut [Value],
-    ) -> Result<(), Stop> {
-        let values = if targets.len() == 1 && *values != Value::Nothing {
-            std::slice::from_ref(values)
-        } else {
-            values.entries()
-        };
-        if values.len() < targets.len() {
-            return Err(Stop::mistake(format!("expected {} values, found {}", targets.len(), values.len())));
-        }
-        for (target, value) in targets.iter().zip(values) {
-            let Place::Local(local) = target.place else {
-                return Err(Stop::mistake("only an instruction can write a physical register"));
-            };
-            let is_number = matches!(value, Value::Int(_) | Value::Float(_));
-            let ty = self
-                .stated_type(context, target, locals)?
-                .or_else(|| result_type(target, results).filter(|_| is_number));
-            locals[local] = match ty {
-                Some(ty) => self.register(value, ty)?.into(),
-                None => value.clone(),
-            };
-        }
-        Ok(())
-    }
-}
-
-/// The type that the pattern gives to a target, if that is one of its results.
-fn result_type(target: &Target, results: &ResultTypes) -> Option<Type> {
-    results
-        .iter()
-        .find(|&&(result, _)| matches!(target.place, Place::Local(local) if local == result))
-        .map(|&(_, ty)| ty)
 }

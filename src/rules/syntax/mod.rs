@@ -83,13 +83,19 @@ pub struct Instruction {
 /// What stands left of `=`.
 #[derive(Debug)]
 pub struct Target {
-    pub place: Place,
     pub ty: Option<Expr>,
+    pub destination: Destination,
+}
+
+/// The register that takes a result.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub place: Place,
     pub class: Option<Arc<str>>,
     pub is_early_clobber: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Place {
     Local(Local),
     Physical(Arc<str>),

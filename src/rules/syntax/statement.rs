@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::expression::Parsed;
 use super::token::{Kind, Token, tokenize};
-use super::{Binder, Body, Expr, Instruction, Line, Parser, Pattern, Place, Statement, Target};
+use super::{Binder, Body, Destination, Expr, Instruction, Line, Parser, Pattern, Place, Statement, Target};
 use crate::rules::Value;
 
 /// The tokens of one statement, which goes on over several lines after a comma or inside brackets.
@@ -186,7 +186,7 @@ impl<'a> Parser<'a> {
         let right = self.right_side()?;
         // Only now are the names in scope, so that `%x = G_ADD %x, 1` needs an earlier `%x`.
         let declare = |(name, mut target): (&'a str, Target)| {
-            if let Place::Local(local) = &mut target.place {
+            if let Place::Local(local) = &mut target.destination.place {
                 *local = self.declare(name);
             }
             target
@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
             Some(&Kind::Symbol(class)) => self.next().and(Some(class.into())),
             _ => None,
         };
-        Ok((name, Target { place, ty, class, is_early_clobber }))
+        Ok((name, Target { ty, destination: Destination { place, class, is_early_clobber } }))
     }
 
     fn right_side(&mut self) -> Parsed<Expr> {
