@@ -1,5 +1,14 @@
-# What the target's own instructions compute, for `gisel run` and `gisel verify`. The legalizer does not read this.
+# What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
+define:
+  calleeWordRegisters: "[[$x10], [$x11], [$x12], [$x13], [$x14], [$x15], [$x16], [$x17]]"
+  calleeFloatRegisters(bits): >-
+    [] if bits > abiFloatBits else [[$f10_d, $f10_f, $f10_h], [$f11_d, $f11_f, $f11_h], [$f12_d, $f12_f, $f12_h]]
+  calleeExtendsInt: true
+
 meanings:
+  PseudoCALL: meansCall
+  ADJCALLSTACKDOWN: meansCallStart
+  ADJCALLSTACKUP: meansCallEnd
   G_SLLW: meansShiftOfLowWord(G_SHL)
   G_SRLW: meansShiftOfLowWord(G_LSHR)
   G_SRAW: meansShiftOfLowWord(G_ASHR)

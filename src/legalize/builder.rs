@@ -97,6 +97,8 @@ pub(super) struct State {
     pub header_values: Vec<(Arc<str>, Value)>,
     /// The last input instruction that was found to compute with undefined bits.
     pub reads_undefined: PackedOption<Inst>,
+    /// Whether the meaning being spelled out has asked for a callee.
+    pub is_in_call: bool,
     /// Whether the pass is only tidying up, so that the table need not be asked about the input.
     pub is_legal_throughout: bool,
     /// Whether an input instruction has been replaced, so that others may have died.

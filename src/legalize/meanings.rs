@@ -2,7 +2,7 @@
 
 use super::steps::Decisions;
 use super::{Builder, Legalizer, Op, Refusal};
-use crate::mir::{Function, Inst, InstData, Module, Opcode, Operand};
+use crate::mir::{Flags, Function, Inst, InstData, Module, Opcode, Operand};
 use crate::rules::Subtarget;
 
 impl Legalizer {
@@ -28,7 +28,9 @@ impl Builder<'_> {
     fn spell_out(&mut self) -> Result<(), Refusal> {
         for block in self.function.layout.clone() {
             self.origin.block = block;
-            for inst in std::mem::take(&mut self.function.blocks[block].insts) {
+            self.state.input[block] = std::mem::take(&mut self.function.blocks[block].insts);
+            for position in 0..self.state.input[block].len() {
+                let inst = self.state.input[block][position];
                 // What stays is never marked as placed, so that the builder does not look through it.
                 if self.spell_out_one(inst).is_none() {
                     self.function.blocks[block].insts.push(inst);
@@ -44,12 +46,18 @@ impl Builder<'_> {
         self.begin(inst);
         let mut op = Op::of(self.function, inst);
         // The instruction reads each operand once, however often its meaning does.
-        for reg in op.operands.iter_mut().filter_map(Operand::reg_mut) {
+        for operand in &mut op.operands {
+            let Operand::Reg(reg) = operand else { continue };
             let copy = self.function.create_vreg(self.ty(*reg));
             self.append(InstData::new(Opcode::COPY), &[copy.into()], &[std::mem::replace(reg, copy).into()], &[]);
         }
         let decision = self.decisions.lower_by(op.own_query(self.function), call);
+        self.state.is_in_call = false;
+        let first_made = self.function.insts.len();
         let results = self.step(&op, decision, |builder, _| builder.expand_lowering(&op, call)).ok()?;
+        if self.state.is_in_call {
+            self.function.insts.values_mut().skip(first_made).for_each(|made| made.flags |= Flags::IN_CALLEE);
+        }
         for (position, value) in results.into_iter().enumerate() {
             let def = self.function.defs(inst)[position];
             self.append(InstData::new(Opcode::COPY), &[def], &[value.into()], &[]);

@@ -100,6 +100,8 @@ bitflags! {
         const SAMESIGN = 1 << 19;
         const INBOUNDS = 1 << 20;
 
+        /// Not printed: it stands for part of what a library routine does.
+        const IN_CALLEE = 1 << 23;
         /// Not printed: a target instruction that ends its block.
         const TERMINATOR = 1 << 24;
         /// Not printed: a target instruction after which control does not go on.

@@ -303,7 +303,10 @@ fn float(format: Format, dice: &mut Dice) -> Int {
         5 => dice.bits(fraction_bits) << dice.below(fraction_bits as usize),
         _ => dice.bits(fraction_bits),
     };
-    Int::from(dice.below(2) * (top + 1) + exponent) << fraction_bits as usize | wrap_unsigned(&fraction, fraction_bits)
+    let integer_bit = Int::from(exponent > 0 && format.exponent_offset() > fraction_bits) << fraction_bits as usize;
+    Int::from(dice.below(2) * (top + 1) + exponent) << format.exponent_offset() as usize
+        | integer_bit
+        | wrap_unsigned(&fraction, fraction_bits)
 }
 
 impl World for Trial<'_> {

@@ -1,8 +1,8 @@
 //! What must hold, on one pair of paths, for an implementation to refine a specification.
 
 use super::Conventions;
-use super::machine::{Access, Float, Guide, Halt, Role, Stage, Stretch, Trace, Value};
-use super::terms::float::Kind;
+use super::machine::{Access, Float, Guide, Halt, Role, Stage, Stretch, Trace, Value, Write};
+use super::terms::float::{FloatOp, Kind};
 use super::terms::graph::{Contents, Graph, Id, Input, Node, Op};
 use super::terms::{Term, Terms};
 use crate::mir::Function;
@@ -62,6 +62,7 @@ impl Pair<'_> {
             checks: Vec::new(),
             informative: Vec::new(),
             has_margin: false,
+            calls_library: false,
             opaque: String::new(),
         };
         let mut path = wanted.path;
@@ -88,6 +89,8 @@ struct Comparison<'a, 't> {
     checks: Vec<Check>,
     informative: Vec<Term<'t>>,
     has_margin: bool,
+    /// Whether the implementation calls a library routine.
+    calls_library: bool,
     /// Names an opaque instruction, for preference one that only one side has.
     opaque: String,
 }
@@ -134,13 +137,16 @@ impl<'t> Comparison<'_, 't> {
         let one_sided = old.iter().find(|name| !new.contains(name)).or(new.iter().find(|name| !old.contains(name)));
         self.opaque = one_sided.or(old.first()).map(|name| format!("{name} has no known meaning")).unwrap_or_default();
 
-        let shape = |trace: &Trace<'t>| -> Vec<_> {
-            let effects = trace.stretches.iter().filter_map(|stretch| stretch.effect.as_ref());
-            effects
-                .map(|effect| (effect.name.clone(), effect.operands.iter().map(|it| it.width()).collect::<Vec<_>>()))
-                .collect()
+        let is_alike = |(old, new): (&Stretch<'t>, &Stretch<'t>)| match (&old.effect, &new.effect) {
+            (Some(old), Some(new)) => {
+                let [old_widths, new_widths] = [old, new].map(|it| it.operands.iter().map(|it| it.width()));
+                let name = if new.is_in_callee { specification.opcode_name(old.inst) } else { &old.name };
+                name == new.name && old_widths.eq(new_widths)
+            }
+            (old, new) => old.is_none() && new.is_none(),
         };
-        if shape(wanted) != shape(got) {
+        self.calls_library = got.stretches.iter().flat_map(|it| &it.writes).any(|write| write.is_in_callee);
+        if !wanted.stretches.iter().zip(&got.stretches).all(is_alike) {
             let difference = "the two run different instructions that have no known meaning";
             return self.differ(if one_sided.is_some() { self.opaque.clone() } else { difference.into() });
         }
@@ -171,17 +177,21 @@ impl<'t> Comparison<'_, 't> {
     }
 
     fn registers(&mut self, wanted: &Stretch<'t>, got: &Stretch<'t>) {
-        for (name, old) in &wanted.writes {
-            match got.writes.iter().find(|(other, _)| other == name) {
-                Some((_, new)) if new.width() == old.width() => _ = self.values(*old, *new, || format!("${name}")),
+        for Write { name, value: old, .. } in &wanted.writes {
+            match got.writes.iter().find(|new| new.name == *name) {
+                Some(new) if new.is_in_callee || new.value.width() == old.width() => {
+                    let garbage = |bits| self.terms.input(Input::Garbage(0, 0), bits);
+                    let new =
+                        Value::new(new.value.bits.resize(old.width(), garbage), new.value.poison.zext(old.width()));
+                    self.values(*old, new, || format!("${name}"));
+                }
                 Some(_) => self.differ(format!("${name} is written at another width")),
                 None => _ = self.require(self.terms.truth(false), || format!("${name} is not written")),
             }
         }
-        if let Some((name, _)) =
-            got.writes.iter().find(|(name, _)| wanted.writes.iter().all(|(other, _)| other != name))
-        {
-            self.differ(format!("only the result writes ${name}"));
+        let is_extra = |new: &&Write<'t>| !new.is_in_callee && wanted.writes.iter().all(|old| old.name != new.name);
+        if let Some(extra) = got.writes.iter().find(is_extra) {
+            self.differ(format!("only the result writes ${}", extra.name));
         }
         if let (Some(old), Some(new)) = (&wanted.effect, &got.effect) {
             let name = self.pair.specification.opcode_name(old.inst);
@@ -191,12 +201,13 @@ impl<'t> Comparison<'_, 't> {
         }
     }
 
-    fn accesses(&mut self, wanted: &Stretch<'t>, got: &Stretch<'t>) {
+    fn accesses<'a>(&mut self, wanted: &'a Stretch<'t>, got: &'a Stretch<'t>) {
         // A target may consult its own constants, of which the input knows nothing.
-        let is_the_targets =
-            |new: &&Access<'t>| new.is_constant && by_nearness(&wanted.accesses, new).all(|old| !old.is_constant);
+        let originals =
+            |new: &'a Access<'t>| by_nearness(wanted.accesses.iter().filter(move |old| old.may_become(new)), new);
+        let is_the_targets = |new: &&'a Access<'t>| new.is_constant && originals(new).all(|old| !old.is_constant);
         for new in got.accesses.iter().filter(|new| !is_the_targets(new)) {
-            let is_allowed = self.terms.any(by_nearness(&wanted.accesses, new).map(|old| allows(old, new)));
+            let is_allowed = self.terms.any(originals(new).map(|old| allows(old, new)));
             let text = self.pair.implementation;
             self.require(is_allowed, || {
                 format!(
@@ -209,7 +220,8 @@ impl<'t> Comparison<'_, 't> {
             for offset in 0..old.bytes {
                 let covers =
                     |new: &Access<'t>| (old.place.plus(offset).address - new.place.address).is_below(new.bytes.into());
-                let is_done = self.terms.any(by_nearness(&got.accesses, old).map(covers));
+                let is_done =
+                    self.terms.any(by_nearness(got.accesses.iter().filter(|new| old.may_become(new)), old).map(covers));
                 let text = self.pair.specification;
                 self.require(is_done, || format!("part of `{}` is missing", text.display_inst(old.inst)));
             }
@@ -220,13 +232,13 @@ impl<'t> Comparison<'_, 't> {
     fn values(&mut self, wanted: Value<'t>, got: Value<'t>, subject: impl FnOnce() -> String) -> Option<&mut Check> {
         self.informative.push((!wanted.poison).is_nonzero());
         let pieces = self.terms.graph.borrow().pieces(wanted.bits.id);
-        let (mut holds, mut offset) = (self.terms.truth(true), 0);
+        let (mut holds, mut offset, mut is_approximate) = (self.terms.truth(true), 0, false);
         for piece in pieces.into_iter().map(|id| self.terms.term(id)) {
             let [old, new] = [wanted, got].map(|value| value.extract(offset, piece.bits()));
             holds = holds & self.refines(Value::new(piece, old.poison), new);
             offset += piece.bits();
+            is_approximate |= self.may_be_far_off(piece);
         }
-        let is_approximate = self.contents(wanted.bits).contains(Contents::APPROXIMATION);
         let check = self.require(holds, subject)?;
         check.values = Some([wanted, got].map(|value| [value.bits.id, value.poison.id]));
         if is_approximate {
@@ -235,6 +247,18 @@ impl<'t> Comparison<'_, 't> {
                 .get_or_insert_with(|| "an approximate result is off by more than 2^-8, which may be allowed".into());
         }
         Some(check)
+    }
+
+    /// Hardware may be further off than the margin. The C library is not, if its arguments are exact.
+    fn may_be_far_off(&self, wanted: Term<'t>) -> bool {
+        let graph = self.terms.graph.borrow();
+        let is_approximate = |&id: &Id| graph.contents(id).contains(Contents::APPROXIMATION);
+        match &graph.nodes[wanted.id] {
+            Node { op: Op::Float(FloatOp { kind: Kind::Library(_), .. }), args, .. } if self.calls_library => {
+                args.iter().any(is_approximate)
+            }
+            _ => is_approximate(&wanted.id),
+        }
     }
 
     fn refines(&mut self, wanted: Value<'t>, got: Value<'t>) -> Term<'t> {
@@ -270,17 +294,15 @@ impl<'t> Comparison<'_, 't> {
     }
 }
 
-/// The accesses of the same kind as `other`. Those at a known distance come first, as one of them mostly settles it.
-fn by_nearness<'a, 't>(all: &'a [Access<'t>], other: &'a Access<'t>) -> impl Iterator<Item = &'a Access<'t>> {
-    let kind = |access: &Access<'t>| {
-        (access.place.address_space(), access.place.address.bits(), access.is_store, access.is_volatile)
-    };
+/// Those at a known distance from `other` come first, as one of them mostly settles it.
+fn by_nearness<'a, 't>(
+    all: impl Iterator<Item = &'a Access<'t>> + Clone,
+    other: &'a Access<'t>,
+) -> impl Iterator<Item = &'a Access<'t>> {
     let base = |access: &Access<'t>| access.place.address.terms.graph.borrow().split_offset(access.place.address.id).0;
-    let alike = all.iter().filter(move |access| kind(access) == kind(other) && access.atomic == other.atomic);
-    alike
-        .clone()
+    all.clone()
         .filter(move |access| base(access) == base(other))
-        .chain(alike.filter(move |access| base(access) != base(other)))
+        .chain(all.filter(move |access| base(access) != base(other)))
 }
 
 /// Whether `new` lies within `old` and claims no more alignment. A plain load may go on to its alignment.

@@ -105,9 +105,14 @@ pub fn run(function: &Function, conventions: Conventions<'_>, inputs: &Assignmen
         };
         let mut stored = BTreeSet::new();
         for stretch in &trace.stretches {
-            execution
-                .registers
-                .extend(stretch.writes.iter().map(|(name, value)| (format!("${name}"), observe(*value))));
+            for write in &stretch.writes {
+                // What a callee leaves behind shows only in a tail call, where it is the function's result.
+                let value = observe(write.value);
+                let is_tail = stretch.effect.as_ref().is_some_and(|effect| effect.is_in_callee);
+                if !write.is_in_callee || is_tail && value.undefined != low_ones(value.bits) {
+                    execution.registers.push((format!("${}", write.name), value));
+                }
+            }
             if let Some(effect) = &stretch.effect {
                 let name = |index: usize| format!("{} operand {}", function.opcode_name(effect.inst), index + 1);
                 execution

@@ -121,13 +121,15 @@ impl Expander<'_, '_> {
             }
             _ => {
                 let flag = |word: &str| MemFlags::from_name(&word.to_uppercase().replace('-', "_"));
-                let flags: Option<MemFlags> = arguments[0].text()?.split_whitespace().map(flag).collect();
+                let words = arguments[0].text()?.split_whitespace();
+                let order = |word: &str| word.parse::<crate::mir::Ordering>().ok();
+                let flags: Option<MemFlags> = words.clone().filter(|word| order(word).is_none()).map(flag).collect();
                 let flags = flags.ok_or_else(|| arguments[0].expected("words such as \"invariant load\""))?;
                 let align = Some(arguments[2].count()?).filter(|align| align.is_power_of_two());
                 let align = align.ok_or_else(|| arguments[2].expected("a power of two"))?;
                 let base = self.builder.function.add_text(arguments.get(4).map_or(Ok(""), Value::text)?);
                 let memory = MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?);
-                Ok(value(MemOperand { base, ..memory }))
+                Ok(value(MemOperand { base, ordering: words.clone().find_map(order), ..memory }))
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Hooks: what an expansion cannot do by making instructions. `docs/hooks.md` lists them.
 
+mod callee;
 mod control;
 mod registers;
 mod symbols;
@@ -34,6 +35,8 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("frameObject", symbols::frame_object),
     ("poolConstant", symbols::pool_constant),
     ("setHeader", symbols::set_header),
+    ("callee", callee::callee),
+    ("hasOperand", callee::has_operand),
 ];
 
 fn arguments<const N: usize>(values: &[Value]) -> Result<&[Value; N], Stop> {

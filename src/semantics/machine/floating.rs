@@ -71,7 +71,15 @@ impl<'t> Float<'t> {
     }
 
     fn exponent(self) -> Term<'t> {
-        self.bits.extract(self.format.fraction_bits(), self.format.exponent_bits())
+        self.bits.extract(self.format.exponent_offset(), self.format.exponent_bits())
+    }
+
+    /// Whether it is an x87 pattern whose integer bit contradicts its exponent. No operation makes one.
+    fn is_malformed(self) -> Term<'t> {
+        match self.format {
+            Format::X87 => self.bits.bit(self.format.fraction_bits()).equals(self.exponent().is_zero()),
+            _ => self.bits.terms.truth(false),
+        }
     }
 
     fn with_sign(self, sign: Term<'t>) -> Float<'t> {
@@ -174,6 +182,7 @@ impl<'t> Machine<'_, 't> {
         } else {
             self.read_float(lane, &floats)?
         };
+        computed = computed.poison_if(self.terms.any(floats.iter().map(|float| float.is_malformed())));
         if makes_float {
             let result = float(computed.results[0])?;
             if flags.contains(Flags::NSZ) {

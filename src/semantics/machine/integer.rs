@@ -80,6 +80,17 @@ impl<'t> Machine<'_, 't> {
                     done(scaled.zext(bits)).poison_if(!scaled.fits(bits, signed))
                 }
             }
+            G_UDIVFIX | G_SDIVFIX | G_UDIVFIXSAT | G_SDIVFIXSAT => {
+                self.hazard(lane.of.inst, b.is_zero());
+                let (a, b) = (wide(a, width + 2), wide(b, width + 2));
+                let (quotient, rest) = divide_signed(a << a.like(immediate), b);
+                let floor = quotient - (rest.is_nonzero() & (a.sign() ^ b.sign())).zext(a.bits());
+                if matches!(opcode, G_UDIVFIXSAT | G_SDIVFIXSAT) {
+                    done(saturate(floor, bits, signed))
+                } else {
+                    done(floor.zext(bits)).poison_if(!floor.fits(bits, signed))
+                }
+            }
             G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM => {
                 let overflows = self.terms.truth(signed) & a.equals(a.sign_mask()) & b.equals(b.like(-1));
                 self.hazard(lane.of.inst, b.is_zero() | overflows);

@@ -91,7 +91,8 @@ impl<'t> Machine<'_, 't> {
                 return Some(smallvec![Value::plain(kept & !poison | self.undefined(bits) & poison)]);
             }
             G_UADDE | G_SADDE | G_USUBE | G_SSUBE => args[2] = self.boolean(args[2], in_vector),
-            G_SDIV | G_UDIV | G_SREM | G_UREM | G_SDIVREM | G_UDIVREM => self.hazard(each.inst, args[1].is_poison()),
+            G_SDIV | G_UDIV | G_SREM | G_UREM | G_SDIVREM | G_UDIVREM | G_SDIVFIX | G_UDIVFIX | G_SDIVFIXSAT
+            | G_UDIVFIXSAT => self.hazard(each.inst, args[1].is_poison()),
             _ => {}
         }
         let terms: SmallVec<[Term<'t>; 3]> = args.iter().map(|arg| arg.bits).collect();

@@ -53,8 +53,29 @@ pub struct Access<'t> {
     pub is_volatile: bool,
     /// Its orderings and scope, if it is atomic.
     pub atomic: Option<(Ordering, Option<Ordering>, String)>,
+    /// Its ordering over success and failure.
+    pub ordering: Option<Ordering>,
+    /// Whether a library routine does it, which makes it as good as volatile.
+    pub is_in_callee: bool,
     /// How many bytes had been stored when it was done.
     pub time: usize,
+}
+
+impl Access<'_> {
+    /// Whether `new` is the right kind of access to do part of this one. A callee's may be more strongly ordered.
+    pub fn may_become(&self, new: &Access<'_>) -> bool {
+        let kind = |it: &Access<'_>| (it.place.address_space(), it.place.address.bits(), it.is_store);
+        let is_as_strong = || match (self.ordering, new.ordering) {
+            (Some(Ordering::Acquire), Some(Ordering::Release)) | (None, Some(_)) => false,
+            (old, new) => old <= new,
+        };
+        kind(self) == kind(new)
+            && if new.is_in_callee {
+                is_as_strong()
+            } else {
+                (self.is_volatile, &self.atomic) == (new.is_volatile, &new.atomic)
+            }
+    }
 }
 
 /// Consecutive stores at constant offsets from one base, which are known not to overlap unless they coincide.
@@ -188,6 +209,8 @@ impl<'t> Machine<'_, 't> {
             is_constant: access.flags.contains(MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT),
             is_volatile: access.flags.contains(MemFlags::VOLATILE),
             atomic: access.ordering.map(|ordering| (ordering, access.failure_ordering, scope.to_owned())),
+            ordering: access.merged_ordering(),
+            is_in_callee: self.is_in_callee,
             time: self.trace.memory.time,
         });
     }
@@ -231,7 +254,9 @@ impl<'t> Machine<'_, 't> {
 
     fn bulk(&mut self, each: &Instance<'_, 't>, accesses: &[MemOperand]) -> Result<Option<()>, Halt> {
         let length = each.args[each.args.len() - 1].bits;
-        let Some(length) = length.as_constant().or_else(|| self.stage.guide.pin(length)) else { return Ok(None) };
+        let Some(length) = length.as_constant().or_else(|| self.stage.guide.pin(length)) else {
+            return Ok(self.bulk_as_effect(each));
+        };
         let Some(length) = u32::try_from(length).ok().filter(|&bytes| bytes <= MAX_BULK_BYTES) else {
             return Err(Halt::Unsupported(format!("{} is followed for at most {MAX_BULK_BYTES} bytes", each.opcode)));
         };
@@ -255,6 +280,18 @@ impl<'t> Machine<'_, 't> {
             self.write(each.inst, destination, data, &accesses[0]);
         }
         Ok(Some(()))
+    }
+
+    /// With an unknown length, both functions must do the same operation on the same operands.
+    fn bulk_as_effect(&mut self, each: &Instance<'_, 't>) -> Option<()> {
+        let mut operands = each.args.clone();
+        let length = operands.last_mut()?;
+        *length = length.map(|term| term.zext(term.bits().max(64)));
+        if each.opcode == G_MEMSET {
+            operands[1] = self.resize(operands[1], 8);
+        }
+        self.effect(each.inst, each.opcode.name().to_owned(), operands);
+        Some(())
     }
 
     /// An atomic operation, with no other thread running.

@@ -125,13 +125,22 @@ pub struct Effect<'t> {
     /// Its opcode and whatever is not a value among its operands.
     pub name: String,
     pub operands: Vec<Value<'t>>,
+    /// Whether it is a callee's return, which stands for the function's own.
+    pub is_in_callee: bool,
+}
+
+/// The last value written to a physical register.
+pub struct Write<'t> {
+    pub name: String,
+    pub value: Value<'t>,
+    /// Whether a callee left it there, as it may without being asked to.
+    pub is_in_callee: bool,
 }
 
 /// What happens between two effects. The order within it cannot be observed.
 #[derive(Default)]
 pub struct Stretch<'t> {
-    /// The last value written to each physical register.
-    pub writes: Vec<(String, Value<'t>)>,
+    pub writes: Vec<Write<'t>>,
     pub accesses: Vec<Access<'t>>,
     /// The last stretch has no effect at its end.
     pub effect: Option<Effect<'t>>,
@@ -189,6 +198,7 @@ impl<'t> Stage<'t> {
             undefined_counts: HashMap::new(),
             unsettled: HashSet::new(),
             makes_unsettled: false,
+            is_in_callee: false,
             origin: 0,
             stretch: Stretch::default(),
             trace,
@@ -221,6 +231,8 @@ struct Machine<'m, 't> {
     unsettled: HashSet<Id>,
     /// Whether those that arise now are such.
     makes_unsettled: bool,
+    /// Whether the current instruction is part of a library routine.
+    is_in_callee: bool,
     /// Names the place where undefined bits arise now, so that both functions can agree on them.
     origin: u64,
     stretch: Stretch<'t>,
@@ -283,6 +295,7 @@ impl<'m, 't> Machine<'m, 't> {
         self.origin = defs.first().and_then(Operand::reg).map_or(0, |reg| self.name_of(reg));
         self.makes_unsettled =
             undefined::only_moves(opcode) || self.role == Role::Specification && opcode != Opcode::G_FREEZE;
+        self.is_in_callee = function.insts[inst].flags.contains(Flags::IN_CALLEE);
         let target = uses.iter().find_map(Operand::block);
         let results = match opcode {
             Opcode::COPY => Some(vec![self.operand(uses[0], defs[0].reg().map_or(Type::NONE, |reg| function.ty(reg)))]),
@@ -369,8 +382,7 @@ impl<'m, 't> Machine<'m, 't> {
             }
         }
         if has_effect {
-            self.stretch.effect = Some(Effect { inst, name, operands });
-            self.trace.stretches.push(std::mem::take(&mut self.stretch));
+            self.effect(inst, name, operands);
         }
         Ok(match function.uses(inst).iter().find_map(Operand::block) {
             target if data.is_barrier() => target.map_or(Flow::Leave, Flow::Jump),
@@ -378,6 +390,13 @@ impl<'m, 't> Machine<'m, 't> {
             None => Flow::Next,
             target => self.branch(guess(usize::MAX, 1), target),
         })
+    }
+
+    /// Ends the stretch.
+    fn effect(&mut self, inst: Inst, name: String, operands: Vec<Value<'t>>) {
+        let is_in_callee = self.is_in_callee && self.function.insts[inst].is_terminator();
+        self.stretch.effect = Some(Effect { inst, name, operands, is_in_callee });
+        self.trace.stretches.push(std::mem::take(&mut self.stretch));
     }
 
     fn type_of(&self, reg: VReg) -> Type {
@@ -418,8 +437,8 @@ impl<'m, 't> Machine<'m, 't> {
         } else if let Operand::Physical { name, .. } = def {
             let name = self.function.text(name);
             self.registers.insert(name, value);
-            self.stretch.writes.retain(|(earlier, _)| earlier != name);
-            self.stretch.writes.push((name.to_owned(), value));
+            self.stretch.writes.retain(|earlier| earlier.name != name);
+            self.stretch.writes.push(Write { name: name.to_owned(), value, is_in_callee: self.is_in_callee });
         }
     }
 

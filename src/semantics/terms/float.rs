@@ -3,7 +3,7 @@
 //! Every NaN that they make is the canonical quiet one, with its sign and payload marked as undefined.
 
 use dashu_int::ops::{BitTest, SquareRootRem, UnsignedAbs};
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended as X87};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::evaluate::Bits;
@@ -16,12 +16,14 @@ pub enum Format {
     Single,
     Double,
     Quad,
+    /// Eighty bits, with the integer bit stored.
+    X87,
 }
 
 /// Runs `$body` with `$F` as the type of a format.
 macro_rules! with_format {
     ($format:expr, $F:ident => $body:expr) => {
-        with_format!($format, $F => $body; Half BFloat Single Double Quad)
+        with_format!($format, $F => $body; Half BFloat Single Double Quad X87)
     };
     ($format:expr, $F:ident => $body:expr; $($name:ident)*) => {
         match $format {
@@ -36,24 +38,30 @@ macro_rules! with_format {
 impl Format {
     pub fn of(bits: u32, is_bfloat: bool) -> Option<Format> {
         let half = if is_bfloat { Format::BFloat } else { Format::Half };
-        [half, Format::Single, Format::Double, Format::Quad].into_iter().find(|format| format.bits() == bits)
+        [half, Format::Single, Format::Double, Format::Quad, Format::X87]
+            .into_iter()
+            .find(|format| format.bits() == bits)
     }
 
     pub fn bits(self) -> u32 {
         with_format!(self, F => F::BITS as u32)
     }
 
-    /// The stored bits of the significand.
+    /// The bits of the significand after the point.
     pub fn fraction_bits(self) -> u32 {
         with_format!(self, F => F::PRECISION as u32 - 1)
     }
 
+    pub fn exponent_offset(self) -> u32 {
+        self.fraction_bits() + u32::from(self == Format::X87)
+    }
+
     pub fn exponent_bits(self) -> u32 {
-        self.bits() - 1 - self.fraction_bits()
+        self.bits() - 1 - self.exponent_offset()
     }
 
     pub fn infinity(self) -> Int {
-        low_ones(self.exponent_bits()) << self.fraction_bits() as usize
+        low_ones(self.bits() - 1) ^ low_ones(self.fraction_bits())
     }
 
     pub fn quiet_nan(self) -> Int {
@@ -166,7 +174,13 @@ fn convert<From: FloatConvert<To>, To: Float>(value: From) -> To {
 
 /// The formats that convert to every other.
 trait Ieee:
-    Float + FloatConvert<Half> + FloatConvert<BFloat> + FloatConvert<Single> + FloatConvert<Double> + FloatConvert<Quad>
+    Float
+    + FloatConvert<Half>
+    + FloatConvert<BFloat>
+    + FloatConvert<Single>
+    + FloatConvert<Double>
+    + FloatConvert<Quad>
+    + FloatConvert<X87>
 {
 }
 

@@ -136,7 +136,7 @@ fn float_expression(op: FloatOp, node: &Node) -> Option<String> {
     let to = |format: Format| format!("(_ to_fp {} {})", format.exponent_bits(), format.fraction_bits() + 1);
     let floats: String = node.args.iter().map(|arg| format!(" ({} {arg})", to(op.format))).collect();
     let result = match op.kind {
-        _ if op.is_approximate => return None,
+        _ if op.is_approximate || op.format == Format::X87 || op.result() == Some(Format::X87) => return None,
         Kind::Rem | Kind::Scale | Kind::Library(_) => return None,
         Kind::Less => return Some(format!("(ite (fp.lt{floats}) #b1 #b0)")),
         Kind::Equal => return Some(format!("(ite (fp.eq{floats}) #b1 #b0)")),

@@ -1,0 +1,41 @@
+//! Hooks for the meaning of a call.
+
+use super::{Builder, Op, arguments};
+use crate::mir::{Inst, Operand, RegMarks};
+use crate::rules::{Stop, Value};
+
+/// `callee(looksBack = false)`: the external symbol of the nearest call in the block, from this instruction on or back.
+/// It is empty if that call has none. What the meaning makes then counts as the callee's doing.
+pub(super) fn callee(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    builder.state.is_in_call = true;
+    let (function, block) = (&*builder.function, &builder.state.input[builder.origin.block]);
+    let position = block.iter().position(|&inst| builder.source == inst.into()).unwrap_or(0);
+    let texts = |inst: Inst| {
+        let text =
+            |operand: &Operand| if let Operand::Other(text) = *operand { Some(function.text(text)) } else { None };
+        function.uses(inst).iter().filter_map(text)
+    };
+    // Only a call has a mask of preserved registers.
+    let is_mask = |text: &str| text.starts_with("csr_") || text.starts_with("CustomRegMask");
+    let is_call = |&&inst: &&Inst| texts(inst).any(|text| is_mask(text) || text.contains('&'));
+    let call = match values.first().map_or(Ok(false), Value::is_true)? {
+        true => block[..position].iter().rfind(is_call),
+        false => block[position..].iter().find(is_call),
+    };
+    let name = call.and_then(|&call| texts(call).find_map(|text| text.rsplit(' ').next()?.strip_prefix('&')));
+    Ok(name.unwrap_or_default().into())
+}
+
+/// `hasOperand(implicitUse($reg))`, or with `implicitDef`: whether the instruction lists the register in that way.
+pub(super) fn has_operand(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [Value::Physical(wanted, wanted_marks)] = arguments(values)? else {
+        return Err(values[0].expected("a physical register"));
+    };
+    let is_it = |operand: &Operand| match *operand {
+        Operand::Physical { name, marks, .. } => {
+            builder.function.text(name) == &**wanted && !(marks ^ *wanted_marks).contains(RegMarks::DEF)
+        }
+        _ => false,
+    };
+    Ok(op.operands.iter().any(is_it).into())
+}
