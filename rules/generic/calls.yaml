@@ -6,6 +6,8 @@ define:
   integerResultRegisters(bits): "[]"
   floatArgumentRegisters(bits): "[]"
   floatResultRegisters(bits): "[]"
+  # The width of the register that holds a float. The bits above a narrower one are all set.
+  floatSlotBits(bits): bits
   # The room for an argument that is passed on the stack whatever registers are free, or else 0.
   stackArgumentBytes(bits, kind): 0
   # The width of the register that holds an integer of at most `registerBits`.
@@ -71,7 +73,7 @@ expansions:
     for argument in arguments:
       let floatRegisters = floatArgumentRegisters(bits(argument[0]))
       if argument[1] == "float" and floatCount < length(floatRegisters):
-        let copies = copies + [[floatRegisters[floatCount], argument[0]]]
+        let copies = copies + [[floatRegisters[floatCount], boxedFloat(argument[0])]]
         let floatCount = floatCount + 1
       elif stackArgumentBytes(bits(argument[0]), argument[1]) == 0:
         for word in argumentWords(argument[0], argument[1]):
@@ -80,6 +82,10 @@ expansions:
             refuse "the arguments of this call do not fit in registers"
           let copies = copies + [[registers[length(copies) - floatCount], word]]
     return copies
+
+  boxedFloat(%x): |
+    let slot = scalar(floatSlotBits(bits(%x)))
+    return %x if bits(slot) == bits(%x) else G_OR(anyext(%x, slot), ~ones(bits(%x)))
 
   argumentWords(%value, kind): |
     if bits(%value) > 2 * registerBits:
@@ -105,7 +111,7 @@ expansions:
   readResult(result, outputs): |
     let slot = scalar(integerSlotBits(min(bits(result[0]), registerBits)))
     if result[1] == "float" and length(floatResultRegisters(bits(result[0]))) > 0:
-      let slot = result[0]
+      let slot = scalar(floatSlotBits(bits(result[0])))
     let words = []
     for output in outputs:
       %word:slot = COPY output

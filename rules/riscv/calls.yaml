@@ -13,8 +13,9 @@ define:
   integerArgumentRegisters(bits): "[$x10, $x11, $x12, $x13, $x14, $x15] + ([] if isEmbeddedAbi else [$x16, $x17])"
   integerResultRegisters(bits): "[$x10, $x11]"
   floatArgumentRegisters(bits): >-
-    [] if bits > abiFloatBits or (bits == 16 and not zfhmin) else [$f10_d, $f11_d, $f12_d] if bits == 64 else
-    [$f10_f, $f11_f, $f12_f] if bits == 32 else [$f10_h, $f11_h, $f12_h]
+    [] if bits > abiFloatBits else [$f10_d, $f11_d, $f12_d] if bits == 64 else
+    [$f10_f, $f11_f, $f12_f] if floatSlotBits(bits) == 32 else [$f10_h, $f11_h, $f12_h]
+  floatSlotBits(bits): 32 if bits == 16 and not zfhmin else bits
   floatResultRegisters(bits): floatArgumentRegisters(bits)
   # On RV64 even an unsigned int is held sign-extended.
   extendsArgumentBySign(bits, kind): kind == "signed" or bits == 32
