@@ -43,7 +43,8 @@ fn examine(
     let verdict = match setup.verify(legalizer, input, &output, EFFORT) {
         Verdict::Proved => "proved",
         Verdict::Tested { .. } => "tested",
-        Verdict::Unknown(_) => "unknown",
+        Verdict::Unknown(reason) if reason.starts_with("no input that was tried") => "never defined",
+        Verdict::Unknown(reason) => return Err(("has a known meaning", reason)),
         Verdict::Refuted(counterexample) => {
             let steps = setup.culprit(legalizer, input, EFFORT).map(|culprit| culprit.steps.join("\n"));
             return Err(("is right", format!("{counterexample}\n{}", steps.unwrap_or_default())));
@@ -86,7 +87,7 @@ fn random_functions() {
     }
     println!("{tally:?}");
     assert_eq!(failures, 0);
-    assert!(tally.get(&Ok("unknown")).is_none_or(|&unknown| unknown < count / 4 + 1), "most must be checked");
+    assert!(tally.get(&Ok("never defined")).is_none_or(|&unknown| unknown < count / 10 + 1), "most must be checked");
 }
 
 /// Functions on which a property once failed. The first line of each names its table and CPU.

@@ -14,6 +14,9 @@ meanings:
   TCRETURNdi: meansTailCall(RET_ReallyLR)
   ADJCALLSTACKDOWN: meansCallStart
   ADJCALLSTACKUP: meansCallEnd
+  CMP_SWAP_128*: meansExchangeOfHalves
+  CASP*: meansExchangeOfPair
+  REG_SEQUENCE: meansRegisterPair
 
 expansions:
   # [opcode, bytes, ordering]
@@ -40,3 +43,25 @@ expansions:
     let values = [G_XOR(arguments[0], -1)] if atomic[0] == G_ATOMICRMW_AND else sublist(arguments, 0, count)
     %old:t = (atomic[0]) arguments[count], values :: access("load store " + atomic[2], t, atomic[1], 0)
     return %old
+
+  meansExchangeOfHalves: |
+    %low, %high, %status = * %address, halves...
+    =>
+    if bits(0) == 0 or length(mem) == 0:
+      decline
+    %old:s128 = G_ATOMIC_CMPXCHG %address, pack(s128, sublist(halves, 0, 2)), pack(s128, sublist(halves, 2, 4)) :: mem
+    return slice(%old, 0, s64), slice(%old, 64, s64), undef(s32)
+
+  meansExchangeOfPair: |
+    %old = * %expected, %new, %address
+    =>
+    if bits(0) != 128 or length(mem) == 0:
+      decline
+    %old = G_ATOMIC_CMPXCHG %address, %expected, %new :: mem
+
+  meansRegisterPair: |
+    %pair = * %low, even, %high, odd
+    =>
+    if bits(0) != 128 or hook("spelling", even) != "%subreg.sube64" or hook("spelling", odd) != "%subreg.subo64":
+      decline
+    %pair = pack(s128, %low, %high)

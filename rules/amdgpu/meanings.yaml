@@ -6,6 +6,17 @@
 meanings:
   G_PTR_ADD: meansPointerSum
   G_ADDRSPACE_CAST: meansAddressCast
+  llvm.amdgcn.if: meansLaneMask(@llvm.amdgcn.if)
+  llvm.amdgcn.else: meansLaneMask(@llvm.amdgcn.else)
+  llvm.amdgcn.loop: meansLoopTest
+  SI_IF: meansSkip(@llvm.amdgcn.if)
+  SI_ELSE: meansSkip(@llvm.amdgcn.else)
+  SI_LOOP: meansRepeat
+  llvm.amdgcn.wavefrontsize: const(type(0), 64 if isWave64 else 32)
+  llvm.amdgcn.div.scale: meansDivisionScale
+  llvm.amdgcn.div.fmas: meansScaledMultiplyAdd
+  llvm.amdgcn.div.fixup: meansDivisionFixup
+  S_DENORM_MODE, S_SETREG_IMM32_B32: meansDenormalMode
   G_AMDGPU_FFBH_U32: meansCountOrMinusOne(G_CTLZ)
   G_AMDGPU_FFBL_B32: meansCountOrMinusOne(G_CTTZ)
   llvm.amdgcn.sffbh: meansSignBitCount
@@ -41,16 +52,41 @@ expansions:
   meansAddressCast: |
     %dst = * %src
     =>
-    if isVector(0) or globally-addressable-scratch:
+    if globally-addressable-scratch and p5 in [element(0), element(1)]:
       decline
-    elif sharesFlatAddresses(0) and sharesFlatAddresses(1):
-      return cast(%src, type(0))
-    elif (type(1) == p0 and isSegment(0)) or (type(0) == p0 and isSegment(1)):
-      %isNull = G_ICMP intpred(eq), %src, segmentNull if isSegment(1) else 0
-      return G_SELECT(%isNull, const(type(0), segmentNull if isSegment(0) else 0), slice(%src, 0, type(0)))
-    elif (type(0) == p6 and bits(1) == 64) or (type(1) == p6 and bits(0) == 64):
-      return slice(%src, 0, type(0))
-    %dst = undef(type(0))
+    let converted = []
+    for %lane in split(%src, element(1)):
+      let converted = converted + [addressIn(element(0), %lane)]
+    %dst = pack(type(0), converted)
+  addressIn(t, %src): |
+    if sharesFlatAddresses(t) and sharesFlatAddresses(%src):
+      return cast(%src, t)
+    elif (type(%src) == p0 and isSegment(t)) or (t == p0 and isSegment(%src)):
+      %isNull = G_ICMP intpred(eq), %src, segmentNull if isSegment(%src) else 0
+      return G_SELECT(%isNull, const(t, segmentNull if isSegment(t) else 0), slice(%src, 0, t))
+    elif (t == p6 and bits(%src) == 64) or (type(%src) == p6 and bits(t) == 64):
+      return slice(%src, 0, t)
+    return undef(t)
+  # Other lanes decide these, so they stay unknown functions of their operand. The branches test the same functions.
+  meansLaneMask(name): |
+    %anyLane, %saved = * %lanes
+    =>
+    %anyLane:s1, %saved:type(1) = G_INTRINSIC name, %lanes
+  meansLoopTest: |
+    %done = * %finished
+    =>
+    %done:s1 = G_INTRINSIC @llvm.amdgcn.loop, %finished
+  meansSkip(name): |
+    %saved = * %lanes, target, rest...
+    =>
+    if bits(0) == 0:
+      decline
+    %anyLane:s1, %saved:type(0) = G_INTRINSIC name, %lanes
+    G_BRCOND G_XOR(%anyLane, -1), target
+  meansRepeat: |
+    * %finished, target, rest...
+    =>
+    G_BRCOND G_XOR(G_INTRINSIC:s1(@llvm.amdgcn.loop, %finished), -1), target
   meansCountOrMinusOne(count): |
     %dst = * %x
     =>
@@ -130,3 +166,52 @@ expansions:
     =>
     %hasZero = G_OR G_FCMP(floatpred(oeq), %a, 0.0), G_FCMP(floatpred(oeq), %b, 0.0)
     %dst = G_SELECT %hasZero, 0.0, G_FMUL(%a, %b)
+  # Flushing is not modelled, so turning it on or off does nothing.
+  meansDenormalMode: |
+    * mode, field, rest...
+    =>
+    if hook("hasOperand", implicitDef($mode)) and (field == f32DenormalField or length(rest) == 1):
+      return
+    decline
+  storedExponent(%x): |
+    return zext(slice(%x, 23, s8) if bits(%x) == 32 else slice(%x, 52, s11), s32)
+  isSubnormal(%x): |
+    return G_IS_FPCLASS:s1(%x, 0x90)
+  # The numerator or the denominator, scaled so that no step of a division overflows or is denormal, and whether that
+  # scales the quotient.
+  meansDivisionScale: |
+    %dst, %isScaled = * %n, %d, picksNumerator
+    =>
+    let step = 64 if bits(0) == 32 else 128
+    let isNumerator = picksNumerator != 0
+    %gap = G_SUB storedExponent(%n), storedExponent(%d)
+    %isHuge = G_ICMP intpred(sge), %gap, 96 if bits(0) == 32 else 768
+    %isTiny = G_FCMP floatpred(olt), G_FABS(G_FDIV(%n, %d)), 0x1p-126 if bits(0) == 32 else 0x1p-1022
+    %hasTinyInverse = isSubnormal(G_FDIV(1.0, %d))
+    %hasSmallNumerator = G_ICMP intpred(ule), storedExponent(%n), 23 if bits(0) == 32 else 53
+    %power = G_SELECT %hasSmallNumerator, const(s32, step), 0
+    %power = G_SELECT %isTiny, step if isNumerator else 0, %power
+    %power = G_SELECT %hasTinyInverse, G_SELECT(%isTiny, const(s32, 0 if isNumerator else -step), -step), %power
+    %power = G_SELECT isSubnormal(%d), step, %power
+    %power = G_SELECT %isHuge, 0 if isNumerator else step, %power
+    %dst = G_FLDEXP %n if isNumerator else %d, %power
+    %isScaled = G_OR %isHuge, G_AND(%isTiny, G_XOR(isSubnormal(%d), -1))
+  # Undoes that scaling before it rounds: up for a large quotient, and down for a small one.
+  meansScaledMultiplyAdd: |
+    %dst = * %a, %b, %c, %isScaled
+    =>
+    let step = 64 if bits(0) == 32 else 128
+    %power = G_SELECT G_FCMP(floatpred(oge), G_FABS(%c), 1.0), const(s32, step), -step
+    %sum = G_FMA G_FPEXT:s128(%a), G_FPEXT:s128(%b), G_FPEXT:s128(%c)
+    %dst = G_SELECT %isScaled, G_FPTRUNC:type(0)(G_FLDEXP(%sum, %power)), G_FMA(%a, %b, %c)
+  # The quotient with its proper sign, unless an operand is special or the steps have overflowed.
+  meansDivisionFixup: |
+    %dst = * %quotient, %d, %n
+    =>
+    %exact = G_FDIV %n, %d
+    %isSpecial = G_OR G_IS_FPCLASS:s1(%n, 0x267), G_IS_FPCLASS:s1(%d, 0x267)
+    %size = G_SELECT G_IS_FPCLASS:s1(%quotient, 0x207), G_FDIV(const(type(0), 1.0), 0.0), %quotient
+    if bits(0) > 16:
+      %gap = G_SUB storedExponent(%n), storedExponent(%d)
+      %size = G_SELECT G_ICMP(intpred(slt), %gap, -150 if bits(0) == 32 else -1075), 0.0, %size
+    %dst = G_SELECT %isSpecial, %exact, G_FCOPYSIGN(%size, G_XOR(%n, %d))

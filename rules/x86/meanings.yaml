@@ -25,4 +25,4 @@ expansions:
   meansStoreAsInteger: |
     * %x, %address
     =>
-    G_STORE G_FPTOSI:memType(%x), %address :: mem
+    G_STORE G_FPTOSI:(memType)(%x), %address :: mem

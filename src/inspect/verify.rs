@@ -41,9 +41,11 @@ impl Setup<'_> {
         legalizer.legalize(&mut copy, self.module, self.subtarget).map(|()| copy)
     }
 
-    /// A copy of a function with the table's `meanings` in the place of target instructions.
+    /// A copy of a function with the table's `meanings` in the place of target instructions, and with scalable
+    /// vectors at one length.
     pub fn spelled_out(&self, legalizer: &mut Legalizer, function: &Function) -> Result<Function, Refusal> {
         let mut copy = function.clone();
+        semantics::fix_vector_lengths(&mut copy);
         legalizer.spell_out(&mut copy, self.module, self.subtarget).map(|()| copy)
     }
 

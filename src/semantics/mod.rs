@@ -7,12 +7,14 @@ mod inputs;
 mod machine;
 mod obligations;
 mod run;
+mod scalable;
 mod terms;
 mod verify;
 
 pub use inputs::{Assignment, Setting};
 pub use machine::Halt;
 pub use run::{Execution, Observed, run};
+pub use scalable::fix_vector_lengths;
 pub use verify::{Counterexample, Effort, Verdict, verify};
 
 use crate::mir::Dialect;

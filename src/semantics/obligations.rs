@@ -40,8 +40,8 @@ pub struct Obligations {
     pub checks: Vec<Check>,
     /// The condition that one of them applies and fails.
     pub broken: Id,
-    /// Whether approximate results were compared within a margin, so that nothing can be proved.
-    pub has_margin: bool,
+    /// Why not even a proof of all this would cover every case.
+    pub caveat: Option<&'static str>,
 }
 
 impl Pair<'_> {
@@ -61,7 +61,7 @@ impl Pair<'_> {
             terms: &terms,
             checks: Vec::new(),
             informative: Vec::new(),
-            has_margin: false,
+            caveat: wanted.reads_vscale.then_some("scalable vectors are tried at one length"),
             calls_library: false,
             opaque: String::new(),
         };
@@ -74,12 +74,12 @@ impl Pair<'_> {
             Err(Halt::TooLong(_)) => comparison.differ("the result does not end where the input does".into()),
             Err(halt) => return Err(halt),
         }
-        let Comparison { checks, informative, has_margin, .. } = comparison;
+        let Comparison { checks, informative, caveat, .. } = comparison;
         let applies = path & !hazard;
         let broken = applies & terms.any(checks.iter().map(|check| terms.term(check.fails)));
         let is_informative = if informative.is_empty() { terms.truth(true) } else { terms.any(informative) };
         let [path, applies, broken, is_informative] = [path, applies, broken, is_informative].map(|term| term.id);
-        Ok(Obligations { graph: terms.graph.take(), path, applies, is_informative, checks, broken, has_margin })
+        Ok(Obligations { graph: terms.graph.take(), path, applies, is_informative, checks, broken, caveat })
     }
 }
 
@@ -88,7 +88,7 @@ struct Comparison<'a, 't> {
     terms: &'t Terms,
     checks: Vec<Check>,
     informative: Vec<Term<'t>>,
-    has_margin: bool,
+    caveat: Option<&'static str>,
     /// Whether the implementation calls a library routine.
     calls_library: bool,
     /// Names an opaque instruction, for preference one that only one side has.
@@ -273,7 +273,8 @@ impl<'t> Comparison<'_, 't> {
                 let [old, new] = [wanted, got].map(|value| Float { bits: value.bits, format }.canonical());
                 let mut is_right = old.bits.equals(new.bits);
                 if op.is_approximate && !is_right.is(1) {
-                    (is_right, self.has_margin) = (is_right | new.is_near(old), true);
+                    is_right = is_right | new.is_near(old);
+                    self.caveat = Some("approximate results are compared within 2^-8");
                     if let Kind::Library(function) = op.kind {
                         let is_odd = |&arg| !Float { bits: self.terms.term(arg), format }.is_moderate_for(function);
                         let is_excused = self.terms.any(args.iter().map(is_odd));

@@ -85,7 +85,7 @@ pub fn verify(
 ) -> Verdict {
     let pair = Pair { specification, implementation, conventions };
     let paths = all_paths(&pair, Role::CommittedSpecification);
-    if paths.as_ref().is_ok_and(|paths| paths.iter().all(|path| is_settled(path) && !path.has_margin)) {
+    if paths.as_ref().is_ok_and(|paths| paths.iter().all(|path| is_settled(path) && path.caveat.is_none())) {
         return Verdict::Proved;
     }
     let mut tester =
@@ -217,8 +217,8 @@ impl Tester<'_> {
 
     /// Gives what stands in the way of a proof, if anything does.
     fn prove(&mut self, committed: &[Obligations], time: Duration) -> Refutable<Option<String>> {
-        if committed.iter().any(|path| path.has_margin) {
-            return Ok(Some("approximate results are compared within 2^-8".into()));
+        if let Some(caveat) = committed.iter().find_map(|path| path.caveat) {
+            return Ok(Some(caveat.into()));
         }
         if time.is_zero() {
             return Ok(Some("no solver was asked".into()));

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use gisel::mir::Type;
 
 const WIDTHS: [u32; 20] = [1, 2, 3, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 96, 128];
-const BINARY: [(&str, &[&str]); 21] = [
+const BINARY: [(&str, &[&str]); 24] = [
     ("G_ADD", &["nuw", "nsw"]),
     ("G_SUB", &["nuw", "nsw"]),
     ("G_MUL", &["nuw", "nsw"]),
@@ -28,6 +28,33 @@ const BINARY: [(&str, &[&str]); 21] = [
     ("G_ROTL", &[]),
     ("G_ROTR", &[]),
     ("G_UAVGCEIL", &[]),
+    ("G_UAVGFLOOR", &[]),
+    ("G_SAVGCEIL", &[]),
+    ("G_SAVGFLOOR", &[]),
+];
+/// The floating-point opcodes whose result is exact, with the number of their operands.
+const FLOATING: [(&str, usize); 21] = [
+    ("G_FADD", 2),
+    ("G_FSUB", 2),
+    ("G_FMUL", 2),
+    ("G_FDIV", 2),
+    ("G_FMA", 3),
+    ("G_FSQRT", 1),
+    ("G_FCOPYSIGN", 2),
+    ("G_FNEG", 1),
+    ("G_FABS", 1),
+    ("G_FMINNUM", 2),
+    ("G_FMAXNUM", 2),
+    ("G_FMINIMUM", 2),
+    ("G_FMAXIMUM", 2),
+    ("G_FFLOOR", 1),
+    ("G_FCEIL", 1),
+    ("G_FRINT", 1),
+    ("G_INTRINSIC_TRUNC", 1),
+    ("G_INTRINSIC_ROUND", 1),
+    ("G_INTRINSIC_ROUNDEVEN", 1),
+    ("G_SITOFP", 1),
+    ("G_FPTOUI", 1),
 ];
 
 pub struct Generator {
@@ -181,13 +208,14 @@ impl Generator {
 
     fn operation(&mut self, ty: Type) -> String {
         let (bits, a) = (ty.element_bits(), self.operand(ty));
-        let text = match self.rng.usize(..22) {
+        let text = match self.rng.usize(..27) {
             0..3 => {
                 let (opcode, flags) = self.pick(&[
                     ("G_SHL", &["nuw", "nsw"][..]),
                     ("G_LSHR", &["exact"]),
                     ("G_ASHR", &["exact"]),
                     ("G_USHLSAT", &[]),
+                    ("G_SSHLSAT", &[]),
                 ]);
                 let amount_type = ty.with_element(Type::S32);
                 let (amount, mask) = (self.operand(amount_type), self.constant(amount_type, (1 << bits.ilog2()) - 1));
@@ -216,7 +244,7 @@ impl Generator {
                 format!("G_SELECT {}, {b}, {}", results[1], results[0])
             }
             9 => format!("{} {a}, {}, {}", self.pick(&["G_FSHL", "G_FSHR"]), self.operand(ty), self.operand(ty)),
-            10 if ty.bits() <= 64 => {
+            10 if ty.bits() <= 64 || ty.is_scalar() && self.rng.usize(..4) == 0 => {
                 format!("{} {a}, {}", self.pick(&["G_UDIV", "G_SDIV", "G_UREM", "G_SREM"]), self.operand(ty))
             }
             11..14 if ty.is_vector() => self.on_lanes(ty, &a),
@@ -226,27 +254,74 @@ impl Generator {
                 let field = self.define(part, &format!("G_EXTRACT {a}, {from}"));
                 format!("G_INSERT {}, {field}, {to}", self.operand(ty))
             }
-            15 if matches!(bits, 32 | 64) => match self.pick(&[
-                "G_FADD",
-                "G_FSUB",
-                "G_FMUL",
-                "G_FCOPYSIGN",
-                "G_FNEG",
-                "G_FABS",
-                "G_SITOFP",
-                "G_FPTOUI",
-            ]) {
-                opcode @ ("G_FADD" | "G_FSUB" | "G_FMUL" | "G_FCOPYSIGN") => {
-                    format!("{opcode} {a}, {}", self.operand(ty))
-                }
-                opcode => format!("{opcode} {a}"),
-            },
+            15..18 if matches!(bits, 16 | 32 | 64) => self.on_floats(ty, &a),
+            18 => self.resizing(ty),
+            19 if bits > 1 && ty.bits() <= 64 => {
+                let opcode =
+                    self.pick(&["G_SMULFIX", "G_UMULFIX", "G_SMULFIXSAT", "G_UMULFIXSAT", "G_UDIVFIX", "G_SDIVFIXSAT"]);
+                format!("{opcode} {a}, {}, {}", self.operand(ty), self.rng.u32(..bits))
+            }
+            20 => {
+                let (opcode, b) = (self.pick(&["G_UADDE", "G_SADDE", "G_USUBE", "G_SSUBE"]), self.operand(ty));
+                let carry = self.condition(ty.lanes());
+                let results = self.define_all(&[ty, ty.with_element(Type::S1)], &format!("{opcode} {a}, {b}, {carry}"));
+                format!("G_SELECT {}, {b}, {}", results[1], results[0])
+            }
             _ => {
                 let (opcode, flags) = self.pick(&BINARY);
                 format!("{}{opcode} {a}, {}", self.flag(flags), self.operand(ty))
             }
         };
         self.define(ty, &text)
+    }
+
+    fn on_floats(&mut self, ty: Type, a: &str) -> String {
+        let other = ty.with_element(Type::scalar(self.pick(&[16, 32, 64])));
+        let integer = ty.with_element(Type::scalar(self.pick(&WIDTHS[..18])));
+        match self.rng.usize(..8) {
+            0 if other != ty => {
+                format!("{} {}", if other.bits() < ty.bits() { "G_FPEXT" } else { "G_FPTRUNC" }, self.operand(other))
+            }
+            1 => format!("{} {}", self.pick(&["G_SITOFP", "G_UITOFP"]), self.operand(integer)),
+            2 => {
+                let opcode = self.pick(&["G_FPTOSI", "G_FPTOUI", "G_FPTOSI_SAT", "G_FPTOUI_SAT"]);
+                let converted = self.define(integer, &format!("{opcode} {a}"));
+                format!("COPY {}", self.convert(converted, integer, ty))
+            }
+            3 => {
+                let predicates = ["oeq", "one", "olt", "oge", "ord", "ueq", "une", "ule", "ugt", "uno"];
+                let (b, predicate) = (self.operand(ty), self.pick(&predicates));
+                let holds = self.define(ty.with_element(Type::S1), &format!("G_FCMP floatpred({predicate}), {a}, {b}"));
+                format!("G_SELECT {holds}, {a}, {b}")
+            }
+            _ => {
+                let (opcode, count) = self.pick(&FLOATING);
+                (1..count).fold(format!("{opcode} {a}"), |text, _| format!("{text}, {}", self.operand(ty)))
+            }
+        }
+    }
+
+    /// An operation whose operands have another type than its result.
+    fn resizing(&mut self, ty: Type) -> String {
+        let other = ty.with_element(Type::scalar(self.pick(&WIDTHS[..18])));
+        match self.rng.usize(..3) {
+            0 if ty.is_scalar() && ty.bits() <= 64 => {
+                let vector = Type::vector(self.rng.u32(2..9), ty);
+                let operation = self.pick(&["ADD", "MUL", "AND", "OR", "XOR", "SMAX", "SMIN", "UMAX", "UMIN"]);
+                format!("G_VECREDUCE_{operation} {}", self.operand(vector))
+            }
+            1 if other.bits() > ty.bits() => {
+                format!(
+                    "{} {}",
+                    self.pick(&["G_TRUNC_SSAT_S", "G_TRUNC_SSAT_U", "G_TRUNC_USAT_U"]),
+                    self.operand(other)
+                )
+            }
+            _ if ty.element_bits() > 1 => {
+                format!("{} {}, {}", self.pick(&["G_SCMP", "G_UCMP"]), self.operand(other), self.operand(other))
+            }
+            _ => format!("COPY {}", self.condition(ty.lanes())),
+        }
     }
 
     fn on_lanes(&mut self, ty: Type, vector: &str) -> String {

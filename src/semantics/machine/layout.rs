@@ -3,6 +3,7 @@
 use super::{Instance, Machine, Value};
 use crate::mir::Opcode::*;
 use crate::mir::Operand;
+use crate::semantics::scalable::VSCALE;
 use crate::semantics::terms::graph::Input;
 
 impl<'t> Machine<'_, 't> {
@@ -12,6 +13,10 @@ impl<'t> Machine<'_, 't> {
         let result = match each.opcode {
             G_IMPLICIT_DEF | IMPLICIT_DEF => Value::plain(self.undefined(bits)),
             G_CONSTANT | G_FCONSTANT => Value::plain(self.terms.constant(self.function.constant(each.uses[0])?, bits)),
+            G_VSCALE => {
+                self.trace.reads_vscale = true;
+                Value::plain(self.terms.constant(self.function.constant(each.uses[0])? * VSCALE, bits))
+            }
             G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR | G_JUMP_TABLE => self.address(each.uses[0], bits)?,
             G_CONSTANT_POOL => self.pooled(each.uses[0], bits)?,
             PACK | G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use super::{Halt, Instance, Machine, Role, Term, Value};
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, Int, MemFlags, MemOperand, Operand, Ordering, Type};
+use crate::semantics::scalable::fixed;
 use crate::semantics::terms::graph::{Id, Op};
 
 /// The most bytes that one `G_MEMCPY` or the like is followed for.
@@ -144,8 +145,17 @@ impl<'t> Machine<'_, 't> {
     pub(super) fn memory(&mut self, each: &Instance<'_, 't>) -> Result<Option<Vec<Value<'t>>>, Halt> {
         let accesses = self.function.memory(each.inst);
         let Some(access) = accesses.first() else { return Ok(None) };
+        let access = &MemOperand { ty: fixed(access.ty), ..*access };
         Ok(match each.opcode {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(each, access).map(|value| vec![value]),
+            G_INDEXED_LOAD | G_INDEXED_ZEXTLOAD | G_INDEXED_SEXTLOAD => {
+                let (plain, moved) = indexed(each, 0);
+                self.load(&plain, access).map(|value| vec![value, moved])
+            }
+            G_INDEXED_STORE => {
+                let (plain, moved) = indexed(each, 1);
+                self.store(&plain, access).map(|()| vec![moved])
+            }
             G_STORE => self.store(each, access).map(|()| Vec::new()),
             G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO => {
                 self.bulk(each, accesses)?.map(|()| Vec::new())
@@ -236,8 +246,8 @@ impl<'t> Machine<'_, 't> {
         }
         let (from, to) = lane_widths(access.ty, ty);
         let extend = |lane: Value<'t>| match each.opcode {
-            G_LOAD => self.resize(lane, to),
-            opcode => lane.map(|term| term.extend(to, opcode == G_SEXTLOAD)),
+            G_LOAD | G_INDEXED_LOAD => self.resize(lane, to),
+            opcode => lane.map(|term| term.extend(to, matches!(opcode, G_SEXTLOAD | G_INDEXED_SEXTLOAD))),
         };
         if from != to {
             value = Value::concat(&value.split(from).into_iter().map(extend).collect::<Vec<_>>());
@@ -347,6 +357,15 @@ impl<'t> Machine<'_, 't> {
         };
         Some(self.lane(each, opcode, &[old, operand], old.width())?[0])
     }
+}
+
+/// An indexed access with the address that it uses as the operand at `index`, and that operand plus the offset.
+fn indexed<'m, 't>(each: &Instance<'m, 't>, index: usize) -> (Instance<'m, 't>, Value<'t>) {
+    let (base, offset) = (each.args[index], each.args[index + 1]);
+    let moved = Value { bits: base.bits + offset.bits.sext(base.width()), ..base }.poison_if(offset.is_poison());
+    let mut plain = each.clone();
+    plain.args[index] = if each.immediate() == 0 { base } else { moved };
+    (plain, moved)
 }
 
 /// The widths in memory and in the register of the parts that are extended or truncated one by one.

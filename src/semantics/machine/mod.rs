@@ -158,6 +158,8 @@ pub struct Trace<'t> {
     pub opaque: Vec<Inst>,
     /// The globals whose addresses it took.
     pub globals: Vec<String>,
+    /// Whether it depends on the length of scalable vectors.
+    pub reads_vscale: bool,
 }
 
 /// What both functions of a refinement share.
@@ -187,6 +189,7 @@ impl<'t> Stage<'t> {
             hazards: Vec::new(),
             opaque: Vec::new(),
             globals: Vec::new(),
+            reads_vscale: false,
         };
         let mut machine = Machine {
             stage: self,
@@ -290,7 +293,7 @@ impl<'m, 't> Machine<'m, 't> {
             return Ok(Flow::Next);
         }
         if function.operands(inst).iter().filter_map(Operand::reg).any(|reg| function.ty(reg).is_scalable()) {
-            return Err(Halt::Unsupported("scalable vectors are not modelled".into()));
+            return Err(Halt::Unsupported("scalable vectors are modelled only under a target".into()));
         }
         self.origin = defs.first().and_then(Operand::reg).map_or(0, |reg| self.name_of(reg));
         self.makes_unsettled =
@@ -470,6 +473,7 @@ impl<'m, 't> Machine<'m, 't> {
 }
 
 /// A generic instruction with the values of its register operands.
+#[derive(Clone)]
 struct Instance<'m, 't> {
     inst: Inst,
     opcode: Opcode,
