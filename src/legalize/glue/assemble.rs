@@ -79,7 +79,8 @@ impl Builder<'_> {
             return Some(self.artifact(G_ANYEXT, ty, &[low]));
         }
         let words = Type::vector(ty.bits() / word.bits(), word);
-        self.of_parts(G_MERGE_VALUES, value, ty, word).or_else(|| {
+        let merged = self.of_parts(G_MERGE_VALUES, value, ty, word);
+        merged.or_else(|| ty.is_scalar().then(|| self.by_expansion(G_MERGE_VALUES, value, ty, word))?).or_else(|| {
             let is_cast = ty.is_scalar() && words.bits() == ty.bits() && self.is_legal(G_BITCAST, &[ty, words]);
             let vector = is_cast.then(|| self.of_parts(G_BUILD_VECTOR, value, words, word))??;
             self.convert(vector, ty)
@@ -88,8 +89,8 @@ impl Builder<'_> {
 
     fn truncated_from(&mut self, value: VReg, wide: Type) -> Option<VReg> {
         let ty = self.ty(value);
-        let real = self.is_legal(G_TRUNC, &[ty, wide]).then(|| self.of_words(value, wide))??;
-        self.convert(real, ty)
+        let real = self.is_legal_or_expanded(G_TRUNC, &[ty, wide]).then(|| self.of_words(value, wide))??;
+        Some(self.convert(real, ty).unwrap_or_else(|| self.commit(&Op::new(G_TRUNC, &[ty], [real]))[0]))
     }
 
     /// The bits of `value` as a `ty`, joined from parts by one instruction, if that is legal.
@@ -154,11 +155,25 @@ impl Builder<'_> {
     /// The vector from its lanes, if the table has an expansion for that.
     fn vector_by_expansion(&mut self, value: VReg) -> Option<VReg> {
         let ty = self.ty(value);
-        let (decision, _) = self.decisions.ask(self.subtarget, &Query::new(G_BUILD_VECTOR, &[ty, ty.element()]));
-        matches!(self.decisions.all[decision].1.action, Action::Expand(_)).then(|| {
-            let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
-            self.commit(&Op::new(G_BUILD_VECTOR, &[ty], lanes))[0]
+        self.by_expansion(G_BUILD_VECTOR, value, ty, ty.element())
+    }
+
+    /// The bits of `value` as a `ty`, joined from parts by an expansion, if the table has one.
+    fn by_expansion(&mut self, opcode: Opcode, value: VReg, ty: Type, part: Type) -> Option<VReg> {
+        (ty.bits().is_multiple_of(part.bits()) && self.is_expanded(opcode, &[ty, part])).then(|| {
+            let offsets = (0..ty.bits()).step_by(part.bits() as usize);
+            let parts: Parts = offsets.map(|offset| self.slice(value, offset, part)).collect();
+            self.commit(&Op::new(opcode, &[ty], parts))[0]
         })
+    }
+
+    fn is_expanded(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+        let (decision, _) = self.decisions.ask(self.subtarget, &Query::new(opcode, types));
+        matches!(self.decisions.all[decision].1.action, Action::Expand(_))
+    }
+
+    pub(super) fn is_legal_or_expanded(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+        self.is_legal(opcode, types) || self.is_expanded(opcode, types)
     }
 
     /// Whether the lanes are at hand, rather than packed in words or split.

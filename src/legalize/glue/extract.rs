@@ -56,15 +56,22 @@ impl Builder<'_> {
         (fits && ty.bits() < source.bits() && self.objection(&op).is_none()).then(|| self.commit_legal(&op)[0])
     }
 
-    /// All parts of a value, if one legal instruction gives them.
+    /// All parts of a value, if one legal instruction or an expansion of it gives them.
     fn unmerge(&mut self, value: VReg, part: Type) -> Option<crate::legalize::Results> {
         let whole = self.ty(value);
-        if !can_unmerge(whole, part) || !self.is_legal(G_UNMERGE_VALUES, &[part, whole]) {
+        if !can_unmerge(whole, part) || !self.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, whole]) {
             return None;
         }
-        let mut op = Op::new(G_UNMERGE_VALUES, &[], [value]);
+        let mut op = Op::new(G_UNMERGE_VALUES, &[], [self.realize(value)]);
         op.results.resize((whole.bits() / part.bits()) as usize, part);
-        Some(self.commit_legal(&op))
+        let Some(decision) = self.objection(&op) else { return Some(self.commit_legal(&op)) };
+        // A symbolic unmerge remembers the parts, so that one expansion serves them all.
+        let inst = self.find_or_create(&op, &op.operands, |builder, inst| match builder.rewrite(&op, decision) {
+            Some(parts) => (builder.results_of(inst).into_iter().zip(parts))
+                .for_each(|(result, part)| builder.state.regs[result].stand_in = builder.realize(part).into()),
+            None => builder.place(inst),
+        });
+        Some(self.results_of(inst).into_iter().map(|result| self.realize(result)).collect())
     }
 
     /// Gets a scalar of at most a word that no one instruction gives.
@@ -139,7 +146,8 @@ impl Builder<'_> {
                 let offset = (bit - start) / part.bits() * part.bits();
                 let span = Span { of: value, offset, length: part.bits() };
                 let is_enough = part.bits() >= word.bits() || bit - start - offset + length <= part.bits();
-                let splits = is_enough && can_unmerge(ty, part) && builder.is_legal(G_UNMERGE_VALUES, &[part, ty]);
+                let splits =
+                    is_enough && can_unmerge(ty, part) && builder.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, ty]);
                 Some((splits.then(|| builder.extract_directly(span, part))??, offset))
             };
             if let Some((part, offset)) = smaller.into_iter().find_map(|part| earliest(self, part)) {
