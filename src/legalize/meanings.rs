@@ -43,6 +43,10 @@ impl Builder<'_> {
     fn spell_out_one(&mut self, inst: Inst) -> Option<()> {
         let name = self.function.intrinsic_name(inst).unwrap_or(self.function.opcode_name(inst));
         let call = self.subtarget.table().meaning(name)?;
+        // A meaning is generic code, which cannot compute with a register that has only a class.
+        if self.function.operands(inst).iter().filter_map(Operand::reg).any(|reg| self.ty(reg).is_none()) {
+            return None;
+        }
         self.begin(inst);
         let mut op = Op::of(self.function, inst);
         // The instruction reads each operand once, however often its meaning does.
