@@ -1,4 +1,4 @@
-//! What the IR module says about a global: its linkage, its size and its metadata.
+//! What the IR module says about a global: its linkage, its size, its metadata and the arguments that it takes.
 
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take_while1};
@@ -41,9 +41,25 @@ impl Layout {
         Some(Layout { size_bytes: size_bytes.checked_next_multiple_of(align_bytes)?, align_bytes })
     }
 
+    /// The same, with the `align N` that `text` has, if any.
+    fn with_stated_alignment(self, text: &str) -> Layout {
+        let stated = words(text).skip_while(|&word| word != "align").nth(1);
+        let stated = stated.and_then(|word| word.trim_end_matches(',').parse().ok());
+        Layout { align_bytes: stated.filter(|&bytes| bytes > 0).unwrap_or(self.align_bytes), ..self }
+    }
+
     fn aligned_to_size(bits: u64) -> Option<Layout> {
         Layout::padded(bits.div_ceil(8), bits.div_ceil(8).checked_next_power_of_two()?)
     }
+}
+
+/// A value that a function takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Argument<'a> {
+    /// Its IR type, and any attributes and name that follow.
+    pub text: &'a str,
+    /// That of its type, or of the object that a `byval` pointer stands for.
+    pub layout: Layout,
 }
 
 /// A global variable, function or alias.
@@ -74,7 +90,7 @@ impl<'a> Global<'_, 'a> {
 
     /// Whether a word such as `thread_local` stands before its type.
     pub fn is(self, qualifier: &str) -> bool {
-        self.qualifiers().any(|word| word.split('(').next() == Some(qualifier))
+        self.qualifiers().any(|word| word == qualifier || word.split('(').next() == Some(qualifier))
     }
 
     /// Whether it is sure to be in the same linked image as the code that names it.
@@ -95,9 +111,30 @@ impl<'a> Global<'_, 'a> {
         let kind = words(self.line).find(|&word| word == "global" || word == "constant")?;
         let rest = &self.line[super::outline::offset_in(self.line, kind) + kind.len()..];
         let (rest, natural) = Types { module: self.module, pointer_bits, depth: 0 }.layout(rest).ok()?;
-        let stated = words(rest).skip_while(|&word| word != "align").nth(1);
-        let stated = stated.and_then(|word| word.trim_end_matches(',').parse().ok());
-        Some(Layout { align_bytes: stated.filter(|&bytes| bytes > 0).unwrap_or(natural.align_bytes), ..natural })
+        Some(natural.with_stated_alignment(rest))
+    }
+
+    /// The parameters before the `...` of a function that has one.
+    pub fn named_parameters(self, pointer_bits: &dyn Fn(u32) -> u32) -> Option<Vec<Argument<'a>>> {
+        let signature = words(self.line).find(|word| word.starts_with('@'))?;
+        let after_name =
+            signature[1..].strip_prefix('"').map_or(Some(signature), |quoted| Some(quoted.split_once('"')?.1));
+        let (mut rest, mut parameters) = (after_name?.split_once('(')?.1.strip_suffix("...)")?, Vec::new());
+        while !rest.trim_ascii().is_empty() {
+            let parameter;
+            (parameter, rest) = Types { module: self.module, pointer_bits, depth: 0 }.argument(rest)?;
+            parameters.push(parameter);
+        }
+        Some(parameters)
+    }
+
+    /// What each `va_arg` of a function reads, in the order of its text.
+    pub fn variable_arguments(self, pointer_bits: &dyn Fn(u32) -> u32) -> Option<Vec<Argument<'a>>> {
+        let types = Types { module: self.module, pointer_bits, depth: 0 };
+        let lines = self.module.text[super::outline::offset_in(self.module.text, self.line)..].lines();
+        let body = lines.map(str::trim_ascii).take_while(|line| !line.ends_with('}') || line.contains('='));
+        let operands = body.filter(|line| line.starts_with('%')).filter_map(|line| line.split_once(" = va_arg "));
+        operands.map(|(_, operands)| Some(types.argument(types.argument(operands)?.1)?.0)).collect()
     }
 
     fn qualifiers(self) -> impl Iterator<Item = &'a str> {
@@ -145,6 +182,19 @@ impl Types<'_, '_> {
         preceded(multispace0, alt(forms)).parse(text)
     }
 
+    /// The first entry of a list of typed values, and the entries after it.
+    fn argument(self, list: &str) -> Option<(Argument<'_>, &str)> {
+        let (rest, own) = self.layout(list).ok()?;
+        let last = words(rest).find(|word| word.ends_with(','));
+        let (text, later) =
+            list.split_at(last.map_or(list.len(), |word| super::outline::offset_in(list, word) + word.len()));
+        let layout = match words(text).find_map(|word| word.strip_prefix("byval(")) {
+            Some(object) => self.layout(object).ok()?.1.with_stated_alignment(text),
+            None => own,
+        };
+        Some((Argument { text: text.trim_ascii().trim_end_matches(','), layout }, later))
+    }
+
     /// Integers are aligned to their size, up to the widest that the data layout names.
     fn integer(self, bits: u64) -> Option<Layout> {
         let widest_bytes = if self.module.data_layout().contains("i128:128") { 16 } else { 8 };
@@ -175,6 +225,10 @@ mod tests {
   @d = global %loop zeroinitializer
   define void @f() !size !0 {
   }
+  define void @"g(h"(ptr byval({ i8, i64 }) align 16 %s, <2 x float> %v, ...) {
+    %x = va_arg ptr %s, double, !dbg !0
+    %y = va_arg ptr getelementptr (i8, ptr @a, i64 8), i16
+  }
   !0 = !{i32 8, i32 9}
 "#;
 
@@ -183,6 +237,18 @@ mod tests {
         let module = Module::new(TEXT);
         let layout = |name| module.global(name)?.layout(&|_| 32).map(|each| (each.size_bytes, each.align_bytes));
         assert_eq!(["@a", "@b", "@c", "@d"].map(layout), [Some((64, 16)), Some((9, 4)), Some((16, 8)), None]);
+    }
+
+    #[test]
+    fn reads_the_arguments_of_a_function() {
+        let module = Module::new(TEXT);
+        let [f, g] = ["f", "g(h"].map(|name| module.global(name).unwrap());
+        let facts = |each: Argument<'static>| (each.text, each.layout.size_bytes, each.layout.align_bytes);
+        let [named, read] = [g.named_parameters(&|_| 64), g.variable_arguments(&|_| 64)]
+            .map(|arguments| arguments.unwrap().into_iter().map(facts).collect::<Vec<_>>());
+        assert_eq!(named, [("ptr byval({ i8, i64 }) align 16 %s", 16, 16), ("<2 x float> %v", 8, 8)]);
+        assert_eq!(read, [("double", 8, 8), ("i16", 2, 2)]);
+        assert_eq!((f.named_parameters(&|_| 64), f.variable_arguments(&|_| 64)), (None, Some(vec![])));
     }
 
     #[test]

@@ -131,6 +131,11 @@ impl Function {
         self.header.push_numbered("stack", &format!("size: {size_bytes}, alignment: {align_bytes}"))
     }
 
+    /// Names a place among the arguments on the stack, and returns `N` of `%fixed-stack.N`.
+    pub fn add_fixed_stack_object(&mut self, offset_bytes: u64, size_bytes: u64) -> u32 {
+        self.header.push_numbered("fixedStack", &format!("offset: {offset_bytes}, size: {size_bytes}"))
+    }
+
     /// The size and alignment of `%stack.N`, in bytes.
     pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
         let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;

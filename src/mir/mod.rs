@@ -26,7 +26,7 @@ pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub use dialect::{Dialect, PlainDialect};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
-pub use globals::{Global, Layout};
+pub use globals::{Argument, Global, Layout};
 pub use header::Header;
 pub use instruction::{Flags, Inst, InstData, Mask, Operand, Predicate, RegMarks};
 pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};

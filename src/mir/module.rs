@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 /// An IR module. It is indexed when it is first asked for something.
 #[derive(Debug, Default)]
 pub struct Module<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     index: OnceLock<Index>,
 }
 

@@ -4,6 +4,7 @@ mod callee;
 mod control;
 mod registers;
 mod symbols;
+mod variadic;
 
 use super::{Builder, Op};
 use crate::rules::{Stop, Value};
@@ -32,9 +33,13 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("metadataText", symbols::metadata_text),
     ("allocate", symbols::allocate),
     ("stackObject", symbols::stack_object),
+    ("fixedObject", symbols::fixed_object),
     ("frameObject", symbols::frame_object),
     ("poolConstant", symbols::pool_constant),
+    ("headerCount", symbols::header_count),
     ("setHeader", symbols::set_header),
+    ("namedParameters", variadic::named_parameters),
+    ("variableArgument", variadic::variable_argument),
     ("callee", callee::callee),
     ("hasOperand", callee::has_operand),
 ];

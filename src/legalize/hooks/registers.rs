@@ -26,9 +26,7 @@ pub(super) fn live_in(builder: &mut Builder, _: &Op, values: &[Value]) -> Result
     if builder.definition(reg).is_none() {
         builder.copy_at_entry(reg, name);
     }
-    let own_type = builder.ty(reg);
-    let copy = builder.function.create_vreg(own_type);
-    builder.append(InstData::new(Opcode::COPY), &[copy.into()], &[reg.into()], &[]);
+    let copy = builder.copy_of(reg);
     Ok(builder.slice(copy, 0, ty).into())
 }
 
@@ -36,16 +34,23 @@ pub(super) fn live_in(builder: &mut Builder, _: &Op, values: &[Value]) -> Result
 pub(super) fn in_class(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [value, class] = arguments(values)?;
     let mut reg = builder.realize(value.reg()?);
-    if !["", class.text()?].contains(&builder.function.text(builder.function.vregs[reg].class)) {
-        let copy = builder.function.create_vreg(builder.ty(reg));
-        builder.append(InstData::new(Opcode::COPY), &[copy.into()], &[reg.into()], &[]);
-        reg = copy;
+    // A hint must have the class of its operand.
+    let hints = [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN];
+    let is_hint = builder.definition(reg).is_some_and(|def| hints.contains(&builder.function.insts[def].opcode));
+    if is_hint || !["", class.text()?].contains(&builder.function.text(builder.function.vregs[reg].class)) {
+        reg = builder.copy_of(reg);
     }
     builder.function.vregs[reg].class = builder.function.add_text(class.text()?);
     Ok(reg.into())
 }
 
 impl Builder<'_> {
+    fn copy_of(&mut self, reg: VReg) -> VReg {
+        let copy = self.function.create_vreg(self.ty(reg));
+        self.append(InstData::new(Opcode::COPY), &[copy.into()], &[reg.into()], &[]);
+        copy
+    }
+
     /// The virtual register that the header pairs with a physical one. Makes the pair if there is none.
     fn live_in_register(&mut self, name: &str) -> VReg {
         let function = &mut *self.function;

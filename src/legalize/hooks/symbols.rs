@@ -4,10 +4,14 @@ use super::{Builder, Op, arguments};
 use crate::mir::{Global, Int, Layout, Operand, wrap_signed};
 use crate::rules::{Stop, Value};
 
-/// `spelling(operand)`: the text of a symbol, such as `@name`.
+/// `spelling(operand)`: the text of a symbol, such as `@name`, or of a physical register or an immediate.
 pub(super) fn spelling(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     match arguments(values)? {
         &[Value::Operand(Operand::Other(text))] => Ok(builder.function.text(text).into()),
+        &[Value::Operand(Operand::Physical { name, .. })] => {
+            Ok(format!("${}", builder.function.text(name)).as_str().into())
+        }
+        [Value::Int(number)] => Ok(number.to_string().as_str().into()),
         [text] => text.text().map(Value::from),
     }
 }
@@ -83,6 +87,13 @@ pub(super) fn stack_object(builder: &mut Builder, _: &Op, values: &[Value]) -> R
     Ok(format!("%stack.{number}").as_str().into())
 }
 
+/// `fixedObject(offsetBytes, sizeBytes)`: the name of a place among the arguments that the function gets on the stack.
+pub(super) fn fixed_object(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [offset, size] = arguments(values)?;
+    let number = builder.function.add_fixed_stack_object(offset.count()?.into(), size.count()?.into());
+    Ok(format!("%fixed-stack.{number}").as_str().into())
+}
+
 /// `frameObject(index)`: the name of the object that LLVM knows by this frame index. It numbers the objects in the
 /// order of their listing, the fixed ones from -1 down.
 pub(super) fn frame_object(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
@@ -95,13 +106,23 @@ pub(super) fn frame_object(builder: &mut Builder, _: &Op, values: &[Value]) -> R
     Ok(format!("%{prefix}.{id}").as_str().into())
 }
 
-/// `poolConstant(bits, type, alignBytes)`: the name of an entry of the constant pool.
+/// `poolConstant(bits, type, alignBytes)`: the name of an entry of the constant pool. Text in the place of the bits
+/// is an IR constant, such as `ptr @name`.
 pub(super) fn pool_constant(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [pattern, ty, align] = arguments(values)?;
     let bits = ty.ty()?.bits();
-    let constant = format!("i{bits} {}", wrap_signed(pattern.int()?, bits));
+    let constant = match pattern {
+        Value::Text(text) => text.to_string(),
+        _ => format!("i{bits} {}", wrap_signed(pattern.int()?, bits)),
+    };
     let number = builder.function.add_pool_constant(&constant, align.count()?.into());
     Ok(format!("%const.{number}").as_str().into())
+}
+
+/// `headerCount("dotted.key")`: the number of items in a sequence of the header.
+pub(super) fn header_count(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [key] = arguments(values)?;
+    Ok(Int::from(builder.function.header.count(key.text()?)).into())
 }
 
 /// `setHeader("dotted.key", value)`
@@ -115,7 +136,9 @@ pub(super) fn set_header(builder: &mut Builder, _: &Op, values: &[Value]) -> Res
 fn global<'m, 'a>(builder: &'m Builder<'a>, values: &[Value]) -> Result<Global<'m, 'a>, Stop> {
     let [name] = arguments(values)?;
     let name = name.text()?;
-    builder.module.global(name).ok_or_else(|| Stop::refuse(format!("the IR module has no global {name}")))
+    let before_offset = || builder.module.global(name.rsplitn(3, ' ').nth(2)?);
+    let global = builder.module.global(name).or_else(before_offset);
+    global.ok_or_else(|| Stop::refuse(format!("the IR module has no global {name}")))
 }
 
 fn layout(builder: &Builder, values: &[Value]) -> Result<Layout, Stop> {

@@ -1,0 +1,34 @@
+//! Hooks for variable arguments. MIR's types do not tell a float from an integer, so these ask the function's IR.
+
+use super::{Builder, Op};
+use crate::mir::{Argument, Int, Opcode};
+use crate::rules::{Stop, Value};
+
+/// `namedParameters()`: the parameters before the function's `...`, each as [text, sizeBytes, alignBytes].
+pub(super) fn named_parameters(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
+    let pointer_bits = |address_space| builder.subtarget.pointer(address_space).bits();
+    let function = builder.module.global(&builder.function.name);
+    let parameters = function.and_then(|function| function.named_parameters(&pointer_bits));
+    let parameters = parameters.ok_or_else(|| Stop::refuse("the IR module must list the parameters before a `...`"))?;
+    Ok(Value::List(parameters.iter().map(describe).collect()))
+}
+
+/// `variableArgument()`: the same for what a `G_VAARG` reads, or an empty list if the IR does not say. They pair up with
+/// the IR's `va_arg` in the order of the text, provided that both have as many.
+pub(super) fn variable_argument(builder: &mut Builder, op: &Op, _: &[Value]) -> Result<Value, Stop> {
+    let pointer_bits = |address_space| builder.subtarget.pointer(address_space).bits();
+    let written = || {
+        let (source, function) = (builder.source_if_same(op)?, &*builder.function);
+        let input = function.insts.iter().take(builder.state.input_count);
+        let reads: Vec<_> = input.filter(|(_, data)| data.opcode == Opcode::G_VAARG).map(|(inst, _)| inst).collect();
+        let all = builder.module.global(&function.name)?.variable_arguments(&pointer_bits)?;
+        let argument = *all.get(reads.binary_search(&source).ok()?).filter(|_| all.len() == reads.len())?;
+        (argument.layout.size_bytes == u64::from(op.results[0].bytes().next_power_of_two())).then_some(argument)
+    };
+    Ok(written().map_or(Value::List([].into()), |argument| describe(&argument)))
+}
+
+fn describe(argument: &Argument) -> Value {
+    let [size, align] = [argument.layout.size_bytes, argument.layout.align_bytes].map(Int::from);
+    Value::List([argument.text.into(), size.into(), align.into()].into())
+}
