@@ -78,8 +78,24 @@ opcodes:
 
   G_GET_FPENV, G_SET_FPENV, G_RESET_FPENV, G_GET_FPMODE, G_SET_FPMODE, G_RESET_FPMODE:
     - libcall()
+  G_GET_ROUNDING:
+    - expand(readRoundingMode)
+  G_SET_ROUNDING:
+    - expand(writeRoundingMode)
 
 expansions:
+  # Bits 22 and 23 of the control register count nearest, up, down, toward zero, which C calls 1, 2, 3 and 0.
+  readRoundingMode: |
+    %control:s64@gpr64 = MRS_FPCR implicit $fpcr
+    return zext(G_AND(G_ADD(G_LSHR(%control, 22), 1), 3), type(0))
+
+  writeRoundingMode: |
+    G_SET_ROUNDING %mode
+    =>
+    %control:s64@gpr64 = MRS_FPCR implicit $fpcr
+    %control = G_OR G_AND(%control, ~(3 << 22)), G_SHL(G_AND(G_SUB(zext(%mode, s64), 1), 3), 22)
+    MSR_FPCR hook("inClass", %control, "gpr64"), implicit-def $fpcr
+
   # Rounding to odd first leaves the second rounding all that it needs to know.
   narrowThroughOdd: |
     %dst = G_FPTRUNC %x

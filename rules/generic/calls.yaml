@@ -10,6 +10,19 @@ define:
   floatSlotBits(bits): bits
   # The room for an argument that is passed on the stack whatever registers are free, or else 0.
   stackArgumentBytes(bits, kind): 0
+  # The room for an argument that finds no register. With 0 such a call is refused.
+  stackSlotBytes(bits): 0
+  stackArgumentAlignBytes(roomBytes): 1
+  # Whether the integer registers that are left take a float that finds none of its own, and the low word of a pair.
+  fillsIntegerRegisters: false
+  # Whether a value of two words starts in an even register.
+  alignsRegisterPairs: false
+  # Whether the callee gets the address of a copy.
+  isPassedByReference(bits): false
+  # Whether a result that is too large for its registers is written to an address, which is in the register named
+  # here or else the first argument.
+  returnsInMemory: false
+  resultAddressRegister: $noreg
   # The width of the register that holds an integer of at most `registerBits`.
   integerSlotBits(bits): registerBits
   # Whether an integer that is narrower than its register is extended by its sign. `kind` is "signed" or "unsigned".
@@ -18,6 +31,12 @@ define:
   tailCallReturn: '""'
   mayJump(result): >-
     tailCallReturn != "" and attribute("disable-tail-calls") != "true" and (length(result) == 0 or hook("returnsValue"))
+  roomOnStack(argument): >-
+    stackSlotBytes(bits(argument[0])) if argument[1] == "stack" else stackArgumentBytes(bits(argument[0]), argument[1])
+  comesInFloatRegister(result): result[1] == "float" and length(floatResultRegisters(bits(result[0]))) > 0
+  integerRegistersOf(result): integerResultRegisters(integerSlotBits(min(bits(result[0]), registerBits)))
+  isTooLargeForRegisters(result): >-
+    bits(result[0]) > length(integerRegistersOf(result)) * registerBits and not comesInFloatRegister(result)
 
 expansions:
   # What precedes the copies into the argument registers.
@@ -35,11 +54,35 @@ expansions:
   # "any" if the callee ignores the bits above the value. `isLast` says that the call's result is the instruction's.
   # `echoed` lists an argument that the callee returns although the instruction has no result.
   callLibrary(name, arguments, result = [], isLast = false, echoed = []): |
-    let copies = placeArguments(arguments)
-    let outputs = resultRegisters(result)
-    let stackBytes = 0
+    if anyOf(arguments, isPassedByReference(bits(it[0]))):
+      let arguments = withReferences(arguments)
+      let isLast = false
+    if not returnsInMemory or length(result) == 0 or not isTooLargeForRegisters(result):
+      return makeCall(name, arguments, [], result, isLast, echoed)
+    let slot = stackSlot(result[0])
+    if resultAddressRegister == $noreg:
+      makeCall(name, [[slot[0], "any"]] + arguments, [], [], false, [])
+    else:
+      makeCall(name, arguments, [[resultAddressRegister, slot[0]]], [], false, [])
+    return loadFrom(slot)
+
+  # Each argument has a copy of its own, since the callee may change it.
+  withReferences(arguments): |
+    let passed = []
     for argument in arguments:
-      let stackBytes = stackBytes + stackArgumentBytes(bits(argument[0]), argument[1])
+      if isPassedByReference(bits(argument[0])):
+        let slot = stackSlot(type(argument[0]))
+        storeTo(slot, argument[0])
+        let argument = [slot[0], "any"]
+      let passed = passed + [argument]
+    return passed
+
+  makeCall(name, arguments, otherCopies, result, isLast, echoed): |
+    if stackSlotBytes(registerBits) > 0:
+      let arguments = withOverflow(arguments)
+    let copies = placeArguments(arguments) + otherCopies
+    let outputs = resultRegisters(result)
+    let stackBytes = stackOffsets(arguments)[length(arguments)] if anyOf(arguments, roomOnStack(it) > 0) else 0
     let returned = outputs if length(echoed) == 0 else resultRegisters([type(echoed[0]), "any"])
     let isTail = isLast and stackBytes == 0 and mayJump(result) and hook("takeReturn", tailCallReturn, returned, echoed)
     if not isTail:
@@ -58,13 +101,55 @@ expansions:
     finishCall("&" + name, registers, stackBytes)
     return [] if length(result) == 0 else readResult(result, outputs)
 
-  storeArguments(arguments): |
-    let offset = 0
+  # Gives the kind "stack" to what finds no register, and fills a register that a pair skips.
+  withOverflow(arguments): |
+    let passed = []
+    let floatCount = 0
+    let used = 0
     for argument in arguments:
-      let size = stackArgumentBytes(bits(argument[0]), argument[1])
-      if size > 0:
-        G_STORE argument[0], G_PTR_ADD(COPY:p0(stackPointer), offset) :: access("store", type(argument[0]), 1, 0)
-      let offset = offset + size
+      let size = bits(argument[0])
+      let floatRegisters = length(floatArgumentRegisters(size)) if argument[1] == "float" else 0
+      if floatCount < floatRegisters:
+        let floatCount = floatCount + 1
+      elif floatRegisters > 0 and not fillsIntegerRegisters:
+        let argument = [argument[0], "stack"]
+      elif roomOnStack(argument) == 0:
+        let words = roundUp(size, registerBits) / registerBits
+        if alignsRegisterPairs and words == 2 and used % 2 == 1:
+          let passed = passed + [[undef(word), "any"]]
+          let used = used + 1
+        let free = length(integerArgumentRegisters(registerBits)) - used
+        if words <= free:
+          let used = used + words
+        elif free > 0 and fillsIntegerRegisters:
+          let parts = argumentWords(argument[0], argument[1])
+          let passed = passed + [[parts[0], "any"]]
+          let argument = [parts[1], "stack"]
+          let used = used + 1
+        elif size < min(registerBits, 8 * stackSlotBytes(size)):
+          let argument = [argumentWords(argument[0], argument[1])[0], "stack"]
+        else:
+          let argument = [argument[0], "stack"]
+      let passed = passed + [argument]
+    return passed
+
+  # Where each argument would lie on the stack, and last where they end.
+  stackOffsets(arguments): |
+    let offsets = []
+    let end = 0
+    for argument in arguments:
+      let room = roomOnStack(argument)
+      let start = roundUp(end, stackArgumentAlignBytes(room)) if room > 0 else end
+      let offsets = offsets + [start]
+      let end = start + room
+    return offsets + [end]
+
+  storeArguments(arguments): |
+    for index in range(0, length(arguments)):
+      if roomOnStack(arguments[index]) > 0:
+        %value = arguments[index][0]
+        %address = G_PTR_ADD COPY:p0(stackPointer), stackOffsets(arguments)[index]
+        G_STORE %value, %address :: access("store", type(%value), 1, 0)
 
   # A list of [register, value].
   placeArguments(arguments): |
@@ -75,7 +160,7 @@ expansions:
       if argument[1] == "float" and floatCount < length(floatRegisters):
         let copies = copies + [[floatRegisters[floatCount], boxedFloat(argument[0])]]
         let floatCount = floatCount + 1
-      elif stackArgumentBytes(bits(argument[0]), argument[1]) == 0:
+      elif roomOnStack(argument) == 0:
         for word in argumentWords(argument[0], argument[1]):
           let registers = integerArgumentRegisters(bits(word))
           if length(copies) - floatCount >= length(registers):
@@ -100,17 +185,15 @@ expansions:
   resultRegisters(result): |
     if length(result) == 0:
       return []
-    let size = bits(result[0])
-    if result[1] == "float" and length(floatResultRegisters(size)) > 0:
-      return [floatResultRegisters(size)[0]]
-    let registers = integerResultRegisters(integerSlotBits(min(size, registerBits)))
-    if size > length(registers) * registerBits:
+    elif comesInFloatRegister(result):
+      return [floatResultRegisters(bits(result[0]))[0]]
+    elif isTooLargeForRegisters(result):
       refuse "a result of this size is returned in memory"
-    return sublist(registers, 0, roundUp(size, registerBits) / registerBits)
+    return sublist(integerRegistersOf(result), 0, roundUp(bits(result[0]), registerBits) / registerBits)
 
   readResult(result, outputs): |
     let slot = scalar(integerSlotBits(min(bits(result[0]), registerBits)))
-    if result[1] == "float" and length(floatResultRegisters(bits(result[0]))) > 0:
+    if comesInFloatRegister(result):
       let slot = scalar(floatSlotBits(bits(result[0])))
     let words = []
     for output in outputs:

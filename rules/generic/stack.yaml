@@ -4,6 +4,7 @@ define:
   stackPointer: $noreg
   naturalAlignBytes(t): min(nextPow2(roundUp(bits(t), 8) / 8), 16)
   accessTo(slot, kind): access(kind, slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
+  alignWithin(slot, offset): (offset | naturalAlignBytes(slot[1])) & -(offset | naturalAlignBytes(slot[1]))
   addressInteger: scalar(bits(p0))
 
 lowerings:
@@ -32,10 +33,19 @@ expansions:
     let offset = 0
     for part in parts:
       if not isUndef(part):
-        let align = (offset | naturalAlignBytes(resultType)) & -(offset | naturalAlignBytes(resultType))
-        G_STORE part, G_PTR_ADD(slot[0], offset) :: access("store", type(part), align, 0)
+        G_STORE part, G_PTR_ADD(slot[0], offset) :: access("store", type(part), alignWithin(slot, offset), 0)
       let offset = offset + bits(part) / 8
     return loadFrom(slot)
+
+  # The other way round. Any bits past the end of the whole are undefined.
+  partsThroughStack(%whole, partType, count): |
+    let slot = stackSlot(scalar(max(bits(%whole), count * bits(partType))))
+    storeTo([slot[0], type(%whole), slot[2]], %whole)
+    let parts = []
+    for offset in range(0, count * bits(partType) / 8, bits(partType) / 8):
+      %part:partType = G_LOAD G_PTR_ADD(slot[0], offset) :: access("load", partType, alignWithin(slot, offset), 0)
+      let parts = parts + [%part]
+    return parts
 
   buildOnStack: |
     %dst = G_BUILD_VECTOR lanes...
@@ -50,8 +60,12 @@ expansions:
   loadFromPool: |
     %dst = G_CONSTANT|G_FCONSTANT pattern
     =>
-    %address:p0 = G_CONSTANT_POOL hook("poolConstant", pattern, type(0), naturalAlignBytes(0))
-    %dst = G_LOAD %address :: access("invariant load", type(0), naturalAlignBytes(0), 0, "constant-pool")
+    %dst = loadPoolEntry(pattern, type(0))
+
+  loadPoolEntry(entry, entryType): |
+    %address:p0 = G_CONSTANT_POOL hook("poolConstant", entry, entryType, naturalAlignBytes(entryType))
+    %value:entryType = G_LOAD %address :: access("invariant load", entryType, naturalAlignBytes(entryType), 0, "constant-pool")
+    return %value
 
   checkStackPointer: |
     if stackPointer == $noreg:
@@ -95,16 +109,17 @@ expansions:
     G_STORE %state, %to :: access("store", list, bits(p0) / 8, 0)
 
   jumpThroughTable: |
+    G_BRINDIRECT jumpTableTarget
+
+  jumpTableTarget: |
     G_BRJT %table, _, %index
     =>
     let kind = header("jumpTable.kind")
-    if not kind in ["block-address", "label-difference32", "custom32"]:
+    if not kind in ["block-address", "label-difference32", "label-difference64", "custom32"]:
       refuse "jump tables of this kind are not supported"
-    let entry = p0 if kind == "block-address" else s32
+    let entry = p0 if kind == "block-address" else s64 if kind == "label-difference64" else s32
     %address = G_PTR_ADD %table, G_SHL(zext(%index, addressInteger), log2(bits(entry) / 8))
     %target:entry = G_LOAD %address :: access("load", entry, bits(entry) / 8, 0, "jump-table")
-    if kind == "label-difference32":
-      %target = G_PTR_ADD %table, sext(%target, addressInteger)
-    elif kind == "custom32":
-      %target = G_INTTOPTR:p0(sext(%target, addressInteger))
-    G_BRINDIRECT %target
+    if matches(kind, "label-difference*"):
+      return G_PTR_ADD(%table, sext(%target, addressInteger))
+    return G_INTTOPTR:p0(sext(%target, addressInteger)) if kind == "custom32" else %target

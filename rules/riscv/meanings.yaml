@@ -6,6 +6,7 @@ define:
   calleeExtendsInt: true
 
 meanings:
+  PseudoLLA: meansAddress
   PseudoCALL: meansCall
   ADJCALLSTACKDOWN: meansCallStart
   ADJCALLSTACKUP: meansCallEnd
@@ -31,6 +32,11 @@ meanings:
   G_SPLAT_VECTOR_SPLIT_I64_VL: meansSplatOfHalves
 
 expansions:
+  meansAddress: |
+    %dst = * symbol
+    =>
+    %dst = addressOfSymbol(hook("spelling", symbol))
+
   meansShiftOfLowWord(shift): |
     %dst = * %x, %amount
     =>

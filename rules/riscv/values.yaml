@@ -48,9 +48,3 @@ opcodes:
     - legalIf(isAligned and (type(0) == p0 or isDoubleOnRv32(0)) and memBits == bits(0))
   G_SEXTLOAD, G_ZEXTLOAD:
     - legalIf(isAligned and type(0) == word and memBits in [8, 16, 32] and memBits < registerBits)
-
-  G_ATOMICRMW_ADD, G_ATOMIC_CMPXCHG:
-    - legalFor([word, p0]) when a
-    - minScalar(0, word) when a
-  G_ATOMICRMW_SUB:
-    - lower() when a

@@ -2,13 +2,22 @@
 define:
   isSseFloat(i): type(i) in [s32, s64]
   isNativeFloat(i): isSseFloat(i) or type(i) == s80
+  x87Effects: "[implicit-def $fpsw, implicit $fpcw]"
 
 opcodes:
+  G_FCONSTANT:
+    - expandIf(isNativeFloat(0), constantBeyondSelection)
   G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT:
     - legalIf(isNativeFloat(0))
 
   G_FABS:
     - legalFor(s80)
+  G_FNEG:
+    - expandFor(negateX87, s80)
+  G_FCOPYSIGN:
+    - expandIf(type(0) == s80, copySignByNegating)
+  G_IS_FPCLASS:
+    - expandIf(type(1) == s80, classifyAsQuad)
 
   G_FCMP:
     - legalIf(type(0) == s8 and isNativeFloat(1))
@@ -24,7 +33,7 @@ opcodes:
     - legalFor([<4 x s32>, <4 x s64>]) when avx
     - legalFor([<8 x s32>, <8 x s64>]) when avx512f
   G_FPEXT, G_FPTRUNC:
-    - unsupportedIf(isNativeFloat(0) and isNativeFloat(1), "LLVM's selector cannot move a value between SSE and x87")
+    - expandIf(isNativeFloat(0) and isNativeFloat(1), convertThroughMemory)
 
   G_LROUND, G_LLROUND:
     - halfInF32(1)
@@ -46,6 +55,7 @@ opcodes:
     - expandFor(loadIntegerToX87, [s80, s32], [s80, s64])
   G_UITOFP:
     - expandIf(isSseFloat(0) and type(1) in [s32, s64] or type(0) == s80 and type(1) == s32, floatBySignedConversion)
+    - expandFor(unsignedToX87, [s80, s64])
 
   G_GET_ROUNDING:
     - expand(readRoundingMode)
@@ -58,7 +68,49 @@ expansions:
     =>
     %dst = trunc(G_FPTOSI:s32(%x), type(0))
 
+  negateX87: |
+    %dst = G_FNEG %x
+    =>
+    %dst:s80@rfp80 = CHS_Fp80 hook("inClass", %x, "rfp80"), implicit-def $fpsw
+
+  copySignByNegating: |
+    %dst = G_FCOPYSIGN %x, %y
+    =>
+    %size = G_FABS %x
+    %dst = G_SELECT slice(%y, bits(%y) - 1, s1), G_FNEG(%size), %size
+
+  # The format is a quad's, but for a leading bit that is stored. Where that belies the exponent, the value is a NaN.
+  classifyAsQuad: |
+    %dst = G_IS_FPCLASS %x, mask
+    =>
+    %isValid = G_XOR G_ICMP(intpred(eq), G_AND(slice(%x, 64, s16), 0x7FFF), 0), slice(%x, 63, s1)
+    %quad = pack(s128, const(s49, 0), slice(%x, 0, s63), slice(%x, 64, s16))
+    %dst = G_IS_FPCLASS G_SELECT(%isValid, %quad, 0x7FFF << 112 | 1), mask
+
+  # The sum is exact.
+  unsignedToX87: |
+    %dst = G_UITOFP %x
+    =>
+    %signed:s80 = G_SITOFP %x
+    %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FADD(%signed, 0x1p64), %signed
+
+  # Selection finds its pool only in the small code model, and at a fixed address in the large one.
+  constantBeyondSelection: |
+    if codeModel == "small" or codeModel == "large" and not isPositionIndependent:
+      decline
+    return loadFromPool
+
   # The x87 converts only on the way to or from memory.
+  convertThroughMemory: |
+    %dst = G_FPEXT|G_FPTRUNC %x
+    =>
+    let slot = stackSlot(type(1) if opcode == G_FPEXT else type(0))
+    if opcode == G_FPTRUNC:
+      ("ST_Fp80m" + bits(0)) addressAt(slot[2]), hook("inClass", %x, "rfp80"), x87Effects :: accessTo(slot, "store")
+      return loadFrom(slot)
+    storeTo(slot, %x)
+    %dst:s80@rfp80 = ("LD_Fp" + bits(1) + "m80") addressAt(slot[2]), x87Effects :: accessTo(slot, "load")
+
   storeX87AsInteger: |
     %dst = G_FPTOSI %x
     =>

@@ -1,5 +1,9 @@
 # Integers. Most instructions come in 8, 16, 32 and 64 bits.
 opcodes:
+  # LLVM 22 calls this legal, but selects it together with a malformed instruction.
+  G_SMULH:
+    - lowerIf(isRegisterSize(0))
+
   G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_UMULH, G_SMULH, G_UDIV, G_SDIV, G_UREM, G_SREM:
     - legalIf(isRegisterSize(0))
     - toRegisterSize(0)

@@ -19,6 +19,7 @@ pointers:
 instructions:
   RET, RET64, RETI64, IRET*, TCRETURN*, TAILJMP*, JMP_1, JMP64*: [terminator, barrier]
   JCC_*: [terminator]
+  LEA64r, MOV64ri, CHS_Fp80, MOVAPSrr, VMOVAPSrr: [pure]
   G_FILD, G_FIST, G_FNSTCW16, G_FLDCW16: []
 
 define:

@@ -3,8 +3,12 @@ opcodes:
   G_CONSTANT:
     - legalIf(isRegisterSize(0) or type(0) == p0)
 
+  G_FREEZE, G_CONSTANT_FOLD_BARRIER:
+    - expandFor(keepStoreFromRegister, s128)
+  G_IMPLICIT_DEF:
+    - legalFor(s128)
   G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, s128, p0])
+    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, p0])
 
   G_PHI:
     - legalIf(isRegisterSize(0) or type(0) in [s80, p0])
@@ -22,17 +26,21 @@ opcodes:
     - maxScalar(0, s1)
 
   G_TRUNC:
-    - legalIf(isScalar(0))
+    - expandFor(truncateToX87, [s80, s128])
+    - legalIf(isScalar(0) and type(1) != s80)
 
   G_ANYEXT:
     - legalIf(isScalar(0) and (isRegisterSize(0) or type(0) == s128))
   G_ZEXT, G_SEXT:
     - legalIf(isRegisterSize(0) and (isRegisterSize(1) or type(1) == s1))
 
+  # LLVM calls more of these legal, but selects only those that take vectors apart into vectors.
   G_MERGE_VALUES:
-    - legalIf(splitsInto(0, 1))
+    - expandFor(mergeOnStack, [s128, s64])
+    - legalIf(splitsInto(0, 1) and bits(0) > 128)
   G_UNMERGE_VALUES:
-    - legalIf(splitsInto(1, 0))
+    - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or type(1) in [s128, <2 x p0>]), unmergeOnStack)
+    - legalIf(splitsInto(1, 0) and (isVector(1) or bits(1) > 128))
 
   G_PTR_ADD, G_INTTOPTR:
     - legalFor([p0, s64])

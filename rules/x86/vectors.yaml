@@ -47,9 +47,36 @@ opcodes:
     - expandIf(isVectorRegister(0), castOnStack)
 
 expansions:
-  # No instruction here makes such a short vector, so only one that came from elsewhere is in a register.
+  mergeOnStack: |
+    %dst = G_MERGE_VALUES words...
+    =>
+    %dst = retyped(throughStack(words, <2 x s64>), s128)
+
+  unmergeOnStack: |
+    parts... = G_UNMERGE_VALUES %whole
+    =>
+    if definedBy(%whole) == IMPLICIT_DEF:
+      keep
+    elif definedBy(%whole) == G_ANYEXT and type(operandOf(%whole, 0)) == s80:
+      %whole = operandOf(%whole, 0)
+    return partsThroughStack(storable(%whole), type(0), length(parts))
+
+  truncateToX87: |
+    %dst = G_TRUNC %x
+    =>
+    %dst = partsThroughStack(storable(%x), s80, 1)
+
+  storable(%x): |
+    return retyped(%x, <2 x s64>) if type(%x) == s128 else %x
+
+  # No generic instruction that selection knows turns an s128 into a vector, or back.
+  retyped(%x, newType): |
+    %moved:newType@vr128 = ("VMOVAPSrr" if avx else "MOVAPSrr") hook("inClass", %x, "vr128")
+    return %moved
+
+  # No generic instruction makes such a value cheaply, so only one that came from elsewhere is in a register.
   keepStoreFromRegister: |
-    G_STORE %value, _
+    * %value, _...
     =>
     if definedBy(%value) in [COPY, IMPLICIT_DEF]:
       keep
