@@ -67,6 +67,8 @@ expansions:
     %dst = partsThroughStack(storable(%x), s80, 1)
 
   storable(%x): |
+    if type(%x) == s128 and definedBy(%x) in [MOVAPSrr, VMOVAPSrr] and type(operandOf(%x, 0)) == <2 x s64>:
+      return operandOf(%x, 0)
     return retyped(%x, <2 x s64>) if type(%x) == s128 else %x
 
   # No generic instruction that selection knows turns an s128 into a vector, or back.
