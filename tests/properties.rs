@@ -15,7 +15,7 @@ use gisel::mir::{Function, Module, Type};
 use gisel::rules::{Action, Subtarget, Table, TargetOptions};
 use gisel::semantics::{Effort, Verdict};
 
-const EFFORT: Effort = Effort { trials: 16, solver_time: Duration::ZERO };
+const EFFORT: Effort = Effort { trials: 40, solver_time: Duration::ZERO };
 
 /// Every failure is reported, and so many of each property with their function.
 const MAX_LISTINGS: u64 = 3;
