@@ -13,6 +13,13 @@ meanings:
   SI_ELSE: meansSkip(@llvm.amdgcn.else)
   SI_LOOP: meansRepeat
   llvm.amdgcn.wavefrontsize: const(type(0), 64 if isWave64 else 32)
+  llvm.amdgcn.kernarg.segment.ptr: meansPreloadedPointer("kernargSegmentPtr")
+  llvm.amdgcn.dispatch.ptr: meansPreloadedPointer("dispatchPtr")
+  llvm.amdgcn.queue.ptr: meansPreloadedPointer("queuePtr")
+  llvm.amdgcn.readfirstlane, llvm.amdgcn.readlane, llvm.amdgcn.permlane64, llvm.amdgcn.mov.dpp8: meansLaneMove([0])
+  llvm.amdgcn.permlane16, llvm.amdgcn.permlanex16, llvm.amdgcn.update.dpp, llvm.amdgcn.set.inactive*: meansLaneMove([0, 1])
+  llvm.amdgcn.writelane: meansLaneMove([0, 2])
+  llvm.amdgcn.fdiv.fast: meansFastDivision
   llvm.amdgcn.div.scale: meansDivisionScale
   llvm.amdgcn.div.fmas: meansScaledMultiplyAdd
   llvm.amdgcn.div.fixup: meansDivisionFixup
@@ -214,4 +221,25 @@ expansions:
     if bits(0) > 16:
       %gap = G_SUB storedExponent(%n), storedExponent(%d)
       %size = G_SELECT G_ICMP(intpred(slt), %gap, -150 if bits(0) == 32 else -1075), 0.0, %size
-    %dst = G_SELECT %isSpecial, %exact, G_FCOPYSIGN(%size, G_XOR(%n, %d))
+    %dst = G_SELECT %isSpecial, %exact, G_OR(G_FABS(%size), G_AND(G_XOR(%n, %d), signBit(0)))
+  meansFastDivision: |
+    %dst = * %n, %d
+    =>
+    %dst = afn G_FDIV %n, %d
+  # Only where the header names the register.
+  meansPreloadedPointer(name): |
+    let register = header("machineFunctionInfo.argumentInfo." + name + ".reg")
+    if register == "" or not callingConvention in ["amdgpu_kernel", "spir_kernel"]:
+      decline
+    return hook("onEntry", register, type(0))
+  # What other lanes hold is unknown, but each byte of the operands at `positions` moves in the same way.
+  meansLaneMove(positions): |
+    %dst = * operands...
+    =>
+    let moved = []
+    for offset in range(0, bits(0), 8):
+      let bytes = []
+      for at in range(0, length(operands)):
+        let bytes = bytes + [slice(operands[at], offset, s8) if at in positions else operands[at]]
+      let moved = moved + [G_INTRINSIC:s8(intrinsic, bytes)]
+    %dst = pack(type(0), moved)

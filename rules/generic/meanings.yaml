@@ -1,8 +1,8 @@
-# What a call of the runtime library does, for `gisel run` and `gisel verify`. The legalizer does not read this.
+# What the stack opcodes and calls of the runtime library do, for `gisel run` and `gisel verify`. The legalizer does
+# not read this.
 #
-# It is the callee's view, written from the routines' documentation. It shares nothing with calls.yaml and
-# libcalls.yaml, so that a mistake there shows. A target gives its call opcodes the meanings below and replaces the
-# definitions.
+# A call is given from the callee's view. It takes only the C types from calls.yaml and libcalls.yaml, so that a
+# mistake there shows. A target gives its call opcodes the meanings below and replaces the definitions.
 define:
   # The registers that a routine takes its arguments from, in order, each as the list of its names.
   calleeWordRegisters: "[]"
@@ -36,7 +36,31 @@ define:
      ["fminimum", G_FMINIMUM], ["fmaximum", G_FMAXIMUM], ["fminimum_num", G_FMINIMUMNUM],
      ["fmaximum_num", G_FMAXIMUMNUM]]
 
+meanings:
+  G_STACKSAVE: meansStackSave
+  G_STACKRESTORE: meansStackRestore
+  G_DYN_STACKALLOC: meansStackAllocation
+
 expansions:
+  meansStackSave: |
+    if stackPointer == $noreg:
+      decline
+    return COPY:type(0)(stackPointer)
+
+  meansStackRestore: |
+    * %saved
+    =>
+    if stackPointer == $noreg:
+      decline
+    copyTo(stackPointer, %saved)
+
+  meansStackAllocation: |
+    %dst = * %size, align
+    =>
+    %lowest = G_SUB cast(meansStackSave, scalar(bits(0))), zext(%size, scalar(bits(0)))
+    %dst = cast(G_SUB(%lowest, G_AND(%lowest, max(align, 1) - 1)), type(0))
+    copyTo(stackPointer, %dst)
+
   meansCall: |
     runRoutine(false)
 

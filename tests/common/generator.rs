@@ -254,7 +254,11 @@ impl Generator {
                 let field = self.define(part, &format!("G_EXTRACT {a}, {from}"));
                 format!("G_INSERT {}, {field}, {to}", self.operand(ty))
             }
-            15..18 if matches!(bits, 16 | 32 | 64) => self.on_floats(ty, &a),
+            15..18 if matches!(bits, 16 | 32 | 64) => {
+                let operation = self.on_floats(ty, &a);
+                let takes_flags = operation.starts_with("G_F") || operation.starts_with("G_INTRINSIC");
+                if takes_flags { self.flag(&["nnan", "ninf", "nsz"]) + &operation } else { operation }
+            }
             18 => self.resizing(ty),
             19 if bits > 1 && ty.bits() <= 64 => {
                 let opcode =

@@ -1,7 +1,7 @@
 //! Hooks: what an expansion cannot do by making instructions. `docs/hooks.md` lists them.
 
-mod callee;
 mod control;
+mod meanings;
 mod registers;
 mod symbols;
 mod variadic;
@@ -40,8 +40,9 @@ pub(super) const BUILT_IN: &[(&str, Hook)] = &[
     ("setHeader", symbols::set_header),
     ("namedParameters", variadic::named_parameters),
     ("variableArgument", variadic::variable_argument),
-    ("callee", callee::callee),
-    ("hasOperand", callee::has_operand),
+    ("callee", meanings::callee),
+    ("hasOperand", meanings::has_operand),
+    ("onEntry", meanings::on_entry),
 ];
 
 fn arguments<const N: usize>(values: &[Value]) -> Result<&[Value; N], Stop> {

@@ -65,7 +65,7 @@ impl Builder<'_> {
         reg
     }
 
-    fn copy_at_entry(&mut self, reg: VReg, name: &str) {
+    pub(super) fn copy_at_entry(&mut self, reg: VReg, name: &str) {
         if let Some(later) = self.function.def(reg) {
             self.state.insts[later].status = Status::Dropped;
         }

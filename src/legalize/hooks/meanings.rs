@@ -1,4 +1,4 @@
-//! Hooks for the meaning of a call.
+//! Hooks for meanings.
 
 use super::{Builder, Op, arguments};
 use crate::mir::{Inst, Operand, RegMarks};
@@ -38,4 +38,12 @@ pub(super) fn has_operand(builder: &mut Builder, op: &Op, values: &[Value]) -> R
         _ => false,
     };
     Ok(op.operands.iter().any(is_it).into())
+}
+
+/// `onEntry("$name", type)`: what a physical register holds when the function starts. The header stays as it is.
+pub(super) fn on_entry(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [name, ty] = arguments(values)?;
+    let reg = builder.function.create_vreg(ty.ty()?);
+    builder.copy_at_entry(reg, name.text()?.trim_start_matches('$'));
+    Ok(reg.into())
 }
