@@ -27,6 +27,8 @@ pub struct Parser<'a> {
     calls: Vec<MacroId>,
     reads_instruction: bool,
     pub(super) depth: usize,
+    /// Whether the current line says `strict`, which holds for the instructions within it too.
+    pub(super) is_strict: bool,
     /// The line of the rule file that is being parsed.
     pub line: u32,
 }
@@ -40,6 +42,7 @@ impl<'a> Parser<'a> {
             calls: Vec::new(),
             reads_instruction: false,
             depth: 0,
+            is_strict: false,
             line,
         }
     }
@@ -85,7 +88,7 @@ impl<'a> Parser<'a> {
 
     pub(super) fn start_tokens(&mut self, mut tokens: Vec<Token<'a>>) {
         tokens.reverse();
-        self.tokens = tokens;
+        (self.tokens, self.is_strict) = (tokens, false);
     }
 
     pub(super) fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
@@ -300,7 +303,8 @@ impl<'a> Parser<'a> {
         let ty = if self.eat(":") { Some(Box::new(self.result_type()?)) } else { None };
         self.expect("(")?;
         let operands = self.separated(")", Self::expression)?;
-        let instruction = Instruction { flags: Flags::empty(), strict: false, opcode, operands, memory: Vec::new() };
+        let instruction =
+            Instruction { flags: Flags::empty(), strict: self.is_strict, opcode, operands, memory: Vec::new() };
         Ok(Expr::Instruction(Box::new(instruction), ty))
     }
 

@@ -217,6 +217,7 @@ impl<'a> Parser<'a> {
 
     fn right_side(&mut self) -> Parsed<Expr> {
         let (flags, strict) = self.flags();
+        self.is_strict = strict;
         let word = self.peek(0).map_or("", |token| token.text);
         let mut instruction = match self.opcode(word).filter(|_| !self.call_follows(1)) {
             Some(opcode) => self.expect(word).and_then(|()| self.operands(Expr::Literal(opcode?)))?,
