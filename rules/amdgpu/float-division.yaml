@@ -1,4 +1,5 @@
 # Division and square root: the hardware's estimates, refined by Newton's method until they are correctly rounded.
+# The steps of a division are `strict`: they meet NaNs where the quotient is zero or infinite, whatever `nnan` says.
 define:
   # The mode register's field for f32 denormals: two bits from bit 4 of hardware register 1.
   f32DenormalField: hardwareField(1, 4, 2)
@@ -18,7 +19,8 @@ expansions:
     return G_FMUL(%x, reciprocal(%y))
 
   multiplyAdd(%x, %y, %z): |
-    return G_FMAD(%x, %y, %z) if mad-mac-f32-insts else G_FMA(%x, %y, %z)
+    %sum = strict (G_FMAD if mad-mac-f32-insts else G_FMA) %x, %y, %z
+    return %sum
 
   # The f16 reciprocal is accurate enough as it is.
   divideF16: |
@@ -28,35 +30,35 @@ expansions:
       return divideByReciprocal(%x, %y)
     %n:s32 = G_FPEXT %x
     %d:s32 = G_FPEXT %y
-    %minusD = G_FNEG %d
-    %inverse = reciprocal(%d)
-    %q = G_FMUL %n, %inverse
+    %minusD = strict G_FNEG %d
+    %inverse = strict G_INTRINSIC @llvm.amdgcn.rcp, %d
+    %q = strict G_FMUL %n, %inverse
     %q = multiplyAdd(multiplyAdd(%minusD, %q, %n), %inverse, %q)
     ; Only the sign and exponent of the last correction count: they move q off a tie.
-    %nudge = G_AND G_FMUL(multiplyAdd(%minusD, %q, %n), %inverse), 0xFF800000
-    %dst = G_INTRINSIC @llvm.amdgcn.div.fixup, G_FPTRUNC:s16(G_FADD(%nudge, %q)), %y, %x
+    %nudge = strict G_AND G_FMUL(multiplyAdd(%minusD, %q, %n), %inverse), 0xFF800000
+    %dst = strict G_INTRINSIC @llvm.amdgcn.div.fixup, G_FPTRUNC:s16(G_FADD(%nudge, %q)), %y, %x
 
   divideF32: |
     %dst = G_FDIV %x, %y
     =>
     if hasFlag("afn"):
       return divideByReciprocal(%x, %y)
-    %d:s32, %unused:s1 = G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 0
-    %n:s32, %wasScaled:s1 = G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 1
-    %inverse = reciprocal(%d)
-    %minusD = G_FNEG %d
+    %d:s32, %unused:s1 = strict G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 0
+    %n:s32, %wasScaled:s1 = strict G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 1
+    %inverse = strict G_INTRINSIC @llvm.amdgcn.rcp, %d
+    %minusD = strict G_FNEG %d
     ; The error terms can be denormal.
     let mode = denormalMode(flushesF32Inputs, flushesF32Outputs)
     if mode != keepAllDenormals:
       setF32DenormalMode(keepAllDenormals)
-    %inverse = G_FMA G_FMA(%minusD, %inverse, 1.0), %inverse, %inverse
-    %q = G_FMUL %n, %inverse
-    %q = G_FMA G_FMA(%minusD, %q, %n), %inverse, %q
-    %error = G_FMA %minusD, %q, %n
+    %inverse = strict G_FMA G_FMA(%minusD, %inverse, 1.0), %inverse, %inverse
+    %q = strict G_FMUL %n, %inverse
+    %q = strict G_FMA G_FMA(%minusD, %q, %n), %inverse, %q
+    %error = strict G_FMA %minusD, %q, %n
     if mode != keepAllDenormals:
       setF32DenormalMode(mode)
-    %q = G_INTRINSIC @llvm.amdgcn.div.fmas, %error, %inverse, %q, %wasScaled
-    %dst = G_INTRINSIC @llvm.amdgcn.div.fixup, %q, %y, %x
+    %q = strict G_INTRINSIC @llvm.amdgcn.div.fmas, %error, %inverse, %q, %wasScaled
+    %dst = strict G_INTRINSIC @llvm.amdgcn.div.fixup, %q, %y, %x
 
   setF32DenormalMode(mode): |
     if gfx10-insts:
@@ -72,21 +74,21 @@ expansions:
       %minusY = G_FNEG %y
       %inverse = reciprocal(%y)
       for step in range(0, 2):
-        %inverse = G_FMA G_FMA(%minusY, %inverse, 1.0), %inverse, %inverse
-      %q = G_FMUL %x, %inverse
+        %inverse = strict G_FMA G_FMA(%minusY, %inverse, 1.0), %inverse, %inverse
+      %q = strict G_FMUL %x, %inverse
       return G_FMA(G_FMA(%minusY, %q, %x), %inverse, %q)
-    %d:s64, %unused:s1 = G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 0
-    %n:s64, %wasScaled:s1 = G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 1
-    %minusD = G_FNEG %d
-    %inverse = reciprocal(%d)
+    %d:s64, %unused:s1 = strict G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 0
+    %n:s64, %wasScaled:s1 = strict G_INTRINSIC @llvm.amdgcn.div.scale, %x, %y, 1
+    %minusD = strict G_FNEG %d
+    %inverse = strict G_INTRINSIC @llvm.amdgcn.rcp, %d
     for step in range(0, 2):
-      %inverse = G_FMA %inverse, G_FMA(%minusD, %inverse, 1.0), %inverse
-    %q = G_FMUL %n, %inverse
+      %inverse = strict G_FMA %inverse, G_FMA(%minusD, %inverse, 1.0), %inverse
+    %q = strict G_FMUL %n, %inverse
     if isSouthernIslands:
       ; These chips report the scaling wrongly, so look at which exponent changed.
       %wasScaled = G_XOR haveSameHighWord(%x, %n), haveSameHighWord(%y, %d)
-    %q = G_INTRINSIC @llvm.amdgcn.div.fmas, G_FMA(%minusD, %q, %n), %inverse, %q, %wasScaled
-    %dst = G_INTRINSIC @llvm.amdgcn.div.fixup, %q, %y, %x
+    %q = strict G_INTRINSIC @llvm.amdgcn.div.fmas, G_FMA(%minusD, %q, %n), %inverse, %q, %wasScaled
+    %dst = strict G_INTRINSIC @llvm.amdgcn.div.fixup, %q, %y, %x
 
   haveSameHighWord(%x, %y): |
     return G_ICMP(intpred(eq), slice(%x, 32, s32), slice(%y, 32, s32))

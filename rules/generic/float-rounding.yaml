@@ -33,7 +33,8 @@ expansions:
     %dst = G_INTRINSIC_ROUND %x
     =>
     %whole = G_INTRINSIC_TRUNC %x
-    %isFar = G_FCMP floatpred(oge), G_FABS(G_FSUB(%x, %whole)), 0.5
+    ; For an infinity the difference is a NaN.
+    %isFar = strict G_FCMP floatpred(oge), G_FABS(G_FSUB(%x, %whole)), 0.5
     %dst = G_FADD %whole, G_FCOPYSIGN(G_SELECT:type(0)(%isFar, 1.0, 0.0), %x)
 
   # From 2^fractionBits on, floats are whole numbers, so a sum of that size is rounded to one.
