@@ -185,7 +185,10 @@ impl<'t> Machine<'_, 't> {
         computed = computed.poison_if(self.terms.any(floats.iter().map(|float| float.is_malformed())));
         if makes_float {
             let result = float(computed.results[0])?;
-            if flags.contains(Flags::NSZ) {
+            // The margin of an approximate result already takes in both zeros.
+            let is_approximate =
+                matches!(self.terms.graph.borrow().nodes[result.bits.id].op, Op::Float(op) if op.is_approximate);
+            if flags.contains(Flags::NSZ) && !is_approximate {
                 computed.results[0] = result.with_sign(self.loosely(result.bits.sign(), result.is_zero())).bits;
             }
             floats.push(result);
