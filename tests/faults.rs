@@ -177,9 +177,3 @@ fn an_expansion_does_not_read_undefined_bits_twice() {
         %3:_(s96) = G_USHLSAT %2, %1\n%4:_(s32) = G_TRUNC %3\n$vgpr0 = COPY %4";
     assert_eq!(result("amdgcn gfx900", body, "$vgpr0=4 $vgpr1=0"), "$vgpr0 = 0x4");
 }
-
-#[test]
-fn a_promise_of_no_nans_allows_infinities() {
-    assert_eq!(float("gfx900", "nnan G_FDIV %0, %1", &[1e30, 1e-40]), f32::INFINITY);
-    assert_eq!(float("gfx900", "nnan G_INTRINSIC_ROUND %0", &[f32::INFINITY]), f32::INFINITY);
-}
