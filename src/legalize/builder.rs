@@ -4,6 +4,7 @@
 //! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -11,12 +12,13 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::decisions::{Brief, DecisionId, Decisions};
 use super::expand::Met;
-use super::glue::is_glue;
+use super::glue::{Lineage, is_glue};
 use super::op::Rewritten;
 use super::phis::OpenPhi;
 use super::reuse::{Available, Users};
-use super::steps::{DecisionId, Decisions, StepData};
+use super::steps::StepData;
 use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
 use crate::rules::{Action, Decision, Query, Stop, Subtarget, Value};
@@ -26,7 +28,7 @@ const MAX_NESTING: u32 = 96;
 /// How many instructions one input instruction may turn into, counting those on the way.
 const MAX_EXPANSION: usize = 4_000_000;
 
-/// For how many new instructions room is made at once.
+/// For how many new instructions room is made at once. The maps would grow by one entry at a time.
 const GROWTH: usize = 256;
 
 /// Where an instruction stands in the rebuilding.
@@ -48,8 +50,7 @@ pub(super) enum Status {
 #[derive(Clone, Copy, Default)]
 pub(super) struct InstState {
     pub status: Status,
-    /// How many artifacts, each built on the next, end in this one.
-    pub glue_depth: u8,
+    pub lineage: Lineage,
     /// Whether the running sweep has found no use for it.
     pub is_dead: bool,
     pub step: PackedOption<StepId>,
@@ -84,8 +85,10 @@ pub(super) struct State {
     pub open_phis: Vec<OpenPhi>,
     /// The instructions that could not be legalized, each with the reason.
     pub failures: Vec<(Inst, Obstacle, Cow<'static, str>)>,
-    /// Each block's input instructions.
-    pub input: SecondaryMap<Block, Vec<Inst>>,
+    /// The input instructions, block after block.
+    pub input: Vec<Inst>,
+    /// Where each block's lie among them.
+    pub input_ranges: SecondaryMap<Block, Range<usize>>,
 
     /// Instructions with a lower index are input.
     pub input_count: usize,
@@ -109,11 +112,34 @@ pub(super) struct State {
     pub side_exits: Vec<(Inst, Block)>,
     /// The offsets that hooks have given to variables.
     pub allocations: HashMap<String, u32>,
-    pub spare_met: Vec<Met>,
+    #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
+    pub spare_met: Vec<Box<Met>>,
     pub step_limit: Option<usize>,
 }
 
 impl State {
+    /// Gives each instruction and register an entry, and some more besides.
+    #[cold]
+    pub fn make_room(&mut self, function: &Function, spare: usize) {
+        self.insts.resize(self.insts.values().len().max(function.insts.len() + spare));
+        self.regs.resize(self.regs.values().len().max(function.vregs.len() + spare));
+    }
+
+    /// Empties the blocks into `input`.
+    pub fn take_input(&mut self, function: &mut Function, blocks: &[Block]) {
+        self.input.clear();
+        self.input_ranges.clear();
+        for &block in blocks {
+            let start = self.input.len();
+            self.input.append(&mut function.blocks[block].insts);
+            self.input_ranges[block] = start..self.input.len();
+        }
+    }
+
+    pub fn input_of(&self, block: Block) -> &[Inst] {
+        &self.input[self.input_ranges[block].clone()]
+    }
+
     /// Makes every instruction of the function an input instruction again. Each keeps its step.
     pub fn start_again(&mut self, function: &Function) {
         function.instructions().for_each(|inst| self.insts[inst].status = Status::Waiting);
@@ -137,7 +163,7 @@ pub(super) struct Origin {
 /// Makes legal instructions. Actions, expansions and hooks all go through it.
 pub struct Builder<'a> {
     /// The function being rewritten.
-    pub function: &'a mut Function,
+    pub function: Function,
     /// Its IR module.
     pub module: &'a Module<'a>,
     /// The target.
@@ -155,7 +181,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub(super) fn new(
-        function: &'a mut Function,
+        function: Function,
         module: &'a Module<'a>,
         subtarget: &'a Subtarget,
         decisions: &'a mut Decisions,
@@ -163,9 +189,9 @@ impl<'a> Builder<'a> {
         mut state: State,
     ) -> Builder<'a> {
         state.insts.clear();
-        state.insts.resize(function.insts.len());
+
         state.regs.clear();
-        state.regs.resize(function.vregs.len());
+        state.make_room(&function, 0);
         state.available.clear();
         state.open_phis.clear();
         state.failures.clear();
@@ -283,14 +309,16 @@ impl<'a> Builder<'a> {
     }
 
     /// The decision on an operation, unless it is legal.
+    #[inline]
     pub(super) fn objection(&mut self, op: &Op) -> Option<DecisionId> {
-        if op.opcode.is(Traits::EXEMPT) {
-            return None;
-        }
-        let (subtarget, decisions) = (self.subtarget, &mut *self.decisions);
-        let query = op.query(self.function, |name| decisions.intrinsic_rules(subtarget, name))?;
-        let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
-        (!is_legal).then_some(decision)
+        let ty = op.results.first().copied().unwrap_or_default();
+        let brief = op.memory.is_empty().then(|| Brief::of(op.opcode, op.flags, ty, &op.operands)).flatten();
+        if self.decisions.is_known_legal(op.opcode, brief) { None } else { self.ask_about(op, brief) }
+    }
+
+    fn ask_about(&mut self, op: &Op, brief: Option<Brief>) -> Option<DecisionId> {
+        let query = op.query(&self.function, |name| self.decisions.intrinsic_rules(self.subtarget, name))?;
+        self.decisions.objection(self.subtarget, &query, brief)
     }
 
     /// Makes an operation without folding it.
@@ -303,7 +331,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends a legal operation, unless its block already has the same.
-    #[inline]
+    #[inline(always)]
     pub(super) fn commit_legal(&mut self, op: &Op) -> Results {
         let inst = self.commit_instruction(op);
         self.results_of(inst)
@@ -389,7 +417,7 @@ impl<'a> Builder<'a> {
         self.results_of(inst)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn results_of(&self, inst: Inst) -> Results {
         match *self.function.defs(inst) {
             [Operand::Reg(only)] => Results::from_buf_and_len([only; 4], 1),
@@ -429,16 +457,14 @@ impl<'a> Builder<'a> {
         self.adopt(inst, data.opcode)
     }
 
-    #[inline]
+    #[inline(always)]
     fn adopt(&mut self, inst: Inst, opcode: Opcode) -> Inst {
-        let glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
+        let lineage = self.lineage(inst, opcode);
         let (step, block) = (self.origin.step, self.origin.block.into());
         if inst.index() >= self.state.insts.values().len() {
-            // These would grow by one entry at a time.
-            self.state.insts.resize(inst.index() + GROWTH);
-            self.state.regs.resize(self.state.regs.values().len().max(self.function.vregs.len() + GROWTH));
+            self.state.make_room(&self.function, GROWTH);
         }
-        self.state.insts[inst] = InstState { status: Status::Symbolic, glue_depth, step, block, ..Default::default() };
+        self.state.insts[inst] = InstState { status: Status::Symbolic, lineage, step, block, ..Default::default() };
         inst
     }
 
@@ -462,7 +488,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The instruction that defines a register, if it has been visited and could be legalized.
-    #[inline]
+    #[inline(always)]
     pub fn definition(&self, reg: VReg) -> Option<Inst> {
         self.function.def(reg).filter(|&def| matches!(self.state.insts[def].status, Status::Placed | Status::Symbolic))
     }

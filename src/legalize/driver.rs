@@ -1,11 +1,17 @@
 //! The pass over a function: each input instruction is kept or replaced, in an order that visits definitions first.
 
+use cranelift_entity::EntityRef;
+use smallvec::smallvec;
+
 use super::builder::Status;
+use super::decisions::{Brief, DecisionId};
 use super::glue::is_glue;
 use super::op::query_with;
-use super::steps::DecisionId;
+
 use super::{Builder, Op, Refusal};
-use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, VReg, reverse_post_order};
+use crate::mir::{
+    Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, Type, VReg, reverse_post_order,
+};
 
 use crate::rules::Action;
 
@@ -13,7 +19,7 @@ const MAX_TIDYING_PASSES: usize = 8;
 
 impl Builder<'_> {
     pub(super) fn run(&mut self) -> Result<(), Refusal> {
-        let order = reverse_post_order(self.function);
+        let order = reverse_post_order(&self.function);
         self.sweep(&order);
         self.rebuild(order);
         if let Some(refusal) = self.first_failure() {
@@ -26,28 +32,24 @@ impl Builder<'_> {
             if !self.state.is_changed || !self.has_loose_glue() {
                 break;
             }
-            self.state.start_again(self.function);
-            self.rebuild(reverse_post_order(self.function));
+            self.state.start_again(&self.function);
+            self.rebuild(reverse_post_order(&self.function));
         }
         self.first_failure().map_or(Ok(()), Err)
     }
 
     fn rebuild(&mut self, mut order: Vec<Block>) {
         self.state.input_count = self.function.insts.len();
-        for &block in &order {
-            let input = &mut self.state.input[block];
-            input.clear();
-            std::mem::swap(input, &mut self.function.blocks[block].insts);
-            self.function.blocks[block].insts.reserve(input.len());
-        }
+        self.state.take_input(&mut self.function, &order);
         for &block in &order {
             self.origin.block = block;
-            for position in 0..self.state.input[block].len() {
-                let inst = self.state.input[block][position];
+            let range = self.state.input_ranges[block].clone();
+            for position in range.clone() {
+                let inst = self.state.input[position];
                 if self.state.insts[inst].status == Status::Waiting {
                     if self.state.has_bundles {
                         self.begin(inst);
-                        self.prepare_bundle(&self.bundled_after(block, position));
+                        self.prepare_bundle(&self.bundled_after(block, position - range.start));
                     }
                     self.visit(inst);
                 }
@@ -57,9 +59,10 @@ impl Builder<'_> {
         self.join_invoke_regions(&order);
         self.split_at_side_exits();
         if self.function.layout.len() != order.len() {
-            order = reverse_post_order(self.function);
+            order = reverse_post_order(&self.function);
         }
-        if self.state.is_changed || self.function.insts.len() > self.state.input_count {
+        let mut made = (self.state.input_count..self.function.insts.len()).map(Inst::new);
+        if self.state.is_changed || made.any(|inst| self.state.insts[inst].status != Status::Symbolic) {
             self.sweep(&order);
         }
         if self.state.has_debug_values {
@@ -76,7 +79,7 @@ impl Builder<'_> {
 
     fn bundled_after(&self, block: Block, position: usize) -> Vec<Inst> {
         let is_bundled = |inst: &Inst| self.function.insts[*inst].flags.contains(Flags::BUNDLED);
-        let input = &self.state.input[block];
+        let input = self.state.input_of(block);
         if input.get(position + 1).is_none_or(|next| !is_bundled(next)) || is_bundled(&input[position]) {
             return Vec::new();
         }
@@ -86,7 +89,7 @@ impl Builder<'_> {
     /// Makes the operands of a bundle real before it opens, since nothing may come between its instructions.
     fn prepare_bundle(&mut self, bundle: &[Inst]) {
         for &inst in bundle {
-            for reg in Op::of(self.function, inst).regs() {
+            for reg in Op::of(&self.function, inst).regs() {
                 self.realize(self.value_of(reg));
             }
         }
@@ -103,7 +106,7 @@ impl Builder<'_> {
         }
         let has_symbolic_operand = self.substitute_operands(inst);
         let objection = self.input_objection(inst);
-        if objection.is_some() || has_symbolic_operand || opcode.is(Traits::ARTIFACT | Traits::EXEMPT) {
+        if objection.is_some() || has_symbolic_operand || opcode.is(Traits::ARTIFACT) || self.is_copy(inst, opcode) {
             self.visit_closely(inst, objection, has_symbolic_operand);
         } else if opcode == Opcode::G_INVOKE_REGION_START {
             self.start_invoke_region(inst);
@@ -112,28 +115,34 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether it may give the value of its operand.
+    #[inline]
+    fn is_copy(&self, inst: Inst, opcode: Opcode) -> bool {
+        opcode.is(Traits::EXEMPT) && matches!(self.function.operands(inst), [Operand::Reg(_), Operand::Reg(_), ..])
+    }
+
     #[inline(never)]
     fn visit_closely(&mut self, inst: Inst, objection: Option<DecisionId>, has_symbolic_operand: bool) {
         self.begin(inst);
         let opcode = self.function.insts[inst].opcode;
         let replacement = match opcode {
-            Opcode::COPY => self.copied_value(inst).map(|value| [value].into_iter().collect()),
+            Opcode::COPY => self.copied_value(inst).map(|value| smallvec![value]),
             Opcode::G_BITCAST if self.only_respells(inst) => return self.keep(inst),
             _ if opcode.is(Traits::ARTIFACT) && objection.is_none() && !has_symbolic_operand => {
                 return self.visit_legal_artifact(inst);
             }
-            _ if opcode.is(Traits::ARTIFACT) => self.describe_glue(&Op::of(self.function, inst)),
+            _ if opcode.is(Traits::ARTIFACT) => self.describe_glue(&Op::of(&self.function, inst)),
             Opcode::G_CONSTANT if objection.is_some_and(|decision| self.is_kept(inst, decision)) => {
                 return self.keep(inst);
             }
             Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF if objection.is_some() => {
-                self.describe_glue(&Op::of(self.function, inst))
+                self.describe_glue(&Op::of(&self.function, inst))
             }
             Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ALIGN => self.widen_hint(inst),
             _ => None,
         };
         let rewritten = |builder: &mut Self| {
-            let (decision, op) = (objection?, Op::of(builder.function, inst));
+            let (decision, op) = (objection?, Op::of(&builder.function, inst));
             builder.fold(&op).or_else(|| builder.rewrite(&op, decision))
         };
         match replacement.or_else(|| rewritten(self)) {
@@ -173,7 +182,7 @@ impl Builder<'_> {
         if !may_fold || self.state.insts[inst].status != Status::Placed {
             return;
         }
-        let Some(values) = self.describe_glue(&Op::of(self.function, inst)) else { return };
+        let Some(values) = self.describe_glue(&Op::of(&self.function, inst)) else { return };
         for (reg, value) in self.results_of(inst).into_iter().zip(values) {
             if self.state.regs[reg].is_used && self.can_stand_in(value, reg) {
                 // What it has become keeps its place.
@@ -188,7 +197,7 @@ impl Builder<'_> {
     /// Whether an expansion finds a constant legal after all. It then keeps its place, as it must in a fixpoint.
     fn is_kept(&mut self, constant: Inst, decision: DecisionId) -> bool {
         matches!(self.decisions.all[decision].1.action, Action::Expand(_))
-            && self.rewrite(&Op::of(self.function, constant), decision).is_none()
+            && self.rewrite(&Op::of(&self.function, constant), decision).is_none()
     }
 
     /// The decision on an input instruction, unless it is legal.
@@ -200,10 +209,15 @@ impl Builder<'_> {
     /// The decision on any instruction, unless it is legal.
     #[inline(always)]
     pub(super) fn objection_to(&mut self, inst: Inst) -> Option<DecisionId> {
-        let (function, subtarget, decisions) = (&*self.function, self.subtarget, &mut *self.decisions);
-        let query = query_with(function, inst, |name| decisions.intrinsic_rules(subtarget, name))?;
-        let (decision, is_legal) = self.decisions.ask(self.subtarget, &query);
-        (!is_legal).then_some(decision)
+        let (function, data) = (&self.function, &self.function.insts[inst]);
+        let ty = function.defs(inst).first().and_then(Operand::reg).map_or(Type::NONE, |reg| function.ty(reg));
+        let brief = (!data.has_memory()).then(|| Brief::of(data.opcode, data.flags, ty, function.uses(inst))).flatten();
+        if self.decisions.is_known_legal(data.opcode, brief) { None } else { self.ask_about_instruction(inst, brief) }
+    }
+
+    fn ask_about_instruction(&mut self, inst: Inst, brief: Option<Brief>) -> Option<DecisionId> {
+        let query = query_with(&self.function, inst, |name| self.decisions.intrinsic_rules(self.subtarget, name))?;
+        self.decisions.objection(self.subtarget, &query, brief)
     }
 
     /// The value of an input register, which may be symbolic.
@@ -270,7 +284,7 @@ impl Builder<'_> {
     }
 
     fn keep_unless_repeated(&mut self, inst: Inst, opcode: Opcode) {
-        self.state.insts[inst].glue_depth = if opcode.is(Traits::ARTIFACT) { self.glue_depth(inst) } else { 0 };
+        self.state.insts[inst].lineage = self.lineage(inst, opcode);
         let Some(earlier) = self.offer_input(inst) else { return self.place(inst) };
         let mut results = self.results_of(earlier);
         results.iter_mut().for_each(|reg| *reg = self.value_of(*reg));

@@ -23,23 +23,35 @@ fn length(mask: u128) -> u32 {
 }
 
 impl Builder<'_> {
+    #[inline(always)]
     fn defined_as(&self, value: VReg) -> Option<(Inst, Opcode, &[Operand])> {
         let def = self.definition(value)?;
         Some((def, self.function.insts[def].opcode, self.function.uses(def)))
     }
 
     /// The bits of an integer or float constant, or of each lane of a vector of equal constants, as a signed number.
+    #[inline]
     pub fn constant_of(&self, value: VReg) -> Option<Int> {
         self.constant_within(value, DEPTH)
     }
 
+    #[inline(always)]
     fn constant_within(&self, value: VReg, depth: u32) -> Option<Int> {
-        let (_, opcode, operands) = self.defined_as(value)?;
+        let def = self.definition(value)?;
+        match self.function.insts[def].opcode {
+            G_CONSTANT | G_FCONSTANT => self.function.constant(self.function.uses(def)[0]),
+            opcode if opcode.is(Traits::ARTIFACT) || matches!(opcode, COPY | G_SPLAT_VECTOR | G_INTTOPTR) => {
+                self.moved_constant(value, opcode, self.function.uses(def), depth)
+            }
+            _ => None,
+        }
+    }
+
+    fn moved_constant(&self, value: VReg, opcode: Opcode, operands: &[Operand], depth: u32) -> Option<Int> {
         let ty = self.ty(value);
         let of = |operand: &Operand| self.constant_within(operand.reg()?, depth.checked_sub(1)?);
         let width = |operand: &Operand| operand.reg().map_or(0, |reg| self.ty(reg).element_bits());
         match opcode {
-            G_CONSTANT | G_FCONSTANT => self.function.constant(operands[0]),
             COPY if width(&operands[0]) == ty.element_bits() => of(&operands[0]),
             G_TRUNC | G_SEXT | G_SPLAT_VECTOR | G_INTTOPTR
                 if opcode != G_INTTOPTR || width(&operands[0]) == ty.element_bits() =>
@@ -64,7 +76,7 @@ impl Builder<'_> {
 
     /// Whether no bit of a value is defined.
     pub fn is_undefined(&self, value: VReg) -> bool {
-        self.defined_as(value).is_some_and(|(_, opcode, _)| opcode == G_IMPLICIT_DEF)
+        self.definition(value).is_some_and(|def| self.function.insts[def].opcode == G_IMPLICIT_DEF)
     }
 
     /// How many of the high bits are known to be zero.
@@ -111,6 +123,7 @@ impl Builder<'_> {
         let count = |position: usize| u32::try_from(operands[position].imm()?).ok();
         let above = |source_bits: u32| !ones(source_bits);
         Some(match opcode {
+            G_CONSTANT if let Operand::Constant(small) = operands[0] => i128::from(small) as u128,
             G_CONSTANT => u128::try_from(wrap_unsigned(&self.function.constant(operands[0])?, bits)).ok()?,
             COPY if operand_type(0) == ty => of(0),
             G_TRUNC | G_ZEXT => of(0),

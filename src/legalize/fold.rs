@@ -9,7 +9,12 @@ use crate::mir::{Int, Opcode, Predicate, Traits, Type, VReg, wrap_unsigned};
 
 impl Builder<'_> {
     /// The results of `op`, if they can be had without it.
+    #[inline]
     pub(super) fn fold(&mut self, op: &Op) -> Option<Results> {
+        if op.opcode.is(Traits::FLOAT | Traits::MEMORY) { None } else { self.fold_integers(op) }
+    }
+
+    fn fold_integers(&mut self, op: &Op) -> Option<Results> {
         let ty = *op.results.first()?;
         let folded = match op.opcode {
             G_ADD | G_SUB | G_MUL | G_UMULH | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_UDIV | G_UREM

@@ -1,6 +1,6 @@
 //! Spelling out target instructions in generic ones, so that a function can be run and checked.
 
-use super::steps::Decisions;
+use super::decisions::Decisions;
 use super::{Builder, Legalizer, Op, Refusal};
 use crate::mir::{Flags, Function, Inst, InstData, Module, Opcode, Operand};
 use crate::rules::Subtarget;
@@ -16,9 +16,9 @@ impl Legalizer {
     ) -> Result<(), Refusal> {
         let mut decisions = Decisions::allowing_all();
         let state = std::mem::take(&mut self.state);
-        let mut builder = Builder::new(function, module, subtarget, &mut decisions, &self.hooks, state);
+        let mut builder = Builder::new(function.take(), module, subtarget, &mut decisions, &self.hooks, state);
         let outcome = builder.spell_out();
-        self.state = builder.state;
+        (*function, self.state) = (builder.function, builder.state);
         self.state.steps.clear();
         outcome
     }
@@ -28,9 +28,9 @@ impl Builder<'_> {
     fn spell_out(&mut self) -> Result<(), Refusal> {
         for block in self.function.layout.clone() {
             self.origin.block = block;
-            self.state.input[block] = std::mem::take(&mut self.function.blocks[block].insts);
-            for position in 0..self.state.input[block].len() {
-                let inst = self.state.input[block][position];
+            self.state.take_input(&mut self.function, &[block]);
+            for position in 0..self.state.input.len() {
+                let inst = self.state.input[position];
                 // What stays is never marked as placed, so that the builder does not look through it.
                 if self.spell_out_one(inst).is_none() {
                     self.function.blocks[block].insts.push(inst);
@@ -48,14 +48,14 @@ impl Builder<'_> {
             return None;
         }
         self.begin(inst);
-        let mut op = Op::of(self.function, inst);
+        let mut op = Op::of(&self.function, inst);
         // The instruction reads each operand once, however often its meaning does.
         for operand in &mut op.operands {
             let Operand::Reg(reg) = operand else { continue };
             let copy = self.function.create_vreg(self.ty(*reg));
             self.append(InstData::new(Opcode::COPY), &[copy.into()], &[std::mem::replace(reg, copy).into()], &[]);
         }
-        let decision = self.decisions.lower_by(op.own_query(self.function), call);
+        let decision = self.decisions.lower_by(op.own_query(&self.function), call);
         self.state.is_in_call = false;
         let first_made = self.function.insts.len();
         let results = self.step(&op, decision, |builder, _| builder.expand_lowering(&op, call)).ok()?;

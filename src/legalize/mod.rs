@@ -6,6 +6,7 @@ mod actions;
 mod arithmetic;
 mod builder;
 mod debug;
+mod decisions;
 mod driver;
 mod expand;
 mod facts;
@@ -33,7 +34,7 @@ pub use steps::{Obstacle, Refusal, Step, StepId};
 use crate::mir::{Function, Inst, Module};
 use crate::rules::{Decision, Location, Query, Subtarget};
 use builder::State;
-use steps::Decisions;
+use decisions::Decisions;
 
 /// Legalizes functions, one at a time. It remembers the tables' answers and reuses its buffers, so keep one per thread.
 #[derive(Default)]
@@ -69,15 +70,12 @@ impl Legalizer {
             self.decisions.len() - 1
         });
         let decisions = &mut self.decisions[self.current].1;
-        let run = || {
-            let state = std::mem::take(&mut self.state);
-            let mut builder = Builder::new(function, module, subtarget, decisions, &self.hooks, state);
-            let outcome = builder.run();
-            self.state = builder.state;
-            outcome
-        };
+        let state = std::mem::take(&mut self.state);
+        let mut builder = Builder::new(function.take(), module, subtarget, decisions, &self.hooks, state);
         // An invalid function, a hook or a bug of ours must not take the embedding compiler down.
-        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| builder.run()));
+        (*function, self.state) = (builder.function, builder.state);
+        outcome.unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             let message = format!("internal error, please report it: {}", cause.unwrap_or("a panic"));
             Err(Refusal { line: 0, message, steps: Vec::new(), obstacle: Obstacle::Stuck })

@@ -23,7 +23,7 @@ pub struct Op {
     /// The flags.
     pub flags: Flags,
     /// The types of the results.
-    pub results: SmallVec<[Type; 2]>,
+    pub results: SmallVec<[Type; 4]>,
     /// The operands after the opcode.
     pub operands: SmallVec<[Operand; 4]>,
     /// The memory operands.
@@ -188,8 +188,9 @@ fn query(
     match signature.first_literal.and_then(|position| operands.get(usize::from(position))) {
         Some(&Operand::Imm(value)) => query.immediate = value,
         // The value itself would make nearly every constant a query of its own.
-        Some(&Operand::Constant(value)) => query.immediate = (value != i64::from(value as i32)).into(),
-        Some(Operand::WideConstant(_)) => query.immediate = 1,
+        Some(constant @ (Operand::Constant(_) | Operand::WideConstant(_))) => {
+            query.immediate = is_large_constant(constant).into()
+        }
         Some(&Operand::Predicate(predicate)) => query.predicate = Some(predicate),
         Some(&Operand::Intrinsic(name)) => {
             query.rules = rules_of(function.text(name))?;
@@ -202,4 +203,13 @@ fn query(
         _ => {}
     }
     Some(query)
+}
+
+/// Whether it is a constant that does not fit in 32 bits.
+#[inline(always)]
+pub(super) fn is_large_constant(operand: &Operand) -> bool {
+    match *operand {
+        Operand::Constant(value) => value != i64::from(value as i32),
+        other => matches!(other, Operand::WideConstant(_)),
+    }
 }

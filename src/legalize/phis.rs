@@ -4,7 +4,7 @@
 use smallvec::smallvec;
 
 use super::builder::{Origin, Status};
-use super::steps::DecisionId;
+use super::decisions::DecisionId;
 use super::{Builder, Op};
 use crate::mir::{Block, Inst, Opcode, Operand, Type, VReg};
 use crate::rules::{Action, Stop};
@@ -33,7 +33,7 @@ impl Builder<'_> {
                 Shape::Whole(input)
             }
             Some(decision) => {
-                let (value, shape) = self.rewrite_phi(Op::of(self.function, input), decision);
+                let (value, shape) = self.rewrite_phi(Op::of(&self.function, input), decision);
                 self.replace(input, &[value]);
                 shape
             }

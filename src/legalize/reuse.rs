@@ -31,6 +31,9 @@ pub(super) struct Users {
 }
 
 impl Available {
+    fn insert(&mut self, hash: u32, inst: Inst) {
+        self.hashed.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
+    }
     pub fn clear(&mut self) {
         // Clearing takes time in proportion to the capacity, which one long function may have blown up.
         if self.hashed.capacity() > 64 * self.hashed.len().max(256) {
@@ -103,21 +106,19 @@ impl Builder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn remember(&mut self, inst: Inst, vacancy: Vacancy) {
         match vacancy {
             Vacancy::Listed(reg) => {
                 let earlier = std::mem::replace(&mut self.state.regs[reg].users, Users { last: inst.into() });
                 self.state.insts[inst].earlier_users = earlier;
             }
-            Vacancy::Hashed(hash) => {
-                self.state.available.hashed.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
-            }
+            Vacancy::Hashed(hash) => self.state.available.insert(hash, inst),
             Vacancy::None => self.note_effect(self.function.insts[inst].opcode),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn look_up_op(&self, op: &Op, operands: &[Operand]) -> Result<Inst, Vacancy> {
         let (Some(&first), Some(&last), true) = (op.results.first(), op.results.last(), op.memory.is_empty()) else {
             return Err(Vacancy::None);
@@ -197,7 +198,7 @@ impl Builder<'_> {
     }
 
     /// The results as a key states them, if all are registers without a class.
-    #[inline]
+    #[inline(always)]
     fn plain_results(&self, inst: Inst) -> Option<(Type, Type, usize)> {
         let plain_type = |def: &Operand| match *def {
             Operand::Reg(reg) => Some(&self.function.vregs[reg]).filter(|it| it.class.is_empty()).map(|it| it.ty),

@@ -1,16 +1,14 @@
-//! The record of what was done and why: the table's answers, the steps taken, and refusals.
+//! The record of what was done and why: the steps taken, and refusals.
 
 use std::fmt;
-use std::sync::Arc;
 
+use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
-use hashbrown::HashMap;
 
 use super::Builder;
-use super::expand::Script;
+use super::decisions::{DecisionId, Decisions};
 use crate::mir::Inst;
-use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
+use crate::rules::{Action, Decision, Query, Subtarget};
 
 /// Why a function could not be legalized.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,92 +46,6 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct DecisionId(u32);
-entity_impl!(DecisionId);
-
-/// A subtarget's answers so far. Each query is put to the table once.
-#[derive(Default)]
-pub(super) struct Decisions {
-    first: HashMap<Query, (DecisionId, bool)>,
-    recent: Recent,
-    intrinsics: HashMap<String, Option<RuleSet>>,
-    /// What follows a decision whose expansion declines.
-    next: HashMap<DecisionId, DecisionId>,
-    pub all: PrimaryMap<DecisionId, (Query, Arc<Decision>)>,
-    pub expansions_run: EntitySet<MacroId>,
-    /// For each decision whose expansion has run.
-    pub scripts: SecondaryMap<DecisionId, Option<Arc<Script>>>,
-    pub script_nodes: usize,
-    allows_all: bool,
-}
-
-/// The last answer for each [`Query::fingerprint`]. Every instruction is looked up here.
-struct Recent(Box<[Option<(Query, (DecisionId, bool))>; 256]>);
-
-impl Default for Recent {
-    fn default() -> Recent {
-        Recent(Box::new([None; _]))
-    }
-}
-
-impl Decisions {
-    /// Answers "legal" to everything, without asking a table.
-    pub fn allowing_all() -> Decisions {
-        Decisions { allows_all: true, ..Decisions::default() }
-    }
-
-    /// The decision to run `call`.
-    pub fn lower_by(&mut self, query: Query, call: RuleId) -> DecisionId {
-        self.record(query, Decision { action: Action::Lower, rule: Some(call), tried: 0 })
-    }
-
-    /// The decision, and whether it is "legal".
-    #[inline(always)]
-    pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
-        match &self.recent.0[usize::from(query.fingerprint())] {
-            Some((recent, answer)) if recent == query => *answer,
-            _ => self.recall(subtarget, *query),
-        }
-    }
-
-    #[cold]
-    fn recall(&mut self, subtarget: &Subtarget, query: Query) -> (DecisionId, bool) {
-        let answer = self.first.get(&query).copied().unwrap_or_else(|| self.ask_table(subtarget, &query));
-        self.recent.0[usize::from(query.fingerprint())] = Some((query, answer));
-        answer
-    }
-
-    pub fn intrinsic_rules(&mut self, subtarget: &Subtarget, name: &str) -> Option<RuleSet> {
-        *self.intrinsics.entry_ref(name).or_insert_with(|| subtarget.table().intrinsic_rules(name))
-    }
-
-    fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
-        let allowed = Decision { action: Action::Legal, rule: None, tried: 0 };
-        let id = self.record(*query, if self.allows_all { allowed } else { subtarget.decide(query) });
-        let answer = (id, matches!(self.all[id].1.action, Action::Legal));
-        self.first.insert(*query, answer);
-        answer
-    }
-
-    pub fn after(&mut self, subtarget: &Subtarget, declined: DecisionId) -> DecisionId {
-        if let Some(&next) = self.next.get(&declined) {
-            return next;
-        }
-        let (query, tried) = (self.all[declined].0, self.all[declined].1.tried);
-        let next = self.record(query, subtarget.decide_after(&query, tried));
-        self.next.insert(declined, next);
-        next
-    }
-
-    fn record(&mut self, query: Query, mut decision: Decision) -> DecisionId {
-        if query.opcode.is_intrinsic() && matches!(decision.action, Action::NoRule) {
-            decision.action = Action::Unsupported(Some("no rule of this intrinsic matches".into()));
-        }
-        self.all.push((query, Arc::new(decision)))
-    }
-}
 
 /// A [`Step`] taken for one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

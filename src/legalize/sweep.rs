@@ -6,43 +6,20 @@
 use cranelift_entity::EntityRef;
 
 use super::Builder;
-use super::builder::{RegState, Status};
-use crate::mir::{Block, Flags, Function, Inst, Operand, RegMarks, Traits, VReg};
+use super::builder::{InstState, RegState, Status};
+use crate::mir::{Block, Flags, Function, Inst, InstData, Operand, RegMarks, Traits, VReg};
 
 impl Builder<'_> {
     /// `order` lists every block, definitions before uses as far as that is possible.
     pub(super) fn sweep(&mut self, order: &[Block]) {
-        let (function, state) = (&mut *self.function, &mut self.state);
-        // Growing only, by way of the last register.
-        function.vregs.last().into_iter().for_each(|(last, _)| state.regs[last].is_swept = false);
-        let regs = state.regs.values_mut().into_slice();
-        for (reg, data) in regs.iter_mut().zip(function.vregs.values()) {
-            (reg.is_used, reg.is_swept) = (data.pinned, false);
-        }
-        let mut marks = Marks { regs, revived: Vec::new() };
-        let (mut with_dead, mut all_flags) = (Vec::new(), Flags::empty());
-        for &block in order.iter().rev() {
-            let mut has_dead = false;
-            for &inst in function.blocks[block].insts.iter().rev() {
-                let (data, (defs, uses)) = (&function.insts[inst], function.defs_and_uses(inst));
-                all_flags |= data.flags;
-                if marks.pass(defs) || is_root(function, inst) {
-                    marks.use_all(uses, !data.opcode.is_phi());
-                } else if !data.opcode.is(Traits::DEBUG) {
-                    (state.insts[inst].is_dead, has_dead) = (true, true);
-                }
-            }
-            with_dead.extend(has_dead.then_some(block));
-        }
-        state.has_bundles |= all_flags.contains(Flags::BUNDLED);
-        while let Some(reg) = marks.revived.pop() {
-            if let Some(def) = function.def(reg).filter(|&def| std::mem::take(&mut state.insts[def].is_dead)) {
-                marks.use_all(function.uses(def), false);
-            }
-        }
+        let (function, state) = (&mut self.function, &mut self.state);
+        state.make_room(function, 0);
+        let (insts, regs) = (state.insts.values_mut().into_slice(), state.regs.values_mut().into_slice());
+        let (with_dead, has_bundles) = mark_dead(function, order, insts, regs);
+        state.has_bundles |= has_bundles;
         for block in with_dead {
             function.blocks[block].insts.retain(|&inst| {
-                let inst = &mut state.insts[inst];
+                let inst = &mut insts[inst.index()];
                 if inst.is_dead {
                     inst.status = Status::Dropped;
                 }
@@ -50,6 +27,40 @@ impl Builder<'_> {
             });
         }
     }
+}
+
+/// Gives the blocks that may have dead instructions, and whether any instruction is in a bundle.
+#[inline(never)]
+fn mark_dead(
+    function: &Function,
+    order: &[Block],
+    insts: &mut [InstState],
+    regs: &mut [RegState],
+) -> (Vec<Block>, bool) {
+    for (reg, data) in regs.iter_mut().zip(function.vregs.values()) {
+        (reg.is_used, reg.is_swept) = (data.pinned, false);
+    }
+    let mut marks = Marks { regs, revived: Vec::new() };
+    let (mut with_dead, mut all_flags) = (Vec::new(), Flags::empty());
+    for &block in order.iter().rev() {
+        let mut has_dead = false;
+        for &inst in function.blocks[block].insts.iter().rev() {
+            let data = &function.insts[inst];
+            all_flags |= data.flags;
+            if marks.pass(function.defs(inst)) || is_root(function, inst) {
+                marks.use_all(function.uses(inst), Some(data));
+            } else if !data.opcode.is(Traits::DEBUG) {
+                (insts[inst.index()].is_dead, has_dead) = (true, true);
+            }
+        }
+        with_dead.extend(has_dead.then_some(block));
+    }
+    while let Some(reg) = marks.revived.pop() {
+        if let Some(def) = function.def(reg).filter(|def| std::mem::take(&mut insts[def.index()].is_dead)) {
+            marks.use_all(function.uses(def), None);
+        }
+    }
+    (with_dead, all_flags.contains(Flags::BUNDLED))
 }
 
 /// Whether an instruction stays whatever becomes of its results. So does one that defines only part of a register, or
@@ -82,9 +93,9 @@ impl Marks<'_> {
         }
     }
 
-    /// `must_follow` says that the instruction needs its operands' definitions to have been visited.
+    /// `user` is the instruction that the walk has come to, if it is the one that reads them.
     #[inline(always)]
-    fn use_all(&mut self, operands: &[Operand], must_follow: bool) {
+    fn use_all(&mut self, operands: &[Operand], user: Option<&InstData>) {
         for operand in operands {
             let reg = match *operand {
                 Operand::Reg(reg) => reg,
@@ -93,7 +104,7 @@ impl Marks<'_> {
             };
             let known = &mut self.regs[reg.index()];
             if known.is_swept {
-                known.is_used_early |= must_follow;
+                known.is_used_early |= user.is_some_and(|user| !user.opcode.is_phi());
                 self.revived.extend((!known.is_used).then_some(reg));
             }
             known.is_used = true;

@@ -20,7 +20,7 @@ pub struct Block(u32);
 entity_impl!(Block, "block");
 
 /// A piece of text that a function holds. Equal texts need not have equal handles.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Text(u32);
 entity_impl!(Text, "text");
 
@@ -66,7 +66,7 @@ impl VRegData {
 }
 
 /// A basic block's label, edges and instructions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// `N` in `bb.N`.
     pub number: u32,
@@ -108,6 +108,8 @@ pub struct Function {
     wide_int_handles: HashMap<Int, WideInt>,
     texts: PrimaryMap<Text, Run>,
     characters: String,
+    /// Blocks of an earlier function, whose lists keep their memory.
+    spare_blocks: Vec<BlockData>,
 }
 
 impl Function {
@@ -128,12 +130,22 @@ impl Function {
             wide_int_handles: HashMap::new(),
             texts: PrimaryMap::from_iter([Run::default()]),
             characters: String::new(),
+            spare_blocks: Vec::new(),
         }
+    }
+
+    /// The function, which leaves one with no name and no blocks in its place.
+    pub(crate) fn take(&mut self) -> Function {
+        std::mem::replace(self, Function::new(""))
     }
 
     /// A function with no name and no blocks, which keeps this one's larger buffers.
     pub(super) fn emptied(self) -> Function {
         let Function { mut vregs, mut insts, mut operands, mut memory, mut texts, mut characters, .. } = self;
+        let mut spare_blocks = self.spare_blocks;
+        // Long lists are let go, or in time every block would have one.
+        spare_blocks
+            .extend(self.blocks.into_iter().map(|(_, block)| block).filter(|block| block.insts.capacity() <= 64));
         vregs.clear();
         insts.clear();
         operands.clear();
@@ -141,7 +153,7 @@ impl Function {
         texts.clear();
         texts.push(Run::default());
         characters.clear();
-        Function { vregs, insts, operands, memory, texts, characters, ..Function::new("") }
+        Function { vregs, insts, operands, memory, texts, characters, spare_blocks, ..Function::new("") }
     }
 
     /// Makes room for about `count` instructions in a function that has none yet.
@@ -157,15 +169,13 @@ impl Function {
 
     /// Makes a block called `bb.number`. The caller puts it into [`Function::layout`].
     pub fn create_block(&mut self, number: u32) -> Block {
-        self.blocks.push(BlockData {
-            number,
-            label: Text::EMPTY,
-            successors: Vec::new(),
-            probabilities: Vec::new(),
-            lists_successors: false,
-            live_ins: Vec::new(),
-            insts: Vec::new(),
-        })
+        let BlockData { mut successors, mut probabilities, mut insts, .. } =
+            self.spare_blocks.pop().unwrap_or_default();
+        successors.clear();
+        probabilities.clear();
+        insts.clear();
+        insts.reserve(16);
+        self.blocks.push(BlockData { number, successors, probabilities, insts, ..BlockData::default() })
     }
 
     /// Makes a register with no name, class or definition.
@@ -175,18 +185,18 @@ impl Function {
     }
 
     /// Makes an instruction the definition of its results. The caller puts it into a block.
+    #[inline]
     pub fn create_inst(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
-        self.operands.extend_from_slice(defs);
+        defs.iter().for_each(|&def| self.operands.push(def));
         let inst = self.finish_inst(data, defs.len(), uses, memory);
-        let late_defs = uses.iter().filter(|operand| operand.marks().contains(RegMarks::DEF));
-        for reg in defs.iter().chain(late_defs).filter_map(Operand::reg) {
-            self.vregs[reg].def = inst.into();
-        }
+        let late_defs =
+            uses.iter().filter(|it| matches!(it, Operand::MarkedReg { marks, .. } if marks.contains(RegMarks::DEF)));
+        defs.iter().chain(late_defs).filter_map(Operand::reg).for_each(|reg| self.vregs[reg].def = inst.into());
         inst
     }
 
     /// Makes an instruction that defines new registers of these types, and nothing else.
-    #[inline]
+    #[inline(always)]
     pub fn create_inst_with_results(
         &mut self,
         data: InstData,

@@ -63,6 +63,11 @@ impl InstData {
         Run { start: self.uses.start - u32::from(self.def_count), len: self.def_count.into() }
     }
 
+    /// Whether it has memory operands.
+    pub fn has_memory(&self) -> bool {
+        self.memory.len > 0
+    }
+
     /// Whether it belongs to the run of instructions that ends its block.
     pub fn is_terminator(&self) -> bool {
         self.opcode.is(Traits::TERMINATOR) || self.flags.contains(Flags::TERMINATOR)
@@ -163,7 +168,8 @@ impl Flags {
 
     /// The words that MIR writes for these flags.
     pub fn words(self) -> impl Iterator<Item = &'static str> {
-        Flags::WORDS.into_iter().enumerate().filter(move |(bit, _)| self.bits() >> bit & 1 != 0).map(|(_, word)| word)
+        let rests = std::iter::successors(Some(self.bits()), |bits| Some(bits & bits.wrapping_sub(1)));
+        rests.map_while(|bits| Flags::WORDS.get(bits.trailing_zeros() as usize).copied())
     }
 }
 
@@ -202,15 +208,17 @@ impl RegMarks {
 
 /// One operand. Handles in it belong to the instruction's function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// This and the order of the fields put the register of both kinds at one offset.
+#[repr(u8)]
 pub enum Operand {
     /// A virtual register.
     Reg(VReg),
     /// A virtual register with something more to say, as in `implicit %3` or `%3.sub0`.
     MarkedReg {
-        /// The register.
-        reg: VReg,
         /// The words before it.
         marks: RegMarks,
+        /// The register.
+        reg: VReg,
         /// The sub-register, without its dot.
         sub_register: Text,
         /// The operand in `(tied-def N)`.

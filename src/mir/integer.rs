@@ -18,7 +18,10 @@ pub fn wrap_unsigned(value: &Int, bits: u32) -> Int {
     match (value.as_sign_words(), bits) {
         ((Sign::Positive, []), _) => Int::ZERO,
         ((Sign::Positive, &[word]), _) if word.checked_shr(bits).unwrap_or(0) == 0 => word.into(),
-        _ => value & low_ones(bits),
+        _ => match i64::try_from(value) {
+            Ok(small) if (1..=64).contains(&bits) => (small as u64 & u64::MAX >> (64 - bits)).into(),
+            _ => value & low_ones(bits),
+        },
     }
 }
 

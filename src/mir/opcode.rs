@@ -37,6 +37,8 @@ pub struct Signature {
     pub types: [Position; Opcode::MAX_TYPES],
     /// The first of `uses` that is an immediate, a constant, a predicate or an intrinsic.
     pub first_literal: Option<u8>,
+    /// Whether no operand has another type index than the first result, and no literal is other than a first constant.
+    pub(crate) has_one_type: bool,
 }
 
 /// A place among an instruction's results or its other operands.
@@ -50,7 +52,13 @@ pub enum Position {
 
 impl Signature {
     const fn new(defs: &'static [Slot], uses: &'static [Slot]) -> Signature {
-        let mut signature = Signature { defs, uses, types: [Position::None; Opcode::MAX_TYPES], first_literal: None };
+        let mut signature = Signature {
+            defs,
+            uses,
+            types: [Position::None; Opcode::MAX_TYPES],
+            first_literal: None,
+            has_one_type: false,
+        };
         let mut at = defs.len() + uses.len();
         while at > 0 {
             at -= 1;
@@ -66,6 +74,12 @@ impl Signature {
                 _ => {}
             }
         }
+        let has_no_literal = signature.first_literal.is_none() || matches!(uses, [Slot::Constant]);
+        signature.has_one_type = has_no_literal
+            && matches!(
+                (signature.types, defs),
+                ([Position::Def(0), Position::None, Position::None], _) | ([Position::None, ..], [])
+            );
         signature
     }
     /// What the result at `index` holds.

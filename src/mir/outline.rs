@@ -120,7 +120,17 @@ pub(super) fn entries(mapping: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// The text after the colon of `key`.
 pub(super) fn entry<'a>(mapping: &'a str, key: &str) -> Option<&'a str> {
-    entries(mapping).find(|&(each, _)| each == key).map(|(_, value)| value)
+    let Members { rest: text, is_flow } = Members::of(mapping);
+    let (false, Some(indent)) = (is_flow, indentation(split_line(text).0)) else {
+        return entries(mapping).find(|&(each, _)| each == key).map(|(_, value)| value);
+    };
+    // Searching for the key is much faster than stepping over the entries before it.
+    memchr::memmem::find_iter(text.as_bytes(), key).find_map(|at| {
+        let (before, line) = text.split_at_checked(at.checked_sub(indent)?)?;
+        let is_key = (before.is_empty() || before.ends_with('\n')) && indentation(line) == Some(indent);
+        let has_colon = text[at + key.len()..].trim_start_matches([' ', '\t']).starts_with(':');
+        (is_key && has_colon).then(|| split_entry(Members { rest: line, is_flow }.next()?))?.map(|(_, value)| value)
+    })
 }
 
 /// The items of a sequence.

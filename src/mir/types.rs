@@ -112,7 +112,7 @@ impl Type {
 
     /// The width of the whole, or the minimum if it is scalable.
     pub const fn bits(self) -> u32 {
-        self.element_bits().saturating_mul(self.lanes())
+        if self.is_vector() { self.element_bits().saturating_mul(self.lanes()) } else { self.element_bits() }
     }
 
     /// The bytes that the type takes in memory.

@@ -317,9 +317,12 @@ impl Table {
 
     /// How many arguments it takes. This reads the key alone, so that parsing a caller never parses the callee.
     pub(super) fn macro_arity(&self, id: MacroId) -> RangeInclusive<usize> {
-        let parameters = self.macro_key(id).split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
-        let parameters = parameters.split(',').filter(|parameter| !parameter.trim().is_empty());
-        parameters.clone().filter(|parameter| !parameter.contains('=')).count()..=parameters.count()
+        let key = self.macro_key(id).as_bytes();
+        let parameters = key.iter().position(|&byte| byte == b'(').map_or(&[][..], |open| &key[open + 1..]);
+        let parameters = parameters.split(|&byte| byte == b',').filter(|it| !matches!(it.trim_ascii(), b"" | b")"));
+        let (least, most) =
+            parameters.fold((0, 0), |(least, most), it| (least + usize::from(!it.contains(&b'=')), most + 1));
+        least..=most
     }
 
     pub(super) fn feature_named(&self, name: &str) -> Option<usize> {

@@ -8,7 +8,7 @@ use crate::mir::{Flags, Type, VReg};
 
 impl Builder<'_> {
     pub(super) fn bitcast(&mut self, op: &Op, index: usize, ty: Type) -> Rewritten {
-        let old = op.type_at(self.function, index);
+        let old = op.type_at(&self.function, index);
         let mut changed = op.without_promises();
         match (op.opcode, index) {
             (G_EXTRACT_VECTOR_ELT, 1) | (G_INSERT_VECTOR_ELT, 0) => return self.access_element_as(op, ty),

@@ -1,6 +1,6 @@
 //! `fewerElements` and `moreElements`.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::not_implemented;
 use crate::legalize::glue::Parts;
@@ -13,7 +13,7 @@ impl Builder<'_> {
     pub(super) fn fewer_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
         match op.opcode {
             opcode if opcode.is(Traits::LANEWISE) => {
-                Ok(self.in_groups_of_lanes(op, op.type_at(self.function, index).lanes(), lanes))
+                Ok(self.in_groups_of_lanes(op, op.type_at(&self.function, index).lanes(), lanes))
             }
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => self.access_element_in_parts(op, lanes),
             G_SHUFFLE_VECTOR => Ok(smallvec![self.shuffle_in_parts(op, lanes)]),
@@ -34,16 +34,24 @@ impl Builder<'_> {
         let flags = if shares_words { op.flags - Flags::POISON } else { op.flags };
         // No lane-wise opcode has more than two results.
         let mut parts = [Parts::new(), Parts::new()];
-        for first in (0..total).step_by(lanes as usize) {
+        let mut piece = Op::new(op.opcode, &op.results, op.operands.iter().copied()).with_flags(flags);
+        // Each vector's position, and the instruction that has its groups as operands, if one does.
+        let mut vectors = SmallVec::<[_; 4]>::new();
+        for (at, vector) in op.operands.iter().enumerate().filter_map(|(at, operand)| Some((at, operand.reg()?))) {
+            if self.ty(vector).is_vector() {
+                vectors.push((at, vector, self.joining(vector, self.ty(vector).with_lanes(lanes))));
+            }
+        }
+        for (position, first) in (0..total).step_by(lanes as usize).enumerate() {
             let count = lanes.min(total - first);
-            let group = |operand: &Operand| match *operand {
-                Operand::Reg(reg) if self.ty(reg).is_vector() => self.lanes_of(reg, first, count).into(),
-                other => other,
-            };
-            let mut piece = Op::new(op.opcode, &[], op.operands.iter().map(group));
-            piece.flags = flags;
-            op.results.iter().for_each(|ty| piece.results.push(ty.with_lanes(count)));
-            parts.iter_mut().zip(&self.emit(piece)).for_each(|(parts, &result)| parts.push(result));
+            for &(at, vector, joining) in &vectors {
+                piece.operands[at] = match joining {
+                    Some(joining) => self.operand(joining, position).into(),
+                    None => self.lanes_of(vector, first, count).into(),
+                };
+            }
+            piece.results.iter_mut().zip(&op.results).for_each(|(group, ty)| *group = ty.with_lanes(count));
+            parts.iter_mut().zip(&self.emit_like(&piece)).for_each(|(parts, &result)| parts.push(result));
         }
         op.results.iter().zip(&parts).map(|(&ty, parts)| self.pack(ty, parts)).collect()
     }
@@ -53,7 +61,7 @@ impl Builder<'_> {
             G_SHUFFLE_VECTOR => return Ok(smallvec![self.pad_shuffle(op, index, lanes)]),
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT if index < 2 => {}
             opcode if opcode.combining().is_some() && index == 1 => return self.pad_reduction(op, lanes),
-            opcode if opcode.is(Traits::LANEWISE) && op.type_at(self.function, index).is_vector() => {}
+            opcode if opcode.is(Traits::LANEWISE) && op.type_at(&self.function, index).is_vector() => {}
             _ => return Err(not_implemented(op, "moreElements")),
         }
         // Undefined lanes could trap or raise exceptions here; copies of the first can do only what it does anyway.

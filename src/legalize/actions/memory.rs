@@ -26,7 +26,7 @@ fn pointer(access: &Op) -> VReg {
 
 impl Builder<'_> {
     fn value_type(&self, access: &Op) -> Type {
-        access.type_at(self.function, 0)
+        access.type_at(&self.function, 0)
     }
 
     /// The type of the bits in memory, in the shape of the value as far as that goes.

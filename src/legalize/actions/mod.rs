@@ -60,7 +60,7 @@ impl Builder<'_> {
 
     /// Whether an action changes a type in the direction that its name says.
     fn makes_progress(&self, op: &Op, action: &Action) -> bool {
-        let old = |change: Change| op.type_at(self.function, change.index);
+        let old = |change: Change| op.type_at(&self.function, change.index);
         let are_integers =
             |change: Change| old(change).address_space().is_none() && change.ty.address_space().is_none();
         match *action {

@@ -12,7 +12,7 @@ use crate::rules::Stop;
 
 impl Builder<'_> {
     pub(super) fn narrow(&mut self, op: &Op, index: usize, part: Type) -> Rewritten {
-        let whole = op.type_at(self.function, index);
+        let whole = op.type_at(&self.function, index);
         if let Some(extension) = self.fits_anyway(op, index, part) {
             return Ok(self.with_elements(op, &[index], part, extension));
         } else if whole.is_scalable() {
@@ -50,7 +50,7 @@ impl Builder<'_> {
 
     /// If every value that matters at this type index fits in `part`, how to get such a result back to its type.
     fn fits_anyway(&self, op: &Op, index: usize, part: Type) -> Option<Extension> {
-        let bits_at = |index: usize| op.type_at(self.function, index).element_bits();
+        let bits_at = |index: usize| op.type_at(&self.function, index).element_bits();
         let can_count = |count: u32| count.ilog2() < part.bits();
         let fits = match (op.opcode, index) {
             (G_SHL | G_LSHR | G_ASHR | G_USHLSAT | G_SSHLSAT | G_SBFX | G_UBFX, 1) => can_count(bits_at(0)),

@@ -48,7 +48,7 @@ pub(super) fn extension(opcode: Opcode, index: usize) -> Option<Extension> {
 
 impl Builder<'_> {
     pub(super) fn widen(&mut self, op: &Op, index: usize, element: Type) -> Rewritten {
-        let narrow = op.type_at(self.function, index);
+        let narrow = op.type_at(&self.function, index);
         let wide = narrow.with_element(element);
         let result = match (op.opcode, index) {
             (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UADDE | G_SADDE | G_USUBE | G_SSUBE | G_UMULO | G_SMULO, 0) => {

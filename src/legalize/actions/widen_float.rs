@@ -15,7 +15,7 @@ use crate::rules::Stop;
 
 impl Builder<'_> {
     pub(super) fn widen_float(&mut self, op: &Op, index: usize, element: Type) -> Rewritten {
-        let narrow_bits = op.type_at(self.function, index).element_bits();
+        let narrow_bits = op.type_at(&self.function, index).element_bits();
         let extension = match (op.opcode, index) {
             (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => return Ok(smallvec![self.widen_saturating_conversion(op, element)]),
             (G_FPTOSI | G_FPTOUI | G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0)

@@ -122,7 +122,7 @@ impl Expander<'_, '_> {
 
     /// Appends an instruction that writes physical registers, or registers of a class. Gives its virtual results.
     fn append_with_constraints(&mut self, op: &Op, targets: &[Destination]) -> Results {
-        let function = &mut *self.builder.function;
+        let function = &mut self.builder.function;
         let mut def = |(target, &ty): (&Destination, &Type)| match &target.place {
             Place::Physical(name) => {
                 Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None }
@@ -202,7 +202,7 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn check(&self, op: &Op) -> Result<(), Stop> {
-        check_operation(self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)
+        check_operation(&self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)
     }
 
     fn bare_operation(&mut self, opcode: &Value) -> Result<Op, Stop> {
@@ -267,7 +267,7 @@ impl Expander<'_, '_> {
         if let Slot::Reg(index) = slot {
             return self.request_register(value, types[index as usize]).map(Operand::Reg);
         }
-        let function = &mut *self.builder.function;
+        let function = &mut self.builder.function;
         Ok(match value {
             Value::Int(number) if slot == Slot::Constant => function.add_constant(number, types[0].element_bits()),
             Value::Float(number) if slot == Slot::Constant => {

@@ -6,13 +6,11 @@ mod replay;
 mod script;
 mod statement;
 
-use std::sync::Arc;
-
-use smallvec::SmallVec;
+use cranelift_entity::EntityRef;
 
 use super::op::Rewritten;
 use super::{Builder, Op};
-use crate::mir::Operand;
+use crate::mir::{Function, Operand};
 use crate::rules::{Context, Deferred, Host, RuleId, Stop, Value};
 use replay::Progress;
 pub(super) use script::{Met, Script};
@@ -44,18 +42,13 @@ impl Builder<'_> {
         let decision = self.state.steps[self.origin.step.unwrap()].decision;
         let (query, subtarget) = (self.decisions.all[decision].0, self.subtarget);
         let context = Context::new(subtarget, &query);
-        // In a small file most expansions run only once, so the first run is not recorded.
-        let known = &mut self.decisions.scripts[decision];
-        let script = known.clone().or_else(|| known.replace(Arc::default()));
+        // In a small file most expansions run only once, so the first run is not recorded. Nor is one within another.
+        let mut script = self.decisions.scripts[decision.index()].take();
+        let start = script.as_mut().and_then(|script| script.start(op, lowering));
 
-        let mut progress = Progress::default();
-        progress.met = self.state.spare_met.pop().unwrap_or_default();
+        let progress = Progress::new(self.state.spare_met.pop().unwrap_or_default());
         let mut expander = Expander { builder: self, op, progress, statements_run: 0 };
-        let replayed = script.as_ref().and_then(|script| {
-            let mut subject = SmallVec::new();
-            expander.describe_subject(lowering, &mut subject);
-            expander.replay(context, &script.start, &subject)
-        });
+        let replayed = start.and_then(|start| expander.replay(context, start));
         let outcome = replayed.unwrap_or_else(|| {
             let outcome = interpret(context, &mut expander).and_then(|value| expander.results(&value));
             expander.finish(&outcome);
@@ -64,34 +57,30 @@ impl Builder<'_> {
         let mut met = expander.progress.met;
         met.clear();
         self.state.spare_met.push(met);
+        self.decisions.scripts[decision.index()] = Some(script.unwrap_or_default());
         outcome
     }
 }
 
-impl Expander<'_, '_> {
-    /// All that the interpreter reads of the operation without a request, and that its query does not settle.
-    fn describe_subject(&self, lowering: Option<RuleId>, subject: &mut SmallVec<[Value; 8]>) {
-        let op = self.op;
-        let call = lowering.map_or(0, |rule| i64::from(rule.as_u32()) + 1);
-        let form = call << 42 | (op.opcode as i64) << 32 | i64::from(op.flags.bits());
-        subject.push(Value::Operand(Operand::Imm(form)));
-        op.results.iter().for_each(|&ty| subject.push(ty.into()));
-        self.operands().iter().for_each(|&operand| subject.push(self.value_of(operand)));
+/// An operand as an expansion sees it.
+#[inline(always)]
+fn value_of(function: &Function, operand: Operand) -> Value {
+    match operand {
+        Operand::Reg(reg) => reg.into(),
+        Operand::Imm(value) => value.into(),
+        Operand::Predicate(predicate) => Value::Predicate(predicate),
+        _ => function.constant(operand).map_or(Value::Operand(operand), Value::Int),
     }
+}
 
+impl<'e> Expander<'e, '_> {
     /// The operands that a pattern can name.
-    fn operands(&self) -> &[Operand] {
+    fn operands(&self) -> &'e [Operand] {
         &self.op.operands[self.op.intrinsic().is_some().into()..]
     }
 
-    #[inline]
     fn value_of(&self, operand: Operand) -> Value {
-        match operand {
-            Operand::Reg(reg) => reg.into(),
-            Operand::Imm(value) => value.into(),
-            Operand::Predicate(predicate) => Value::Predicate(predicate),
-            _ => self.builder.function.constant(operand).map_or(Value::Operand(operand), Value::Int),
-        }
+        value_of(&self.builder.function, operand)
     }
 
     /// The registers for what the expansion gives.

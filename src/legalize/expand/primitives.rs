@@ -136,7 +136,7 @@ impl Expander<'_, '_> {
 
     fn surroundings(&self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
         let builder = &*self.builder;
-        let (function, module) = (&*builder.function, builder.module);
+        let (function, module) = (&builder.function, builder.module);
         Ok(match primitive {
             Primitive::Intrinsic => {
                 self.op.intrinsic().map_or(Value::Nothing, |name| Value::Intrinsic(function.text(name).into()))
@@ -187,7 +187,7 @@ impl Expander<'_, '_> {
 
     fn fact(&mut self, primitive: Primitive, value: VReg, argument: Option<&Value>) -> Evaluated {
         let builder = &*self.builder;
-        let (function, bits) = (&*builder.function, builder.ty(value).element_bits());
+        let (function, bits) = (&builder.function, builder.ty(value).element_bits());
         let constant = || builder.constant_of(value).ok_or_else(|| Stop::mistake("this register is not a constant"));
         let sum = || builder.with_constant(value, G_ADD).or_else(|| builder.with_constant(value, G_PTR_ADD));
         Ok(match (primitive, argument) {
@@ -219,7 +219,7 @@ impl Expander<'_, '_> {
     }
 
     fn operation_name(&self, inst: Option<Inst>) -> Value {
-        let function = &*self.builder.function;
+        let function = &self.builder.function;
         inst.map_or(Value::Nothing, |inst| match (function.insts[inst].opcode, function.uses(inst)) {
             (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
             (TARGET, _) => Value::TargetOpcode(function.opcode_name(inst).into()),

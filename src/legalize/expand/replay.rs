@@ -5,15 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::Expander;
-use super::script::{Link, Met, Next, Node};
+use super::script::{Link, MAX_ALTERNATIVES, Met, Next, Node};
+use super::{Expander, value_of};
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Op, Results};
 use crate::mir::{Function, VReg};
 use crate::rules::{Context, Stop, Value};
 
-/// How many different answers to one request are kept.
-const MAX_ALTERNATIVES: usize = 40;
 /// How many requests of one run are kept, and how many registers it may meet.
 const MAX_LENGTH: usize = 300;
 /// How many nodes a subtarget's scripts may have in all.
@@ -22,14 +20,19 @@ const MAX_NODES: usize = 1 << 16;
 type Answer = Result<Value, Stop>;
 
 /// How far a run has come in its script.
-#[derive(Default)]
 pub(super) struct Progress<'s> {
-    pub met: Met,
+    pub met: Box<Met>,
     /// The answers that the interpreter has yet to be given, last first.
     owed: Vec<Answer>,
     /// Where the next node goes, and the answer that it will hold. `None` if the run is not recorded.
     open: Option<(&'s Link, Vec<Value>)>,
     length: usize,
+}
+
+impl Progress<'_> {
+    pub fn new(met: Box<Met>) -> Self {
+        Progress { met, owed: Vec::new(), open: None, length: 0 }
+    }
 }
 
 /// The node whose answer fits, or else the link after the last, if there is room for another.
@@ -46,11 +49,21 @@ fn choose(mut link: &Link, mut fits: impl FnMut(&Node) -> bool) -> Result<&Node,
 }
 
 impl<'s> Expander<'s, '_> {
-    /// The outcome, if the script covers the whole run. `subject` is all that the interpreter reads of the operation.
-    pub(super) fn replay(&mut self, context: Context, start: &'s Link, subject: &[Value]) -> Option<Rewritten> {
-        let mut node = match self.choose(start, subject) {
+    /// The outcome, if the script covers the whole run.
+    pub(super) fn replay(&mut self, context: Context, start: &'s Link) -> Option<Rewritten> {
+        let (function, operands, met) = (&self.builder.function, self.operands(), &mut self.progress.met);
+        let mut node = match choose(start, |node| {
+            operands.len() == node.answer.len()
+                && operands
+                    .iter()
+                    .zip(&node.answer)
+                    .all(|(&operand, shape)| met.fits(function, &value_of(function, operand), shape))
+        }) {
             Ok(node) => node,
-            Err(link) => return self.leave(&[], link, subject, None),
+            Err(link) => {
+                let values: Vec<Value> = operands.iter().map(|&operand| value_of(function, operand)).collect();
+                return self.leave(&[], link, &values, None);
+            }
         };
         let mut path = SmallVec::<[&Node; 32]>::new();
         let mut op = Op::new::<VReg>(self.op.opcode, &[], []);
@@ -63,7 +76,7 @@ impl<'s> Expander<'s, '_> {
                 }
                 Next::Stop(stop) => return Some(Err(stop.clone())),
                 Next::Instruction(template) => {
-                    self.progress.met.fill(self.builder.function, template, &mut op);
+                    self.progress.met.fill(&mut self.builder.function, template, &mut op);
                     if self.builder.is_over_budget() || template.is_open_to_doubt && self.check(&op).is_err() {
                         return self.leave(&path, None, &[], None);
                     }
@@ -79,29 +92,19 @@ impl<'s> Expander<'s, '_> {
                     continue;
                 }
                 Next::Constant(number, ty) => self.register(number, *ty).map(Value::Reg),
-                Next::Primitive(primitive, shapes) => {
-                    let value = |at: usize| self.progress.met.value(&shapes[at]);
-                    match shapes.len() {
-                        1 => self.call_primitive(context, *primitive, &[value(0)]),
-                        2 => self.call_primitive(context, *primitive, &[value(0), value(1)]),
-                        3 => self.call_primitive(context, *primitive, &[value(0), value(1), value(2)]),
-                        count => self.call_primitive(context, *primitive, &Vec::from_iter((0..count).map(value))),
-                    }
+                Next::Primitive(primitive, arguments) => {
+                    self.call_primitive(context, *primitive, &self.progress.met.fill_arguments(arguments))
                 }
             };
             let Ok(value) = &answer else { return self.leave(&path, None, &[], Some(answer)) };
-            let values = std::slice::from_ref(value);
-            node = match self.choose(&node.then, values) {
-                Ok(next) => next,
-                Err(link) => return self.leave(&path, link, values, Some(answer.clone())),
-            };
+            node =
+                match choose(&node.then, |next| self.progress.met.fits(&self.builder.function, value, &next.answer[0]))
+                {
+                    Ok(next) => next,
+                    Err(link) => return self.leave(&path, link, std::slice::from_ref(value), Some(answer.clone())),
+                };
             path.push(node);
         }
-    }
-
-    #[inline]
-    fn choose(&mut self, link: &'s Link, values: &[Value]) -> Result<&'s Node, Option<&'s Link>> {
-        choose(link, |node| self.progress.met.fit(self.builder.function, values, &node.answer))
     }
 
     /// Hands over to the interpreter, after the answers on `path` and a last one that has no node yet.
@@ -150,7 +153,7 @@ impl<'s> Expander<'s, '_> {
     }
 
     fn record(&mut self, describe: impl FnOnce(&mut Met, &Function) -> Next) -> Option<&'s Node> {
-        let (progress, function) = (&mut self.progress, &*self.builder.function);
+        let (progress, function) = (&mut self.progress, &self.builder.function);
         let (link, values) = progress.open.take()?;
         let node_count = &mut self.builder.decisions.script_nodes;
         let size: usize = values.iter().map(|value| value.entries().len()).sum();
@@ -161,8 +164,6 @@ impl<'s> Expander<'s, '_> {
         let answer = progress.met.shapes(function, &values);
         let node =
             Node { answer, next: describe(&mut progress.met, function), then: Link::new(), otherwise: Link::new() };
-        // A run of the same script within this one may have come first.
-        link.set(Box::new(node)).ok()?;
-        link.get().map(|node| &**node)
+        Some(link.get_or_init(|| Box::new(node)))
     }
 }

@@ -28,7 +28,7 @@ impl Host for Expander<'_, '_> {
 
     fn primitive(&mut self, context: Context, primitive: Primitive, arguments: &[Value]) -> Result<Value, Stop> {
         self.request(
-            |met, function| Next::Primitive(primitive, met.shapes(function, arguments)),
+            |met, function| Next::Primitive(primitive, met.arguments(function, arguments)),
             |expander| expander.call_primitive(context, primitive, arguments),
         )
     }

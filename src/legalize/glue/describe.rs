@@ -78,6 +78,12 @@ impl Builder<'_> {
             G_INSERT => {
                 is_glue(&operands[0]) && self.glue(self.operand(inst, 0)).is_none_or(|(_, opcode)| opcode != G_INSERT)
             }
+            // A part or a cast of a computed value has no better source to be resized from.
+            G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT
+                if let Some((def, G_UNMERGE_VALUES | G_BITCAST)) = self.glue(self.operand(inst, 0)) =>
+            {
+                is_glue(&self.function.uses(def)[0])
+            }
             _ => is_glue(&operands[0]),
         }
     }
@@ -100,7 +106,7 @@ impl Builder<'_> {
 
     /// Restates a hint on a value that no register can hold, so that the hint does not need one.
     pub(in crate::legalize) fn widen_hint(&mut self, inst: Inst) -> Option<Results> {
-        let op = Op::of(self.function, inst);
+        let op = Op::of(&self.function, inst);
         let (ty, value, word) = (op.results[0], op.operands[0].reg()?, self.word());
         if !self.is_symbolic(value) || self.is_register_type(ty) {
             return None;

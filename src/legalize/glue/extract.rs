@@ -25,8 +25,7 @@ impl Builder<'_> {
         // One unmerge serves all the words of a value, so it beats a truncation that serves only the first.
         let prefers_unmerge = ty.bits() >= self.word().bits() || !source.is_scalar();
         let by_unmerge = |builder: &mut Self| {
-            let parts = span.offset.is_multiple_of(ty.bits()).then(|| builder.unmerge(span.of, ty))??;
-            Some(parts[(span.offset / ty.bits()) as usize])
+            span.offset.is_multiple_of(ty.bits()).then(|| builder.unmerged(span.of, span.offset, ty))?
         };
         let by_conversion = |builder: &mut Self| (span.offset == 0).then(|| builder.convert(span.of, ty))?;
         if prefers_unmerge {
@@ -45,7 +44,7 @@ impl Builder<'_> {
             return None;
         }
         let whole = self.convert(span.of, cast)?;
-        Some(self.unmerge(whole, ty)?[(span.offset / ty.bits()) as usize])
+        self.unmerged(whole, span.offset, ty)
     }
 
     /// A pointer cannot come out of an unmerge, but it can out of `G_EXTRACT`.
@@ -56,22 +55,26 @@ impl Builder<'_> {
         (fits && ty.bits() < source.bits() && self.objection(&op).is_none()).then(|| self.commit_legal(&op)[0])
     }
 
-    /// All parts of a value, if one legal instruction or an expansion of it gives them.
-    fn unmerge(&mut self, value: VReg, part: Type) -> Option<crate::legalize::Results> {
+    /// The part at an offset, if one legal instruction or an expansion of it gives all such parts of the value.
+    fn unmerged(&mut self, value: VReg, offset: u32, part: Type) -> Option<VReg> {
         let whole = self.ty(value);
         if !can_unmerge(whole, part) || !self.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, whole]) {
             return None;
         }
         let mut op = Op::new(G_UNMERGE_VALUES, &[], [self.realize(value)]);
         op.results.resize((whole.bits() / part.bits()) as usize, part);
-        let Some(decision) = self.objection(&op) else { return Some(self.commit_legal(&op)) };
-        // A symbolic unmerge remembers the parts, so that one expansion serves them all.
-        let inst = self.find_or_create(&op, &op.operands, |builder, inst| match builder.rewrite(&op, decision) {
-            Some(parts) => (builder.results_of(inst).into_iter().zip(parts))
-                .for_each(|(result, part)| builder.state.regs[result].stand_in = builder.realize(part).into()),
-            None => builder.place(inst),
-        });
-        Some(self.results_of(inst).into_iter().map(|result| self.realize(result)).collect())
+        let unmerge = match self.objection(&op) {
+            None => self.commit_instruction(&op),
+            // A symbolic unmerge remembers the parts, so that one expansion serves them all.
+            Some(decision) => {
+                self.find_or_create(&op, &op.operands, |builder, inst| match builder.rewrite(&op, decision) {
+                    Some(parts) => (builder.results_of(inst).into_iter().zip(parts))
+                        .for_each(|(result, part)| builder.state.regs[result].stand_in = builder.realize(part).into()),
+                    None => builder.place(inst),
+                })
+            }
+        };
+        self.function.defs(unmerge)[(offset / part.bits()) as usize].reg().map(|part| self.realize(part))
     }
 
     /// Gets a scalar of at most a word that no one instruction gives.

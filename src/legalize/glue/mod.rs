@@ -36,6 +36,14 @@ pub(super) fn is_glue(opcode: Opcode) -> bool {
     opcode.is(Traits::ARTIFACT) || matches!(opcode, Opcode::G_CONSTANT | Opcode::G_IMPLICIT_DEF)
 }
 
+/// What lies behind an instruction, as far as that is glue.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lineage {
+    /// How many artifacts, each built on the next, end in it.
+    depth: u8,
+    may_be_undefined: bool,
+}
+
 /// A run of a value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Span {
@@ -46,17 +54,21 @@ struct Span {
 
 impl Builder<'_> {
     /// The instruction that defines a value, unless tracing stops there.
-    #[inline]
+    #[inline(always)]
     fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {
-        let def =
-            self.definition(value).filter(|_| !self.state.regs[value].is_opaque && !self.ty(value).is_scalable())?;
-        Some((def, self.function.insts[def].opcode)).filter(|_| self.state.insts[def].glue_depth <= 2 * MAX_GLUE_DEPTH)
+        let def = self.definition(value)?;
+        let is_traced = self.state.insts[def].lineage.depth <= 2 * MAX_GLUE_DEPTH
+            && !self.state.regs[value].is_opaque
+            && !self.ty(value).is_scalable();
+        is_traced.then(|| (def, self.function.insts[def].opcode))
     }
 
-    fn operand(&self, inst: Inst, position: usize) -> VReg {
+    #[inline]
+    pub(super) fn operand(&self, inst: Inst, position: usize) -> VReg {
         self.function.uses(inst)[position].reg().expect("glue has a register here")
     }
 
+    #[inline]
     fn immediate(&self, inst: Inst, position: usize) -> u32 {
         self.function.uses(inst)[position].imm().unwrap_or(0) as u32
     }
@@ -88,19 +100,40 @@ impl Builder<'_> {
         self.ty(value).is_vector() && self.glue(value).is_some_and(has_lanes)
     }
 
-    pub(super) fn glue_depth(&self, inst: Inst) -> u8 {
-        let depth = |reg: VReg| {
-            let depth = self.function.def(reg).map_or(0, |def| self.state.insts[def].glue_depth);
-            if depth > 2 * MAX_GLUE_DEPTH || depth > 0 && self.state.regs[reg].is_opaque { 0 } else { depth }
-        };
-        self.function.uses(inst).iter().filter_map(Operand::reg).map(depth).max().unwrap_or(0) + 1
+    #[inline]
+    pub(super) fn lineage(&self, inst: Inst, opcode: Opcode) -> Lineage {
+        if opcode.is(Traits::ARTIFACT) {
+            return self.lineage_of_artifact(inst, opcode);
+        }
+        Lineage { depth: 0, may_be_undefined: opcode == Opcode::G_IMPLICIT_DEF }
+    }
+
+    fn lineage_of_artifact(&self, inst: Inst, opcode: Opcode) -> Lineage {
+        let (mut deepest, mut may_be_undefined) = (0, opcode == Opcode::G_ANYEXT);
+        if opcode == Opcode::SLICE {
+            may_be_undefined = self.immediate(inst, 2) < self.bits(self.result_of(inst));
+        }
+        for reg in self.function.uses(inst).iter().filter_map(Operand::reg) {
+            let source = self.function.def(reg).map(|def| self.state.insts[def].lineage).unwrap_or_default();
+            may_be_undefined |= source.may_be_undefined;
+            if source.depth > deepest && source.depth <= 2 * MAX_GLUE_DEPTH && !self.state.regs[reg].is_opaque {
+                deepest = source.depth;
+            }
+        }
+        Lineage { depth: deepest + 1, may_be_undefined }
     }
 
     /// Makes a symbolic value.
+    #[inline]
     fn symbolic(&mut self, op: &Op) -> VReg {
-        let inst = self.create_from(op);
+        self.symbolic_of(op, &op.operands)
+    }
+
+    /// The same, with other operands.
+    fn symbolic_of(&mut self, op: &Op, operands: &[Operand]) -> VReg {
+        let inst = self.create_with_operands(op, operands);
         let value = self.result_of(inst);
-        if self.state.insts[inst].glue_depth == MAX_GLUE_DEPTH { self.flatten(value) } else { value }
+        if self.state.insts[inst].lineage.depth == MAX_GLUE_DEPTH { self.flatten(value) } else { value }
     }
 
     /// The same value made of real words, behind which nothing is traced.

@@ -1,9 +1,11 @@
 //! Puts a value together from parts.
 
-use super::{Parts, Span};
+use smallvec::SmallVec;
+
+use super::{Parts, Span, is_glue};
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::*;
-use crate::mir::{Flags, Int, Type, VReg, wrap_unsigned};
+use crate::mir::{Flags, Int, Operand, Type, VReg, wrap_unsigned};
 
 /// Marks a `PACK` whose parts all have one type. No such flag means anything else on it.
 pub(super) const EQUAL_PARTS: Flags = Flags::EXACT;
@@ -11,15 +13,27 @@ pub(super) const EQUAL_PARTS: Flags = Flags::EXACT;
 impl Builder<'_> {
     /// The `ty` made of these parts, lowest first. Bits that do not fit are dropped, and missing ones are undefined.
     pub fn pack(&mut self, ty: Type, parts: &[VReg]) -> VReg {
+        // By far the most common: computed values of one type that fill the whole.
+        let is_plain = |&part: &VReg| {
+            self.ty(part) == self.ty(parts[0])
+                && self.function.def(part).is_none_or(|def| !is_glue(self.function.insts[def].opcode))
+        };
+        if parts.len() > 1
+            && parts.iter().all(is_plain)
+            && parts.len() as u64 * u64::from(self.bits(parts[0])) == u64::from(ty.bits())
+        {
+            return self.symbolic_pack(ty, parts, EQUAL_PARTS);
+        }
         let mut flat = Parts::new();
-        self.flatten_parts(ty, parts, &mut flat);
-        while flat.last().is_some_and(|&last| self.is_undefined(last)) {
+        let mut missing = self.flatten_parts(ty, parts, &mut flat);
+        while let Some(&last) = flat.last().filter(|&&last| self.is_undefined(last)) {
+            missing += self.bits(last);
             flat.pop();
         }
         if let Some(value) = self.fold_parts(ty, &flat) {
             return value;
         }
-        let missing = ty.bits() - flat.iter().map(|&part| self.bits(part)).sum::<u32>();
+
         if missing > 0 {
             let like = self.ty(flat[0]);
             let filler = if missing.is_multiple_of(like.bits()) { like } else { ty.part(ty.bits() - missing, missing) };
@@ -27,11 +41,15 @@ impl Builder<'_> {
             flat.extend(std::iter::repeat_n(undefined, (missing / filler.bits()) as usize));
         }
         let are_equal = flat.iter().all(|&part| self.ty(part) == self.ty(flat[0]));
-        self.symbolic(&Op::new(PACK, &[ty], flat.iter().copied()).with_flags(if are_equal {
-            EQUAL_PARTS
-        } else {
-            Flags::empty()
-        }))
+        self.symbolic_pack(ty, &flat, if are_equal { EQUAL_PARTS } else { Flags::empty() })
+    }
+
+    fn symbolic_pack(&mut self, ty: Type, parts: &[VReg], flags: Flags) -> VReg {
+        let mut operands = SmallVec::<[Operand; 16]>::new();
+        parts.iter().for_each(|&part| operands.push(part.into()));
+        let mut op = Op::new::<VReg>(PACK, &[ty], []);
+        op.flags = flags;
+        self.symbolic_of(&op, &operands)
     }
 
     /// `whole` with `part` in the place of its bits from `offset` on.
@@ -42,8 +60,8 @@ impl Builder<'_> {
         self.pack(ty, &parts)
     }
 
-    /// Collects the parts as far as they fit in `ty`, with symbolic packs opened.
-    fn flatten_parts(&mut self, ty: Type, parts: &[VReg], flat: &mut Parts) {
+    /// Collects the parts as far as they fit in `ty`, with symbolic packs opened. Gives the bits left over.
+    fn flatten_parts(&mut self, ty: Type, parts: &[VReg], flat: &mut Parts) -> u32 {
         let mut room = ty.bits();
         for &(mut part) in parts {
             if room == 0 {
@@ -60,6 +78,7 @@ impl Builder<'_> {
                 _ => flat.push(part),
             }
         }
+        room
     }
 
     /// The value, if the parts are constants or all one run of some value's bits.

@@ -176,7 +176,7 @@ impl Builder<'_> {
 
     /// The generic instruction that is closest to a symbolic one, and which of its results is meant.
     fn plainest_form(&self, def: Inst) -> (Op, usize) {
-        let mut op = Op::of(self.function, def);
+        let mut op = Op::of(&self.function, def);
         let ty = op.results[0];
         match op.opcode {
             PACK if op.flags.contains(super::pack::EQUAL_PARTS) && self.fits_merge(ty, self.ty(op.reg(0))) => {

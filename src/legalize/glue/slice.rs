@@ -27,11 +27,17 @@ impl Builder<'_> {
     /// The most common slice by far: exactly one of the equal parts that a value was put together from.
     #[inline]
     fn whole_part(&self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
+        let parts = self.function.uses(self.joining(value, ty)?);
+        parts.get(offset.is_multiple_of(ty.bits()).then(|| offset / ty.bits())? as usize)?.reg()
+    }
+
+    /// The instruction that puts a value together, if all of its parts are of this type.
+    #[inline(always)]
+    pub(in crate::legalize) fn joining(&self, value: VReg, ty: Type) -> Option<Inst> {
         let (def, opcode) = self.glue(value)?;
-        let has_equal_parts = matches!(opcode, G_BUILD_VECTOR | G_MERGE_VALUES)
+        let are_equal = matches!(opcode, G_BUILD_VECTOR | G_MERGE_VALUES)
             || opcode == PACK && self.function.insts[def].flags.contains(super::pack::EQUAL_PARTS);
-        let position = (has_equal_parts && offset.is_multiple_of(ty.bits())).then(|| offset / ty.bits())?;
-        self.function.uses(def).get(position as usize)?.reg().filter(|&part| self.ty(part) == ty)
+        (are_equal && self.ty(self.operand(def, 0)) == ty).then_some(def)
     }
 
     /// The same bits as another type.
@@ -83,6 +89,7 @@ impl Builder<'_> {
     }
 
     /// The same bits in the one operand that all of a value's bits come from.
+    #[inline]
     pub(super) fn in_only_source(&self, span: Span) -> Option<Span> {
         self.in_operand(self.glue(span.of)?.0, span)
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{MAX_GLUE_DEPTH, Parts, Span};
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::*;
-use crate::mir::{Traits, VReg};
+use crate::mir::{Inst, Traits, VReg};
 use crate::rules::Action;
 
 /// Runs of bits, lowest first.
@@ -80,7 +80,11 @@ impl Builder<'_> {
 
     /// Adds the undefined bits of `span`, counted from `at`.
     fn find_undefined(&self, span: Span, at: u32, depth: u8, runs: &mut Runs) {
-        let Some(def) = self.definition(span.of).filter(|_| depth > 0 && span.length > 0) else { return };
+        let may_be_undefined = |&def: &Inst| self.state.insts[def].lineage.may_be_undefined;
+        let Some(def) = self.definition(span.of).filter(|def| may_be_undefined(def) && depth > 0 && span.length > 0)
+        else {
+            return;
+        };
         let (opcode, ty) = (self.function.insts[def].opcode, self.ty(span.of));
         if opcode == G_IMPLICIT_DEF {
             return add(runs, at..at + span.length);

@@ -1,5 +1,7 @@
 //! Hooks that look at the rest of a block, replace its end, or add blocks.
 
+use smallvec::SmallVec;
+
 use super::super::builder::Status;
 use super::{Builder, Op, arguments};
 use crate::legalize::Obstacle;
@@ -11,13 +13,14 @@ use crate::rules::{Stop, Value};
 pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
     let misplaced = || Stop::refuse("the first result must be the condition of the branch that ends this block");
     let condition = builder.source_result(0).ok_or_else(misplaced)?;
-    let rest = builder.rest_of_block();
-    let function = &*builder.function;
-    let ending: Vec<Inst> = rest.into_iter().filter(|&inst| function.insts[inst].is_terminator()).collect();
-    let opcodes: Vec<Opcode> = ending.iter().map(|&inst| function.insts[inst].opcode).collect();
-    let otherwise = match opcodes[..] {
-        [Opcode::G_BRCOND, Opcode::G_BR] => function.uses(ending[1])[0],
-        [Opcode::G_BRCOND] => Operand::Block(builder.next_block().ok_or_else(misplaced)?),
+    let function = &builder.function;
+    let mut ending = SmallVec::<[Inst; 2]>::new();
+    builder.rest_backwards().filter(|&inst| function.insts[inst].is_terminator()).for_each(|inst| ending.push(inst));
+    ending.reverse();
+    let is = |inst: Inst, opcode| function.insts[inst].opcode == opcode;
+    let otherwise = match ending[..] {
+        [test, jump] if is(test, Opcode::G_BRCOND) && is(jump, Opcode::G_BR) => function.uses(jump)[0],
+        [test] if is(test, Opcode::G_BRCOND) => Operand::Block(builder.next_block().ok_or_else(misplaced)?),
         _ => return Err(misplaced()),
     };
     let (tested, taken) = (function.uses(ending[0])[0].reg(), function.uses(ending[0])[1]);
@@ -28,11 +31,8 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
     };
     builder.drop_input(&ending);
     let unusable = Op::new::<VReg>(Opcode::G_IMPLICIT_DEF, &[Type::scalar(1)], []);
-    let unusable = builder.fail(
-        &unusable,
-        Obstacle::Deliberate,
-        "only the branch that ends its block may use this condition".to_owned(),
-    )[0];
+    let unusable =
+        builder.fail(&unusable, Obstacle::Deliberate, "only the branch that ends its block may use this condition")[0];
     Ok(Value::List([Value::Operand(targets[0]), Value::Operand(targets[1]), unusable.into()].into()))
 }
 
@@ -40,7 +40,7 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
 /// call leaves in these registers: the one value listed, or else the instruction's result. Gives whether it did.
 pub(super) fn take_return(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [opcode, registers, echoed] = arguments(values)?;
-    let (function, rest) = (&*builder.function, builder.rest_of_block());
+    let (function, rest) = (&builder.function, builder.rest_of_block());
     let Some((&last, before)) = rest.split_last() else { return Ok(false.into()) };
     let is_register = |operand: &Operand| match (operand, registers.entries()) {
         (Operand::Physical { name, .. }, [Value::Physical(wanted, _)]) => function.text(*name) == &**wanted,
@@ -84,7 +84,7 @@ pub(super) fn ends_function(builder: &mut Builder, _: &Op, _: &[Value]) -> Resul
 
 /// `newBlock()`: an empty block at the end of the function.
 pub(super) fn new_block(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
-    let function = &mut *builder.function;
+    let function = &mut builder.function;
     if let Some(&last) = function.layout.last() {
         // Else it would seem to fall through into the new one.
         function.blocks[last].lists_successors = true;
@@ -116,11 +116,14 @@ impl Builder<'_> {
 
     /// The input instructions that follow the one being rewritten, debug values aside.
     fn rest_of_block(&self) -> Vec<Inst> {
-        let later = self.state.input[self.origin.block].iter().rev().take_while(|&&inst| self.source != inst.into());
-        let mut rest: Vec<Inst> =
-            later.copied().filter(|&inst| !self.function.insts[inst].opcode.is(Traits::DEBUG)).collect();
+        let mut rest: Vec<Inst> = self.rest_backwards().collect();
         rest.reverse();
         rest
+    }
+
+    fn rest_backwards(&self) -> impl Iterator<Item = Inst> {
+        let later = self.state.input_of(self.origin.block).iter().rev().take_while(|&&inst| self.source != inst.into());
+        later.copied().filter(|&inst| !self.function.insts[inst].opcode.is(Traits::DEBUG))
     }
 
     fn drop_input(&mut self, insts: &[Inst]) {
@@ -133,7 +136,7 @@ impl Builder<'_> {
 
     /// `x`, if the input defines `condition` as `x ^ true`.
     fn negated(&self, condition: VReg) -> Option<VReg> {
-        let function = &*self.function;
+        let function = &self.function;
         let defined_by = |reg, opcode| function.def(reg).filter(|&def| function.insts[def].opcode == opcode);
         let operands = function.uses(defined_by(condition, Opcode::G_XOR)?);
         let constant = defined_by(operands[1].reg()?, Opcode::G_CONSTANT)?;
@@ -166,7 +169,7 @@ impl Builder<'_> {
 
     fn split_after(&mut self, block: Block, last: Inst) {
         let tail = self.create_block();
-        let function = &mut *self.function;
+        let function = &mut self.function;
         let head = &mut function.blocks[block];
         let kept = head.insts.iter().position(|&inst| inst == last).map_or(0, |position| position + 1);
         let moved =

@@ -8,7 +8,7 @@ use crate::rules::{Stop, Value};
 /// It is empty if that call has none. What the meaning makes then counts as the callee's doing.
 pub(super) fn callee(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     builder.state.is_in_call = true;
-    let (function, block) = (&*builder.function, &builder.state.input[builder.origin.block]);
+    let (function, block) = (&builder.function, builder.state.input_of(builder.origin.block));
     let position = block.iter().position(|&inst| builder.source == inst.into()).unwrap_or(0);
     let texts = |inst: Inst| {
         let text =

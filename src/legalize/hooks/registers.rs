@@ -37,7 +37,8 @@ pub(super) fn in_class(builder: &mut Builder, _: &Op, values: &[Value]) -> Resul
     // A hint must have the class of its operand.
     let hints = [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN];
     let is_hint = builder.definition(reg).is_some_and(|def| hints.contains(&builder.function.insts[def].opcode));
-    if is_hint || !["", class.text()?].contains(&builder.function.text(builder.function.vregs[reg].class)) {
+    let own_class = builder.function.vregs[reg].class;
+    if is_hint || !own_class.is_empty() && builder.function.text(own_class) != class.text()? {
         reg = builder.copy_of(reg);
     }
     builder.function.vregs[reg].class = builder.function.add_text(class.text()?);
@@ -53,7 +54,7 @@ impl Builder<'_> {
 
     /// The virtual register that the header pairs with a physical one. Makes the pair if there is none.
     fn live_in_register(&mut self, name: &str) -> VReg {
-        let function = &mut *self.function;
+        let function = &mut self.function;
         let position = function.live_ins.iter().position(|&(known, _)| function.text(known) == name);
         let position = position.unwrap_or_else(|| {
             let name = function.add_text(name);

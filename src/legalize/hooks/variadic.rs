@@ -18,7 +18,7 @@ pub(super) fn named_parameters(builder: &mut Builder, _: &Op, _: &[Value]) -> Re
 pub(super) fn variable_argument(builder: &mut Builder, op: &Op, _: &[Value]) -> Result<Value, Stop> {
     let pointer_bits = |address_space| builder.subtarget.pointer(address_space).bits();
     let written = || {
-        let (source, function) = (builder.source_if_same(op)?, &*builder.function);
+        let (source, function) = (builder.source_if_same(op)?, &builder.function);
         let input = function.insts.iter().take(builder.state.input_count);
         let reads: Vec<_> = input.filter(|(_, data)| data.opcode == Opcode::G_VAARG).map(|(inst, _)| inst).collect();
         let all = builder.module.global(&function.name)?.variable_arguments(&pointer_bits)?;

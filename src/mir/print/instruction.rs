@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Printer;
 use crate::mir::{
-    Flags, Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Spelling, Text, Traits, VReg, float,
+    Flags, Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Spelling, Text, Traits, Type, VReg, float,
     wrap_unsigned,
 };
 
@@ -36,7 +36,7 @@ impl Printer<'_> {
         if !data.flags.is_empty() {
             for word in data.flags.words() {
                 self.push(word);
-                self.out.push(' ');
+                self.push(" ");
             }
         }
         self.push(function.opcode_name(inst));
@@ -56,17 +56,24 @@ impl Printer<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn operand(&mut self, inst: Inst, operand: &Operand, detail: Detail) {
+        if let Operand::Reg(reg) = *operand {
+            self.register(reg);
+            self.register_detail(reg, detail);
+        } else {
+            self.other_operand(inst, operand, detail);
+        }
+    }
+
+    fn other_operand(&mut self, inst: Inst, operand: &Operand, detail: Detail) {
         match *operand {
-            Operand::Reg(reg) => {
-                self.register(reg);
-                self.register_detail(reg, detail);
-            }
+            Operand::Reg(_) => self.operand(inst, operand, detail),
             Operand::MarkedReg { reg, marks, sub_register, tied_def } => {
                 self.marks(marks);
                 self.register(reg);
                 if !sub_register.is_empty() {
-                    self.out.push('.');
+                    self.push(".");
                     self.text(sub_register);
                 }
                 // `llc` reads only one parenthesis after a register.
@@ -75,18 +82,18 @@ impl Printer<'_> {
             }
             Operand::Physical { name, marks, tied_def } => {
                 self.marks(marks);
-                self.out.push('$');
+                self.push("$");
                 self.text(name);
                 self.tie(tied_def);
             }
-            Operand::Imm(value) => self.number(value),
+            Operand::Imm(value) => self.wide_number(value),
             Operand::Constant(_) | Operand::WideConstant(_) => self.constant(inst, *operand),
             Operand::Predicate(predicate) => self.push(predicate.name()),
             Operand::Block(block) => self.block_reference(block),
             Operand::Intrinsic(name) => {
                 self.push("intrinsic(@");
                 self.text(name);
-                self.out.push(')');
+                self.push(")");
             }
             Operand::Mask(mask) => {
                 self.push("shufflemask(");
@@ -97,16 +104,17 @@ impl Printer<'_> {
                         None => self.push("undef"),
                     }
                 }
-                self.out.push(')');
+                self.push(")");
             }
             Operand::Other(text) => self.text(text),
         }
     }
 
+    #[inline(always)]
     fn register_detail(&mut self, reg: VReg, detail: Detail) {
         let data = &self.function.vregs[reg];
         if detail == Detail::ClassAndType || data.def.is_none() {
-            self.out.push(':');
+            self.push(":");
             self.class(reg);
         } else if detail == Detail::Nothing {
             return;
@@ -114,12 +122,16 @@ impl Printer<'_> {
         if data.ty.is_scalar() && data.spelling == Spelling::Scalar {
             self.push("(s");
             self.number(data.ty.bits());
-            self.out.push(')');
+            self.push(")");
         } else if !data.ty.is_none() {
-            self.out.push('(');
-            _ = data.ty.write(data.spelling, self.out);
-            self.out.push(')');
+            self.closed_type(data.ty, data.spelling);
         }
+    }
+
+    fn closed_type(&mut self, ty: Type, spelling: Spelling) {
+        self.push("(");
+        _ = ty.write(spelling, &mut self.out);
+        self.push(")");
     }
 
     fn marks(&mut self, marks: RegMarks) {
@@ -131,7 +143,7 @@ impl Printer<'_> {
             if rest.contains(mark) {
                 rest.remove(mark);
                 self.push(word);
-                self.out.push(' ');
+                self.push(" ");
             }
         }
     }
@@ -146,17 +158,21 @@ impl Printer<'_> {
         let (data, bits) = (&self.function.insts[inst], self.result_bits(inst));
         let value = || self.function.constant(operand).unwrap_or_default();
         if data.opcode == Opcode::G_FCONSTANT {
-            let pattern = u128::try_from(wrap_unsigned(&value(), 128)).unwrap_or_default();
-            _ = float::write(pattern, bits, data.flags.contains(Flags::BFLOAT), self.out);
-            return;
+            let text = self.floats.entry((operand, bits, data.flags)).or_insert_with(|| {
+                let (pattern, mut text) =
+                    (u128::try_from(wrap_unsigned(&value(), 128)).unwrap_or_default(), String::new());
+                _ = float::write(pattern, bits, data.flags.contains(Flags::BFLOAT), &mut text);
+                text
+            });
+            return self.out.push_str(text);
         }
         match operand {
             Operand::Constant(value) if bits == 1 => self.push(if value == 0 { "i1 false" } else { "i1 true" }),
             Operand::Constant(value) => {
-                self.out.push('i');
+                self.push("i");
                 self.number(bits);
-                self.out.push(' ');
-                self.number(value);
+                self.push(" ");
+                self.wide_number(value);
             }
             _ => {
                 let value = value();
@@ -168,12 +184,12 @@ impl Printer<'_> {
     fn word(&mut self, text: Text) {
         if !text.is_empty() {
             self.text(text);
-            self.out.push(' ');
+            self.push(" ");
         }
     }
 
     fn memory_operand(&mut self, access: &MemOperand) {
-        self.out.push('(');
+        self.push("(");
         for (word, flag) in MemFlags::WORDS {
             // The target's flags stand between the qualifiers and the kind of access.
             if flag == MemFlags::LOAD {
@@ -181,20 +197,18 @@ impl Printer<'_> {
             }
             if access.flags.contains(flag) {
                 self.push(word);
-                self.out.push(' ');
+                self.push(" ");
             }
         }
         self.word(access.scope);
         for ordering in [access.ordering, access.failure_ordering].into_iter().flatten() {
             self.push(ordering.into());
-            self.out.push(' ');
+            self.push(" ");
         }
         if access.ty.is_none() {
             self.push("unknown-size");
         } else {
-            self.out.push('(');
-            _ = access.ty.write(access.spelling, self.out);
-            self.out.push(')');
+            self.closed_type(access.ty, access.spelling);
         }
         if !access.base.is_empty() || access.offset != 0 {
             self.push(match (access.flags.contains(MemFlags::LOAD), access.flags.contains(MemFlags::STORE)) {
@@ -206,16 +220,16 @@ impl Printer<'_> {
         }
         if access.offset != 0 {
             self.push(if access.offset < 0 { " - " } else { " + " });
-            self.number(access.offset.unsigned_abs());
+            self.wide_number(access.offset.unsigned_abs());
         }
         let align = access.align_bytes();
         if align != u64::from(access.ty.bytes()) {
             self.push(", align ");
-            self.number(align);
+            self.wide_number(align);
         }
         if align != access.base_align {
             self.push(", basealign ");
-            self.number(access.base_align);
+            self.wide_number(access.base_align);
         }
         for metadata in [access.aliasing, access.range].into_iter().filter(|text| !text.is_empty()) {
             self.push(", ");
@@ -225,6 +239,6 @@ impl Printer<'_> {
             self.push(", addrspace ");
             self.number(access.address_space);
         }
-        self.out.push(')');
+        self.push(")");
     }
 }

@@ -1,56 +1,64 @@
 //! Printing functions as MIR that `llc` reads.
 
+mod buffer;
 mod instruction;
 
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
+use hashbrown::HashMap;
 
 use super::{Block, Flags, Function, Inst, Operand, Text, VReg, outline};
+use buffer::Buffer;
 
-/// Appends to a text on behalf of one function. Writing to a `String` cannot fail, so results are dropped.
+/// How much text is gathered before it is handed on.
+const CHUNK_BYTES: usize = 8 << 10;
+
+/// Makes text on behalf of one function. Writing to a [`Buffer`] cannot fail, so results are dropped.
 struct Printer<'a> {
     function: &'a Function,
-    out: &'a mut String,
+    out: Buffer,
     /// The number given to each register that has neither name nor number; empty in messages.
     new_numbers: Vec<u32>,
     next_number: u32,
+    /// The text of each float so far, by its bits, its width and its flags. Finding its digits is slow.
+    floats: HashMap<(Operand, u32, Flags), String>,
 }
 
 impl Function {
     /// Appends the function as one YAML document.
     pub fn print(&self, out: &mut String) {
-        let mut printer = Printer::numbering(self, out);
+        let mut printer = Printer::numbering(self);
         printer.header();
         printer.push("body:             |\n");
-        printer.body();
-        printer.push("...\n");
+        printer.body(out);
+        out.push_str("...\n");
     }
 
     /// Appends the blocks alone.
     pub fn print_body(&self, out: &mut String) {
-        Printer::numbering(self, out).body();
+        Printer::numbering(self).body(out);
     }
 
     /// One instruction, for a message. A register without a name or number is called `%vN`.
     pub fn display_inst(&self, inst: Inst) -> String {
-        let mut out = String::new();
-        Printer::new(self, &mut out).instruction(inst);
-        out
+        self.display(|printer| printer.instruction(inst))
     }
 
     /// One operand of an instruction, for a message.
     pub fn display_operand(&self, inst: Inst, operand: &Operand) -> String {
-        let mut out = String::new();
-        Printer::new(self, &mut out).operand(inst, operand, instruction::Detail::Nothing);
-        out
+        self.display(|printer| printer.operand(inst, operand, instruction::Detail::Nothing))
     }
 
     /// One register, as [`Function::display_inst`] calls it.
     pub fn display_reg(&self, reg: VReg) -> String {
-        let mut out = String::new();
-        Printer::new(self, &mut out).register(reg);
-        out
+        self.display(|printer| printer.register(reg))
+    }
+
+    fn display(&self, print: impl FnOnce(&mut Printer)) -> String {
+        let mut printer = Printer::new(self);
+        print(&mut printer);
+        printer.out.as_str().to_owned()
     }
 }
 
@@ -65,13 +73,14 @@ impl std::fmt::Display for Function {
 impl<'a> Printer<'a> {
     const UNNUMBERED: u32 = u32::MAX;
 
-    fn new(function: &'a Function, out: &'a mut String) -> Printer<'a> {
-        Printer { function, out, new_numbers: Vec::new(), next_number: 0 }
+    fn new(function: &'a Function) -> Printer<'a> {
+        Printer { function, out: Buffer::default(), new_numbers: Vec::new(), next_number: 0, floats: HashMap::new() }
     }
 
-    fn numbering(function: &'a Function, out: &'a mut String) -> Printer<'a> {
+    fn numbering(function: &'a Function) -> Printer<'a> {
         let next_number = function.vregs.values().filter_map(|data| data.number).max().map_or(0, |last| last + 1);
-        Printer { function, out, new_numbers: vec![Self::UNNUMBERED; function.vregs.len()], next_number }
+        let (out, new_numbers) = (Buffer::with_capacity(2 * CHUNK_BYTES), vec![Self::UNNUMBERED; function.vregs.len()]);
+        Printer { out, new_numbers, next_number, ..Printer::new(function) }
     }
 
     #[inline(always)]
@@ -83,46 +92,49 @@ impl<'a> Printer<'a> {
         self.out.push_str(self.function.text(text));
     }
 
-    fn number(&mut self, number: impl itoa::Integer) {
-        // For so few bytes, pushing each beats a call of `memcpy`.
-        itoa::Buffer::new().format(number).bytes().for_each(|digit| self.out.push(char::from(digit & 0x7f)));
+    #[inline(always)]
+    fn number(&mut self, number: u32) {
+        self.out.push_number(number);
+    }
+
+    fn wide_number(&mut self, number: impl itoa::Integer) {
+        self.push(itoa::Buffer::new().format(number));
     }
 
     /// The space before the first entry of a list, or the comma before any other.
     #[inline]
     fn separator(&mut self, index: usize) {
-        if index > 0 {
-            self.out.push(',');
-        }
-        self.out.push(' ');
+        if index > 0 { self.push(", ") } else { self.push(" ") }
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self, reg: VReg) {
-        self.out.push('%');
+        self.push("%");
         self.register_name(reg);
     }
 
+    #[inline(always)]
     fn register_name(&mut self, reg: VReg) {
         let data = &self.function.vregs[reg];
-        match (data.number, self.new_numbers.get_mut(reg.index())) {
-            _ if !data.name.is_empty() => self.text(data.name),
-            (Some(number), _) => self.number(number),
+        let number = match (data.number, self.new_numbers.get_mut(reg.index())) {
+            _ if !data.name.is_empty() => return self.text(data.name),
+            (Some(number), _) => number,
             (None, Some(number)) => {
                 if *number == Self::UNNUMBERED {
                     *number = self.next_number;
                     self.next_number += 1;
                 }
-                let number = *number;
-                self.number(number);
+                *number
             }
-            (None, None) => _ = write!(self.out, "{reg}"),
-        }
+            (None, None) => return self.push(&reg.to_string()),
+        };
+        self.number(number);
     }
 
+    #[inline(always)]
     fn class(&mut self, reg: VReg) {
         let class = self.function.vregs[reg].class;
-        if class.is_empty() { self.out.push('_') } else { self.text(class) }
+        if class.is_empty() { self.push("_") } else { self.text(class) }
     }
 
     fn block_reference(&mut self, block: Block) {
@@ -134,7 +146,7 @@ impl<'a> Printer<'a> {
         let function = self.function;
         self.push("---\nname:            ");
         self.push(&outline::quote(&function.name));
-        self.out.push('\n');
+        self.push("\n");
         self.push(&function.header.text);
         self.registers();
         if !function.live_ins.is_empty() {
@@ -198,14 +210,15 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn body(&mut self) {
+    fn body(&mut self, out: &mut String) {
         for (position, &block) in self.function.layout.iter().enumerate() {
             if position > 0 {
-                self.out.push('\n');
+                self.push("\n");
             }
             self.block_heading(block);
-            self.instructions(&self.function.blocks[block].insts);
+            self.instructions(&self.function.blocks[block].insts, out);
         }
+        self.out.move_to(out);
     }
 
     fn block_heading(&mut self, block: Block) {
@@ -220,24 +233,26 @@ impl<'a> Printer<'a> {
                 self.separator(index);
                 self.block_reference(successor);
                 if let Some(probability) = data.probabilities.get(index) {
-                    _ = write!(self.out, "({probability:#010x})");
+                    self.push("(0x");
+                    self.out.push_hexadecimal(*probability);
+                    self.push(")");
                 }
             }
-            self.out.push('\n');
+            self.push("\n");
         }
         for (index, &live_in) in data.live_ins.iter().enumerate() {
             self.push(if index == 0 { "    liveins: " } else { ", " });
             self.text(live_in);
         }
         if !data.live_ins.is_empty() {
-            self.out.push('\n');
+            self.push("\n");
         }
         if (data.lists_successors || !data.live_ins.is_empty()) && !data.insts.is_empty() {
-            self.out.push('\n');
+            self.push("\n");
         }
     }
 
-    fn instructions(&mut self, insts: &[Inst]) {
+    fn instructions(&mut self, insts: &[Inst], out: &mut String) {
         let function = self.function;
         let mut is_bundled = false;
         for (index, &inst) in insts.iter().enumerate() {
@@ -251,9 +266,12 @@ impl<'a> Printer<'a> {
             match (is_bundled, goes_on) {
                 (false, true) => self.push(" {\n"),
                 (true, false) => self.push("\n    }\n"),
-                _ => self.out.push('\n'),
+                _ => self.push("\n"),
             }
             is_bundled = goes_on;
+            if self.out.len() > CHUNK_BYTES {
+                self.out.move_to(out);
+            }
         }
     }
 

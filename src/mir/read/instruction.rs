@@ -8,8 +8,8 @@ use nom::sequence::{delimited, preceded, terminated};
 
 use super::Reader;
 use super::syntax::{
-    self, Fault, Parsed, RegName, closed_type, expect, fail, keyword, name_prefix, number, opaque, skip_space, token,
-    word,
+    self, Fault, Parsed, RegName, after, closed_type, expect, fail, keyword, name_prefix, number, opaque, skip_space,
+    token, word,
 };
 use crate::mir::{Block, Flags, InstData, Int, Opcode, Operand, RegMarks, Slot, Spelling, Text, Type, VReg, float};
 
@@ -76,32 +76,36 @@ impl<'a> Reader<'a> {
         let (signature, mut constant_bits) = (data.opcode.signature(), None);
         let mut needs_operand = false;
         while needs_operand || !ends_operands(input.as_bytes()) {
-            if input.starts_with(['d', 'p', 'h', 'm', 'c']) && TRAILER_WORDS.contains(&name_prefix(input)) {
+            let wants_constant = signature.operand(self.operands.len() - def_count) == Slot::Constant;
+            let rest = if !wants_constant && let Some(rest) = self.plain_register(input) {
+                rest
+            } else if input.starts_with(['d', 'p', 'h', 'm', 'c']) && TRAILER_WORDS.contains(&name_prefix(input)) {
                 let (rest, trailer) = opaque(ends_operands)(input)?;
                 (input, data.trailer) = (rest, self.function.add_text(trailer));
                 break;
-            }
-            let (rest, operand) = if signature.operand(self.operands.len() - def_count) == Slot::Constant {
+            } else if wants_constant {
                 let (rest, (operand, bits)) = self.constant(input, &mut data)?;
+                self.operands.push(operand);
                 constant_bits = Some(bits);
-                (rest, operand)
+                rest
             } else {
-                self.operand(input)?
+                let (rest, operand) = self.operand(input)?;
+                if matches!(operand, Operand::Block(_)) && !data.opcode.is_phi() && !data.is_terminator() {
+                    data.flags |= Flags::TERMINATOR;
+                }
+                self.operands.push(operand);
+                rest
             };
-            if matches!(operand, Operand::Block(_)) && !data.opcode.is_phi() && !data.is_terminator() {
-                data.flags |= Flags::TERMINATOR;
-            }
-            self.operands.push(operand);
-            (input, needs_operand) = opt(token(",")).map(|comma| comma.is_some()).parse(rest)?;
+            (input, needs_operand) = after(",", rest).map_or((rest, false), |next| (next, true));
             if !needs_operand {
                 break;
             }
         }
-        let mut separator = token("::");
-        while let Ok((rest, ())) = separator(input) {
-            let (rest, access) = self.memory_operand(rest)?;
+        let mut next_access = after("::", input);
+        while let Some(start) = next_access {
+            let (rest, access) = self.memory_operand(start)?;
             self.accesses.push(access);
-            (input, separator) = (rest, token(","));
+            (input, next_access) = (rest, after(",", rest));
         }
 
         data.flags.set(Flags::BUNDLED, self.in_bundle);
@@ -110,10 +114,10 @@ impl<'a> Reader<'a> {
         self.function.blocks[block].insts.push(inst);
         self.constants.extend(constant_bits.map(|bits| (inst, bits)));
         if !self.in_bundle
-            && let Ok(opened) = token("{")(input)
+            && let Some(opened) = after("{", input)
         {
             self.in_bundle = true;
-            return Ok(opened);
+            return Ok((opened, ()));
         }
         Ok((input, ()))
     }
@@ -121,13 +125,17 @@ impl<'a> Reader<'a> {
     /// The registers before `=`, if there are any.
     fn results(&mut self, mut input: &'a str) -> Parsed<'a, ()> {
         loop {
-            let (rest, Some(result)) = self.register_operand(input)? else {
+            let rest = if let Some(rest) = self.plain_register(input) {
+                rest
+            } else if let (rest, Some(result)) = self.register_operand(input)? {
+                self.operands.push(result);
+                rest
+            } else {
                 return if self.operands.is_empty() { Ok((input, ())) } else { fail(input, "expected a register") };
             };
-            self.operands.push(result);
-            match token(",")(rest) {
-                Ok((rest, ())) => input = rest,
-                Err(_) => return expect("`=` after the results", token("="))(rest),
+            match after(",", rest) {
+                Some(rest) => input = rest,
+                None => return expect("`=` after the results", token("="))(rest),
             }
         }
     }
@@ -166,7 +174,7 @@ impl<'a> Reader<'a> {
         if input.starts_with("%bb.") {
             return self.block_reference(input).map(|(rest, block)| (rest, Operand::Block(block)));
         }
-        if let Ok((rest, ())) = token("shufflemask")(input) {
+        if let Some(rest) = after("shufflemask", input) {
             let lane = alt((value(None, token("undef")), number.map_res(u32::try_from).map(Some)));
             let lanes = delimited(token("("), separated_list0(token(","), lane), token(")"));
             let (rest, lanes) = expect("a list of lanes such as `(0, undef)`", lanes)(rest)?;
@@ -191,18 +199,26 @@ impl<'a> Reader<'a> {
         Ok((rest, operand))
     }
 
+    /// Takes a register of the most common form as the next operand, if one stands here.
+    #[inline(always)]
+    fn plain_register(&mut self, input: &'a str) -> Option<&'a str> {
+        let (rest, number, ty) = syntax::plain_register(input)?;
+        let reg = self.register(RegName::Number(number));
+        let data = &mut self.function.vregs[reg];
+        (data.class.is_empty() && (ty.is_none() || data.ty.is_none() || data.ty == ty)).then(|| {
+            data.ty = data.ty.max(ty);
+            self.operands.push(reg.into());
+            rest
+        })
+    }
+
     /// A virtual or physical register with the words before it, if one stands here.
-    #[inline]
+    #[inline(always)]
     fn register_operand(&mut self, start: &'a str) -> Parsed<'a, Option<Operand>> {
-        if let Some((rest, number, ty)) = syntax::plain_register(start) {
-            let reg = self.register(RegName::Number(number));
-            let data = &mut self.function.vregs[reg];
-            if data.class.is_empty() && (ty.is_none() || data.ty.is_none() || data.ty == ty) {
-                data.ty = data.ty.max(ty);
-                return Ok((rest, Some(reg.into())));
-            }
+        match start.as_bytes() {
+            [b'A'..=b'Z', ..] | [b'%', b'b', b'b', b'.', ..] => Ok((start, None)),
+            _ => self.any_register_operand(start),
         }
-        self.any_register_operand(start)
     }
 
     #[inline(never)]
@@ -247,7 +263,7 @@ impl<'a> Reader<'a> {
         if input.starts_with("(t") {
             (input, tie) = opt(tied_def).parse(input)?;
         }
-        if let Ok((at, ())) = token("(")(input) {
+        if let Some(at) = after("(", input) {
             let (rest, (ty, spelling)) = closed_type(at, self.dialect)?;
             self.set_type(at, reg, ty, spelling)?;
             input = rest;

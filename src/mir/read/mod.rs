@@ -78,7 +78,7 @@ impl<'a> Document<'a> {
             line: self.line - 1,
             numbered: Vec::new(),
             named: HashMap::new(),
-            blocks: HashMap::new(),
+            blocks: HashMap::with_capacity((self.text.len() / 1024).min(1024)),
             constants: Vec::new(),
             has_bfloat: false,
             in_bundle: false,
@@ -138,7 +138,19 @@ impl<'a> Reader<'a> {
     }
 
     /// The register called `name`, which is made at its first mention.
+    #[inline(always)]
     fn register(&mut self, name: RegName<'a>) -> VReg {
+        match name {
+            RegName::Number(number)
+                if let Some(reg) = self.numbered.get(number as usize).and_then(|it| it.expand()) =>
+            {
+                reg
+            }
+            _ => self.find_or_create_register(name),
+        }
+    }
+
+    fn find_or_create_register(&mut self, name: RegName<'a>) -> VReg {
         let function = &mut self.function;
         let mut create = || {
             let reg = function.create_vreg(Type::NONE);

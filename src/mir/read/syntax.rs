@@ -73,15 +73,27 @@ fn mismatch<T>(at: &str) -> Parsed<'_, T> {
 }
 
 /// `parser`, whose mismatch is now a mistake.
-#[inline]
+#[inline(always)]
 pub(super) fn expect<'a, T>(
     what: &'static str,
     mut parser: impl Parser<&'a str, Output = T, Error = Stop<'a>>,
 ) -> impl FnMut(&'a str) -> Parsed<'a, T> {
+    #[inline(always)]
     move |input| match parser.parse(input) {
-        Err(nom::Err::Error(_)) => fail(input, format!("expected {what}")),
+        Err(nom::Err::Error(_)) => Err(expected(what, input)),
         other => other,
     }
+}
+
+#[cold]
+fn expected<'a>(what: &str, at: &'a str) -> nom::Err<Stop<'a>> {
+    Fault::new(at, format!("expected {what}")).into()
+}
+
+/// `input` after `text` and the space that follows, if it starts with that.
+#[inline(always)]
+pub(super) fn after<'a>(text: &'static str, input: &'a str) -> Option<&'a str> {
+    input.strip_prefix(text).map(skip_space)
 }
 
 /// `input` without the space or the comment at its start.
@@ -93,7 +105,7 @@ pub(super) fn skip_space(input: &str) -> &str {
 
 #[inline]
 pub(super) fn token<'a>(text: &'static str) -> impl Fn(&'a str) -> Parsed<'a, ()> + Copy {
-    move |input| input.strip_prefix(text).map_or_else(|| mismatch(input), |rest| Ok((skip_space(rest), ())))
+    move |input| after(text, input).map_or_else(|| mismatch(input), |rest| Ok((rest, ())))
 }
 
 /// The bytes of names and keywords. A dot is not among them: it starts a sub-register.
@@ -172,7 +184,7 @@ pub(super) fn register_name(input: &str) -> Parsed<'_, RegName<'_>> {
 
 /// Nine in ten operands, read in one go: `%1`, `%1(s32)` or `%1:_(s32)`, before `,` or ` =` or the end of the line.
 /// The type is [`Type::NONE`] where there is none.
-#[inline]
+#[inline(always)]
 pub(super) fn plain_register(input: &str) -> Option<(&str, u32, Type)> {
     fn small_number(mut bytes: &[u8]) -> Option<(&[u8], u32)> {
         let (mut number, length) = (0, bytes.len());
@@ -201,7 +213,14 @@ pub(super) fn plain_register(input: &str) -> Option<(&str, u32, Type)> {
 pub(super) fn opaque<'a>(ends: impl Fn(&[u8]) -> bool) -> impl Fn(&'a str) -> Parsed<'a, &'a str> {
     move |input| {
         let (bytes, mut end, mut depth) = (input.as_bytes(), 0, 0u32);
-        while end < bytes.len() && !(depth == 0 && (bytes[end] == b';' || ends(&bytes[end..]))) {
+        while end < bytes.len() {
+            // Most bytes are those of names, at which nothing ends.
+            if IS_NAME_BYTE[usize::from(bytes[end])] {
+                end += 1;
+                continue;
+            } else if depth == 0 && (bytes[end] == b';' || ends(&bytes[end..])) {
+                break;
+            }
             let closer = match bytes[end..] {
                 [b'"', ..] => "\"",
                 [b'`', ..] => "`",

@@ -100,7 +100,7 @@ impl Subject<'_> {
         operation.check_rules(self.function, types).or_else(|message| self.error(None, message))
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_slot(
         &self,
         slot: Slot,
@@ -126,21 +126,26 @@ impl Subject<'_> {
     }
 
     /// Checks that a register has the type of the earlier operands with its type index.
-    #[inline]
+    #[inline(always)]
     fn check_type(&self, reg: VReg, expected: &mut Type) -> Result<(), Invalid> {
         let ty = self.function.ty(reg);
         if ty.is_none() {
             return self.untyped_error(reg);
         }
         if !expected.is_none() && *expected != ty {
-            let name = self.function.display_reg(reg);
-            return self
-                .error(Some(reg), format!("the types of {} differ: {name} is {ty}, not {expected}", self.opcode));
+            return self.type_error(reg, *expected);
         }
         *expected = ty;
         Ok(())
     }
 
+    #[cold]
+    fn type_error(&self, reg: VReg, expected: Type) -> Result<(), Invalid> {
+        let (name, ty) = (self.function.display_reg(reg), self.function.ty(reg));
+        self.error(Some(reg), format!("the types of {} differ: {name} is {ty}, not {expected}", self.opcode))
+    }
+
+    #[cold]
     fn untyped_error(&self, reg: VReg) -> Result<(), Invalid> {
         let lack = if self.function.def(reg).is_none() { "definition" } else { "type" };
         self.error(Some(reg), format!("{} has no {lack}", self.function.display_reg(reg)))

@@ -92,17 +92,19 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
-        self.tokens.iter().rev().nth(ahead)
+        self.tokens.get(self.tokens.len().wrapping_sub(ahead + 1))
     }
 
     pub(super) fn next(&mut self) -> Option<Token<'a>> {
         self.tokens.pop()
     }
 
+    #[inline(always)]
     pub(super) fn sees(&self, text: &str) -> bool {
         self.peek(0).is_some_and(|token| token.text == text)
     }
 
+    #[inline(always)]
     pub(super) fn eat(&mut self, text: &str) -> bool {
         self.sees(text) && self.next().is_some()
     }
@@ -233,7 +235,9 @@ impl<'a> Parser<'a> {
         let (flags, strict) = self.flags();
         let token = self.next().ok_or_else(|| self.unexpected("a value"))?;
         let mut value = match token.kind {
-            Kind::Int(value) => Expr::Literal(Value::Int(value)),
+            Kind::Int(digits, radix) => {
+                Expr::Literal(Int::from_str_radix(digits, radix.into()).map_err(|error| error.to_string())?.into())
+            }
             Kind::Float(value) => Expr::Literal(Value::Float(value)),
             Kind::Text(text) => Expr::Literal(text.into()),
             Kind::Symbol(name) => Expr::Literal(Value::Intrinsic(name.into())),
@@ -245,7 +249,7 @@ impl<'a> Parser<'a> {
             },
             Kind::Register(name) => Expr::Local(self.local(name).ok_or_else(|| self.unknown(name))?),
             Kind::Name(name) => self.named(name)?,
-            Kind::Punctuation("[") => Expr::List(self.separated("]", Self::expression)?),
+            Kind::Punctuation("[") => list(self.separated("]", Self::expression)?),
             Kind::Punctuation("(") => {
                 let inner = self.expression()?;
                 self.expect(")")?;
@@ -328,8 +332,8 @@ impl<'a> Parser<'a> {
 
     fn named(&mut self, name: &'a str) -> Parsed<Expr> {
         let is_called = self.peek(0).is_some_and(|token| token.text == "(" && !token.spaced);
-        let shadows_function = is_called && (name.parse::<Function>().is_ok() || name.parse::<Primitive>().is_ok());
-        if let Some(local) = self.local(name).filter(|_| !shadows_function) {
+        let shadows_function = || is_called && (name.parse::<Function>().is_ok() || name.parse::<Primitive>().is_ok());
+        if let Some(local) = self.local(name).filter(|_| !shadows_function()) {
             return self.instruction_if_called(Expr::Local(local));
         }
         if let Some(opcode) = self.opcode(name) {
@@ -344,7 +348,7 @@ impl<'a> Parser<'a> {
             "anyOf" => return self.any_of(),
             _ => {}
         }
-        let has_arguments = is_called || self.table.feature_named(name).is_none() && self.sees("(");
+        let has_arguments = is_called || self.sees("(") && self.table.feature_named(name).is_none();
         let arguments =
             if has_arguments && self.eat("(") { self.separated(")", Self::expression)? } else { Vec::new() };
         self.call(name, arguments)
@@ -399,6 +403,16 @@ impl<'a> Parser<'a> {
         };
         format!("`{name}` is not defined{hint}")
     }
+}
+
+/// A list of literals is built once.
+fn list(entries: Vec<Expr>) -> Expr {
+    let literal = |entry: &Expr| if let Expr::Literal(value) = entry { Some(value.clone()) } else { None };
+    entries
+        .iter()
+        .map(literal)
+        .collect::<Option<_>>()
+        .map_or(Expr::List(entries), |all| Expr::Literal(Value::List(all)))
 }
 
 /// `action(..)`, `actionIf(condition, ..)` or `actionFor(.., types)`.
@@ -476,6 +490,7 @@ fn infix(text: &str) -> Option<(u8, Infix)> {
     match text {
         "or" => Some((1, Infix::Or)),
         "and" => Some((2, Infix::And)),
+        "," | ")" | "]" => None,
         _ => OPERATORS.iter().find(|&&(symbol, ..)| symbol == text).map(|&(_, level, it)| (level, Infix::Strict(it))),
     }
 }

@@ -42,8 +42,10 @@ impl<'a> Parser<'a> {
         for (number, line) in (self.line..).zip(text.lines()) {
             self.line = number;
             let tokens = tokenize(line)?;
-            let count = |texts: [&str; 2]| tokens.iter().filter(|token| texts.contains(&token.text)).count() as isize;
-            let opened = count(["(", "["]) - count([")", "]"]);
+            let opens = |token: &Token| {
+                isize::from(matches!(token.text, "(" | "[")) - isize::from(matches!(token.text, ")" | "]"))
+            };
+            let opened: isize = tokens.iter().map(opens).sum();
             match lines.back_mut() {
                 _ if tokens.is_empty() => {}
                 Some(last) if open_brackets > 0 || last.tokens.last().is_some_and(|token| token.text == ",") => {

@@ -7,9 +7,9 @@ use nom::combinator::{map_opt, not, opt, recognize};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use crate::mir::{Int, Predicate, Type};
+use crate::mir::{Predicate, Type};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind<'a> {
     Name(&'a str),
     /// `%name`, with its `%`.
@@ -19,7 +19,8 @@ pub enum Kind<'a> {
     /// `@name`
     Symbol(&'a str),
     Text(&'a str),
-    Int(Int),
+    /// The digits, and their radix.
+    Int(&'a str, u8),
     Float(f64),
     /// The width of a pointer in it is not known yet.
     Type(Type),
@@ -27,7 +28,7 @@ pub enum Kind<'a> {
     Punctuation(&'a str),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub kind: Kind<'a>,
     pub text: &'a str,
@@ -37,7 +38,7 @@ pub struct Token<'a> {
 
 /// The tokens of `line`, up to a `;` comment.
 pub fn tokenize(mut line: &str) -> Result<Vec<Token<'_>>, String> {
-    let mut tokens = Vec::with_capacity(16);
+    let mut tokens = Vec::with_capacity(line.len() / 3);
     loop {
         let start = line.trim_start();
         if start.is_empty() || start.starts_with(';') {
@@ -57,34 +58,52 @@ pub fn tokenize(mut line: &str) -> Result<Vec<Token<'_>>, String> {
 
 type Lexed<'a, T> = IResult<&'a str, T, ()>;
 
+#[inline(always)]
 fn token(input: &str) -> Lexed<'_, Kind<'_>> {
-    let pairs =
-        alt((tag("..."), tag("::"), tag("=="), tag("!="), tag("<="), tag(">="), tag("<<"), tag(">>"), tag("=>")));
-    let mut punctuation = alt((pairs, recognize(one_of("()[],:=<>|^&+-*/%~")))).map(Kind::Punctuation);
     let word = || take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_');
-    match input.as_bytes().first() {
-        Some(b'0'..=b'9') => alt((terminated(numeral, not(word())), name.map(Kind::Name))).parse(input),
-        Some(b'%') => alt((recognize((char('%'), word())).map(Kind::Register), punctuation)).parse(input),
-        Some(b'$') => preceded(char('$'), word()).map(Kind::Physical).parse(input),
-        Some(b'@') => preceded(char('@'), name).map(Kind::Symbol).parse(input),
-        Some(b'"') => delimited(char('"'), take_till(|c| c == '"'), char('"')).map(Kind::Text).parse(input),
-        Some(b'\'') => delimited(char('\''), take_till(|c| c == '\''), char('\'')).map(Kind::Text).parse(input),
-        Some(b'<') => alt((vector_type.map(Kind::Type), punctuation)).parse(input),
-        Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => {
-            let predicate = recognize((alt((tag("intpred("), tag("floatpred("))), alpha1, char(')')));
-            let predicate = map_opt(predicate, |text: &str| text.parse().ok()).map(Kind::Predicate);
+    match input.as_bytes() {
+        [b'0'..=b'9', ..] => alt((terminated(numeral, not(word())), name.map(Kind::Name))).parse(input),
+        [b'%', ..] => alt((recognize((char('%'), word())).map(Kind::Register), punctuation)).parse(input),
+        [b'$', ..] => preceded(char('$'), word()).map(Kind::Physical).parse(input),
+        [b'@', ..] => preceded(char('@'), name).map(Kind::Symbol).parse(input),
+        [b'"', ..] => delimited(char('"'), take_till(|c| c == '"'), char('"')).map(Kind::Text).parse(input),
+        [b'\'', ..] => delimited(char('\''), take_till(|c| c == '\''), char('\'')).map(Kind::Text).parse(input),
+        [b'<', ..] => alt((vector_type.map(Kind::Type), punctuation)).parse(input),
+        [b's' | b'p', b'0'..=b'9', ..] => {
             let ty = terminated(element_type, not(alt((word(), tag("-"))))).map(Kind::Type);
-            alt((predicate, ty, name.map(Kind::Name))).parse(input)
+            alt((ty, name.map(Kind::Name))).parse(input)
         }
-        _ => punctuation.parse(input),
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => match name(input)? {
+            plain @ (_, "intpred" | "floatpred") => {
+                let predicate = recognize((name, char('('), alpha1, char(')')));
+                let predicate = map_opt(predicate, |text: &str| text.parse().ok()).map(Kind::Predicate).parse(input);
+                predicate.or(Ok((plain.0, Kind::Name(plain.1))))
+            }
+            (rest, name) => Ok((rest, Kind::Name(name))),
+        },
+        _ => punctuation(input),
     }
 }
 
+#[inline(always)]
+fn punctuation(input: &str) -> Lexed<'_, Kind<'_>> {
+    let length = match input.as_bytes() {
+        [b'.', b'.', b'.', ..] => 3,
+        [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b':', b':', ..] | [b'<', b'<', ..] | [b'>' | b'=', b'>', ..] => 2,
+        [b'(' | b')' | b'[' | b']' | b',' | b':' | b'=' | b'<' | b'>', ..] => 1,
+        [b'|' | b'^' | b'&' | b'+' | b'-' | b'*' | b'/' | b'%' | b'~', ..] => 1,
+        _ => return Err(nom::Err::Error(())),
+    };
+    Ok((&input[length..], Kind::Punctuation(&input[..length])))
+}
+
 /// A name may hold `-` and `.`, as features and intrinsics do, but does not end in them.
+#[inline(always)]
 fn name(input: &str) -> Lexed<'_, &str> {
-    let (_, run) = take_while1(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c)).parse(input)?;
-    let name = run.trim_end_matches(['.', '-']);
-    Ok((&input[name.len()..], name))
+    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-');
+    let run = &input.as_bytes()[..input.bytes().take_while(is_inside).count()];
+    let last = run.iter().rposition(|byte| !matches!(byte, b'.' | b'-')).ok_or(nom::Err::Error(()))?;
+    Ok((&input[last + 1..], &input[..=last]))
 }
 
 fn numeral(input: &str) -> Lexed<'_, Kind<'_>> {
@@ -92,11 +111,15 @@ fn numeral(input: &str) -> Lexed<'_, Kind<'_>> {
     let hex_float = recognize((tag("0x"), hex_digit1, opt((char('.'), hex_digit1)), exponent('p')));
     let decimal_float = recognize((digit1, char('.'), digit1, opt(exponent('e'))));
     let feature_goes_on = (char('-'), satisfy(char::is_alphabetic));
+    let (after_digits, digits) = digit1(input)?;
+    if !after_digits.starts_with(['x', '.']) {
+        return not(feature_goes_on).map(|()| Kind::Int(digits, 10)).parse(after_digits);
+    }
     alt((
         map_opt(hex_float, |text| hexf_parse::parse_hexf64(text, false).ok()).map(Kind::Float),
         map_opt(decimal_float, |text: &str| text.parse().ok()).map(Kind::Float),
-        map_opt(preceded(tag("0x"), hex_digit1), |digits| Int::from_str_radix(digits, 16).ok()).map(Kind::Int),
-        map_opt(terminated(digit1, not(feature_goes_on)), |digits: &str| digits.parse().ok()).map(Kind::Int),
+        preceded(tag("0x"), hex_digit1).map(|digits| Kind::Int(digits, 16)),
+        digit1.map(|digits| Kind::Int(digits, 10)),
     ))
     .parse(input)
 }

@@ -1,0 +1,145 @@
+//! A subtarget's answers, kept so that each query is put to the table once.
+
+use std::sync::Arc;
+
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use hashbrown::HashMap;
+use strum::EnumCount;
+
+use super::expand::Script;
+use crate::mir::{Flags, Opcode, Operand, Traits, Type};
+use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct DecisionId(u32);
+entity_impl!(DecisionId);
+
+#[derive(Default)]
+pub(super) struct Decisions {
+    first: HashMap<Query, (DecisionId, bool)>,
+    recent: Recent,
+    legal_briefs: LegalBriefs,
+    intrinsics: HashMap<String, Option<RuleSet>>,
+    /// What follows a decision whose expansion declines.
+    next: HashMap<DecisionId, DecisionId>,
+    pub all: PrimaryMap<DecisionId, (Query, Arc<Decision>)>,
+    pub expansions_run: EntitySet<MacroId>,
+    /// For each decision, if its expansion has run and is not running.
+    pub scripts: Vec<Option<Box<Script>>>,
+    pub script_nodes: usize,
+    allows_all: bool,
+}
+
+/// Stands for a query that has no more than an opcode, one type and maybe the size of a constant, as most have.
+#[derive(Clone, Copy)]
+pub(super) struct Brief {
+    row: usize,
+    /// Never zero.
+    entry: u64,
+}
+
+impl Brief {
+    /// For an operation without memory operands, whose first result is a `ty`.
+    #[inline(always)]
+    pub fn of(opcode: Opcode, flags: Flags, ty: Type, operands: &[Operand]) -> Option<Brief> {
+        let is_brief = opcode.signature().has_one_type && !flags.contains(Flags::BFLOAT);
+        is_brief.then(|| {
+            let is_large = operands.first().is_some_and(super::op::is_large_constant);
+            Brief { row: 2 * opcode as usize + usize::from(is_large), entry: !ty.to_bits() }
+        })
+    }
+}
+
+/// For each row of [`Brief`], the entries last found legal.
+struct LegalBriefs(Vec<[u64; 4]>);
+
+impl Default for LegalBriefs {
+    fn default() -> LegalBriefs {
+        LegalBriefs(vec![[0; 4]; 2 * Opcode::COUNT])
+    }
+}
+
+/// The last answer for each [`Query::fingerprint`].
+struct Recent(Box<[Option<(Query, (DecisionId, bool))>; 256]>);
+
+impl Default for Recent {
+    fn default() -> Recent {
+        Recent(Box::new([None; _]))
+    }
+}
+
+impl Decisions {
+    /// Answers "legal" to everything, without asking a table.
+    pub fn allowing_all() -> Decisions {
+        Decisions { allows_all: true, ..Decisions::default() }
+    }
+
+    /// The decision to run `call`.
+    pub fn lower_by(&mut self, query: Query, call: RuleId) -> DecisionId {
+        self.record(query, Decision { action: Action::Lower, rule: Some(call), tried: 0 })
+    }
+
+    #[inline(always)]
+    pub fn is_known_legal(&self, opcode: Opcode, brief: Option<Brief>) -> bool {
+        let is_listed =
+            |Brief { row, entry }| self.legal_briefs.0[row].iter().fold(false, |is, &it| is | (it == entry));
+        brief.map_or(opcode.is(Traits::EXEMPT), is_listed)
+    }
+
+    /// The decision, unless it is "legal". `brief` stands for the same query.
+    #[inline(always)]
+    pub fn objection(&mut self, subtarget: &Subtarget, query: &Query, brief: Option<Brief>) -> Option<DecisionId> {
+        let (decision, is_legal) = self.ask(subtarget, query);
+        if let (true, Some(Brief { row, entry })) = (is_legal, brief) {
+            let [first, second, third, _] = self.legal_briefs.0[row];
+            self.legal_briefs.0[row] = [entry, first, second, third];
+        }
+        (!is_legal).then_some(decision)
+    }
+
+    /// The decision, and whether it is "legal".
+    #[inline(always)]
+    pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+        match &self.recent.0[usize::from(query.fingerprint())] {
+            Some((recent, answer)) if recent == query => *answer,
+            _ => self.recall(subtarget, *query),
+        }
+    }
+
+    #[cold]
+    fn recall(&mut self, subtarget: &Subtarget, query: Query) -> (DecisionId, bool) {
+        let answer = self.first.get(&query).copied().unwrap_or_else(|| self.ask_table(subtarget, &query));
+        self.recent.0[usize::from(query.fingerprint())] = Some((query, answer));
+        answer
+    }
+
+    pub fn intrinsic_rules(&mut self, subtarget: &Subtarget, name: &str) -> Option<RuleSet> {
+        *self.intrinsics.entry_ref(name).or_insert_with(|| subtarget.table().intrinsic_rules(name))
+    }
+
+    fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+        let allowed = Decision { action: Action::Legal, rule: None, tried: 0 };
+        let id = self.record(*query, if self.allows_all { allowed } else { subtarget.decide(query) });
+        let answer = (id, matches!(self.all[id].1.action, Action::Legal));
+        self.first.insert(*query, answer);
+        answer
+    }
+
+    pub fn after(&mut self, subtarget: &Subtarget, declined: DecisionId) -> DecisionId {
+        if let Some(&next) = self.next.get(&declined) {
+            return next;
+        }
+        let (query, tried) = (self.all[declined].0, self.all[declined].1.tried);
+        let next = self.record(query, subtarget.decide_after(&query, tried));
+        self.next.insert(declined, next);
+        next
+    }
+
+    fn record(&mut self, query: Query, mut decision: Decision) -> DecisionId {
+        if query.opcode.is_intrinsic() && matches!(decision.action, Action::NoRule) {
+            decision.action = Action::Unsupported(Some("no rule of this intrinsic matches".into()));
+        }
+        self.scripts.push(None);
+        self.all.push((query, Arc::new(decision)))
+    }
+}
