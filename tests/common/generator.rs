@@ -167,6 +167,11 @@ impl Generator {
                 let (address, access) = self.access(ty);
                 self.define(ty, &format!("G_LOAD {address} :: (load {access})"))
             }
+            6 if ty.is_scalar() && ty.bits() > 8 && self.rng.bool() => {
+                let stored = Type::scalar(8 * self.rng.u32(1..ty.bits().div_ceil(8)));
+                let ((address, access), opcode) = (self.access(stored), self.pick(&["G_ZEXTLOAD", "G_SEXTLOAD"]));
+                self.define(ty, &format!("{opcode} {address} :: (load {access})"))
+            }
             6 if ty.is_vector() => {
                 let lanes: Vec<String> = (0..ty.lanes()).map(|_| self.operand(ty.element())).collect();
                 self.define(ty, &format!("G_BUILD_VECTOR {}", lanes.join(", ")))
@@ -208,7 +213,7 @@ impl Generator {
 
     fn operation(&mut self, ty: Type) -> String {
         let (bits, a) = (ty.element_bits(), self.operand(ty));
-        let text = match self.rng.usize(..27) {
+        let text = match self.rng.usize(..28) {
             0..3 => {
                 let (opcode, flags) = self.pick(&[
                     ("G_SHL", &["nuw", "nsw"][..]),
@@ -265,6 +270,16 @@ impl Generator {
                     self.pick(&["G_SMULFIX", "G_UMULFIX", "G_SMULFIXSAT", "G_UMULFIXSAT", "G_UDIVFIX", "G_SDIVFIXSAT"]);
                 format!("{opcode} {a}, {}, {}", self.operand(ty), self.rng.u32(..bits))
             }
+            21 if bits > 1 && self.rng.bool() => {
+                let (offset, counts) = (self.rng.u32(..bits), ty.with_element(Type::S32));
+                let length = self.rng.u32(1..=bits - offset);
+                let [offset, length] = [offset, length].map(|count| self.constant(counts, count.into()));
+                format!("{} {a}, {offset}, {length}", self.pick(&["G_UBFX", "G_SBFX"]))
+            }
+            21 if ty.bits() <= 64 => {
+                let (opcode, b) = (self.pick(&["G_UDIVREM", "G_SDIVREM"]), self.operand(ty));
+                format!("G_XOR {}", self.define_all(&[ty, ty], &format!("{opcode} {a}, {b}")).join(", "))
+            }
             20 => {
                 let (opcode, b) = (self.pick(&["G_UADDE", "G_SADDE", "G_USUBE", "G_SSUBE"]), self.operand(ty));
                 let carry = self.condition(ty.lanes());
@@ -282,7 +297,13 @@ impl Generator {
     fn on_floats(&mut self, ty: Type, a: &str) -> String {
         let other = ty.with_element(Type::scalar(self.pick(&[16, 32, 64])));
         let integer = ty.with_element(Type::scalar(self.pick(&WIDTHS[..18])));
-        match self.rng.usize(..8) {
+        match self.rng.usize(..11) {
+            4 => {
+                let classes = self.rng.u32(..1024);
+                let holds = self.define(ty.with_element(Type::S1), &format!("G_IS_FPCLASS {a}, {classes}"));
+                format!("G_SELECT {holds}, {a}, {}", self.operand(ty))
+            }
+            5 => format!("G_FLDEXP {a}, {}", self.operand(ty.with_element(Type::S32))),
             0 if other != ty => {
                 format!("{} {}", if other.bits() < ty.bits() { "G_FPEXT" } else { "G_FPTRUNC" }, self.operand(other))
             }
