@@ -1,6 +1,5 @@
 //! Applying an operation lane by lane, and how poison spreads through it.
 
-use dashu_int::ops::BitTest;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Instance, Machine, Role, Term, Value};
@@ -84,7 +83,14 @@ impl<'t> Machine<'_, 't> {
         match opcode {
             G_SELECT => {
                 let condition = self.boolean(args[0], each.types[0].is_vector());
-                return Some(smallvec![Value::select(condition.bits, args[1], args[2]).poison_if(condition.poison)]);
+                let (yes, no) = (args[1], args[2]);
+                let mut chosen = Value::select(condition.bits, yes, no);
+                if self.role == Role::Implementation && !condition.poison.is(0) {
+                    chosen.poison =
+                        condition.poison.select((yes.bits ^ no.bits) | yes.poison | no.poison, chosen.poison);
+                    return Some(smallvec![chosen]);
+                }
+                return Some(smallvec![chosen.poison_if(condition.poison)]);
             }
             G_FREEZE if !args[0].poison.is(0) => {
                 let Value { bits: kept, poison, .. } = args[0];
@@ -110,9 +116,8 @@ impl<'t> Machine<'_, 't> {
                 _ => result,
             };
             let poison = by_bit.unwrap_or(result.like(0)) | any.spread(bits);
-            // A logical shift to the right brings in zeros, whatever amount the hardware takes.
-            let is_narrow = self.role == Role::Implementation && opcode == G_LSHR;
-            Value::new(result, if is_narrow { poison & up_to_leading_zeros(args[0]) } else { poison })
+            let reachable = (self.role == Role::Implementation && !poison.is(0)).then(|| reachable_bits(&lane, &args));
+            Value::new(result, reachable.flatten().map_or(poison, |reachable| poison & reachable))
         };
         Some(results.iter().enumerate().map(finish).collect())
     }
@@ -145,10 +150,22 @@ fn poison_by_bit<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term
     })
 }
 
-/// A mask of the bits below the constant zeros at the top of a value.
-fn up_to_leading_zeros(value: Value<'_>) -> Term<'_> {
-    let (terms, may_be_set) = (value.bits.terms, value.bits | value.poison);
-    let top = terms.graph.borrow().pieces(may_be_set.id).last().map(|&top| terms.term(top));
-    let zeros = top.and_then(|top| Some(top.bits() - top.as_constant()?.bit_len() as u32)).unwrap_or(0);
-    may_be_set.like(crate::mir::low_ones(value.width() - zeros))
+/// The bits that the result of an implementation can have set at all, whatever its poison operands hold. A legalizer
+/// leaves out a mask that would clear only the others.
+fn reachable_bits<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term<'t>> {
+    let [a, b] = [args[0], args[args.len() - 1]].map(|arg| move || arg.bits | arg.poison);
+    let saturated = |exact: Term<'t>| exact.fits(lane.bits, false).select(exact.zext(lane.bits), a().like(-1));
+    let most = match lane.opcode {
+        // A logical shift to the right brings in zeros, whatever amount the hardware takes.
+        G_LSHR | G_UDIV => a(),
+        G_UMIN | G_UREM => a().less(b(), false).select(a(), b()),
+        G_UMAX => a() | b(),
+        G_ADD => saturated(a().zext(lane.bits + 1) + b().zext(lane.bits + 1)),
+        G_MUL => saturated(a().zext(2 * lane.bits) * b().zext(2 * lane.bits)),
+        G_CTPOP | G_CTLZ | G_CTTZ if args[0].width().ilog2() < lane.bits => {
+            a().terms.constant(args[0].width(), lane.bits)
+        }
+        _ => return None,
+    };
+    Some((0..lane.bits.next_power_of_two().ilog2()).fold(most, |mask, step| mask | mask >> mask.like(1u32 << step)))
 }
