@@ -248,7 +248,7 @@ impl Builder<'_> {
     }
 
     /// The source of a `COPY` that changes neither type nor class.
-    fn copied_value(&self, inst: Inst) -> Option<VReg> {
+    pub(super) fn copied_value(&self, inst: Inst) -> Option<VReg> {
         let (&[Operand::Reg(copy)], &[Operand::Reg(source)]) = (self.function.defs(inst), self.function.uses(inst))
         else {
             return None;
@@ -288,6 +288,13 @@ impl Builder<'_> {
         let Some(earlier) = self.offer_input(inst) else { return self.place(inst) };
         let mut results = self.results_of(earlier);
         results.iter_mut().for_each(|reg| *reg = self.value_of(*reg));
+        // A constant that was only thought of so far must not take this one's place, or a second run would move it.
+        if let (&[idea], &[Operand::Reg(reg)]) = (&results[..], self.function.defs(inst))
+            && self.status(idea) == Status::Symbolic
+        {
+            self.state.regs[idea].stand_in = reg.into();
+            return self.place(inst);
+        }
         self.begin(inst);
         self.replace(inst, &results);
     }

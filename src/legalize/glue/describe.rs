@@ -88,10 +88,13 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether another pass would try to fold one of the function's artifacts.
+    /// Whether another pass would try to fold one of the function's artifacts or copies.
     pub(in crate::legalize) fn has_loose_glue(&mut self) -> bool {
         self.state.regs.values_mut().for_each(|reg| reg.is_opaque = false);
-        let is_loose = |inst: Inst| self.function.insts[inst].opcode.is(Traits::ARTIFACT) && self.may_fold(inst);
+        let is_loose = |inst: Inst| match self.function.insts[inst].opcode {
+            COPY => self.copied_value(inst).is_some(),
+            opcode => opcode.is(Traits::ARTIFACT) && self.may_fold(inst),
+        };
         self.function.instructions().any(is_loose)
     }
 
