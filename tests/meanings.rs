@@ -1,4 +1,4 @@
-//! The model of runtime-library calls: right ones pass, and each kind of mistake in one is refuted.
+//! The meanings of calls and target instructions: our output passes, and each kind of mistake in it is refuted.
 
 mod common;
 
@@ -101,4 +101,42 @@ fn run_follows_a_call() {
         gisel().args(["run", "-", "--triple", "riscv32", "--legalize", "--set", "$x20=-42", "--set", "$x21=6"]);
     let (status, output, errors) = outcome(command.stdin(file_of(&binary("G_SDIV", "s32", ["$x20", "$x21"]))));
     assert_eq!((status, output.as_str(), errors.as_str()), (0, "$x20 = 0xfffffff9\n", ""));
+}
+
+#[test]
+fn a_divergent_branch_keeps_its_direction() {
+    let body = "bb.0:\n%0:_(s32) = COPY $vgpr0\n%1:_(s32) = COPY $vgpr1\n%2:_(s1) = G_ICMP intpred(ult), %0, %1\n$vgpr0 = COPY %0
+        %3:_(s1), %4:_(s64) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.if), %2\nG_BRCOND %3, %bb.1\nG_BR %bb.2
+        bb.1:\n$vgpr0 = COPY %1\nbb.2:\n$vgpr1 = COPY %0";
+    check("amdgcn", body, &[("G_BR %bb.1", "G_BR %bb.2"), ("(s1), %bb.2", "(s1), %bb.1")]);
+}
+
+#[test]
+fn a_division_needs_its_scaling_and_its_last_step() {
+    let changes = [("%1(s32), 0", "%1(s32), 1"), ("G_FNEG", "G_FABS")];
+    check("amdgcn", &binary("G_FDIV", "s32", ["$vgpr0", "$vgpr1"]), &changes);
+}
+
+#[test]
+fn a_buffer_access_keeps_its_offset() {
+    let body = "%0:_(<4 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3\n%1:_(s32) = COPY $vgpr0\n%2:_(s32) = G_CONSTANT i32 4100
+        %3:_(s32) = G_ADD %1, %2\n%4:_(s32) = COPY $sgpr4
+        G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.raw.buffer.store), %1, %0, %3, %4, 0 :: (store (s32), addrspace 8)";
+    check("amdgcn", body, &[("i32 4096", "i32 4100")]);
+}
+
+#[test]
+fn a_rounding_shift_rounds() {
+    let body = "%0:_(<4 x s32>) = COPY $q0\n%1:_(s32) = G_CONSTANT i32 3
+        %2:_(<4 x s16>) = G_INTRINSIC intrinsic(@llvm.aarch64.neon.sqrshrn), %0, %1\n$d0 = COPY %2";
+    check("aarch64", body, &[("G_SRSHR_I", "G_VASHR"), ("G_SRSHR_I", "G_URSHR_I")]);
+}
+
+#[test]
+fn scalable_vectors_are_tested_but_never_proved() {
+    let body = "%0:_(<vscale x 4 x s8>) = COPY $v8\n%1:_(<vscale x 2 x s8>) = G_EXTRACT_SUBVECTOR %0, 2\n$v8 = COPY %1";
+    check("riscv64 +v", body, &[("i64 2", "i64 3")]);
+    let command = gisel().args(["verify", "-", "--triple", "riscv64", "--features", "+v"]);
+    let (_, verdict, _) = outcome(command.stdin(file_of(&binary("G_ADD", "<vscale x 2 x s32>", ["$v8", "$v9"]))));
+    assert!(verdict.starts_with("tested") && verdict.contains("at one length"), "{verdict}");
 }
