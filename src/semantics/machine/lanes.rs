@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Instance, Machine, Role, Term, Value};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, Traits};
+use crate::semantics::terms::graph::Op;
 
 /// One lane of an operation.
 pub(super) struct Lane<'a, 'm, 't> {
@@ -167,5 +168,5 @@ fn reachable_bits<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Ter
         }
         _ => return None,
     };
-    Some((0..lane.bits.next_power_of_two().ilog2()).fold(most, |mask, step| mask | mask >> mask.like(1u32 << step)))
+    Some(most.terms.make(Op::FillDown, lane.bits, &[most]))
 }

@@ -3,6 +3,7 @@
 //! The mask may be too large but never too small, so a condition that holds with an empty mask holds for every choice.
 
 use cranelift_entity::EntityRef;
+use dashu_int::ops::BitTest;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Input, Op};
@@ -62,6 +63,7 @@ fn compute<'a>(op: &Op, width: u32, args: &[&'a Bits], part: impl Fn(&'a Bits) -
         Op::Ult => return (a < b).into(),
         Op::Slt => return (signed(a) < signed(b)).into(),
         Op::Ite => return part(args[if args[0].value.is_zero() { 2 } else { 1 }]).clone(),
+        Op::FillDown => return low_ones(a.bit_len() as u32),
         Op::Extract(at) => a >> *at as usize,
         Op::Add => a + b,
         Op::Sub => a - b,

@@ -57,6 +57,8 @@ pub enum Op {
     Shl,
     LShr,
     AShr,
+    /// Ones from the highest set bit down.
+    FillDown,
     Eq,
     Ult,
     Slt,

@@ -107,6 +107,12 @@ impl<'a> Query<'a> {
             Op::Shl => list("bvshl"),
             Op::LShr => list("bvlshr"),
             Op::AShr => list("bvashr"),
+            Op::FillDown => {
+                let fill = |inner, step| {
+                    format!("(let ((x {inner})) (bvor x (bvlshr x (_ bv{} {}))))", 1u32 << step, node.bits)
+                };
+                (0..node.bits.next_power_of_two().ilog2()).fold(node.args[0].to_string(), fill)
+            }
             Op::Eq => condition("="),
             Op::Ult => condition("bvult"),
             Op::Slt => condition("bvslt"),
