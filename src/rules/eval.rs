@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::functions::apply_operator;
-use super::syntax::{ActionName, Body, Code, Expr, Instruction, Line, Pattern, Primitive};
+use super::syntax::{ActionName, Body, Code, Expr, Instruction, Line, Operator, Pattern, Primitive};
 use super::table::Unit;
 use super::{Action, Decision, Deferred, Location, MacroId, Query, RuleId, Subtarget, TableError, Value};
 use crate::mir::{Type, VReg};
@@ -39,12 +39,16 @@ impl Stop {
 
     /// Gives a mistake its location, unless it has a more precise one.
     pub(crate) fn at(mut self, location: impl FnOnce() -> Location) -> Stop {
-        if let Stop::Mistake(error) = &mut self
+        self.locate(location);
+        self
+    }
+
+    fn locate(&mut self, location: impl FnOnce() -> Location) {
+        if let Stop::Mistake(error) = self
             && error.location.file.is_empty()
         {
             error.location = location();
         }
-        self
     }
 
     pub(super) fn into_error(self, location: Location) -> TableError {
@@ -107,6 +111,21 @@ pub(crate) struct Context<'a> {
 
 type Values = SmallVec<[Value; 8]>;
 
+/// The value of a literal or a local, where it lies.
+#[inline(always)]
+fn leaf<'v>(expr: &'v Expr, locals: &'v [Value]) -> Option<&'v Value> {
+    match expr {
+        Expr::Literal(value) => Some(value),
+        Expr::Local(local) => Some(&locals[*local]),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn lent(outcome: &Evaluated) -> Result<&Value, Stop> {
+    outcome.as_ref().map_err(Stop::clone)
+}
+
 impl<'a> Context<'a> {
     pub fn new(subtarget: &'a Subtarget, query: &'a Query) -> Context<'a> {
         Context { subtarget, query, depth: 0 }
@@ -129,8 +148,11 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn try_rule(self, rule: RuleId) -> Option<Action> {
-        let stop = match self.run_rule(&mut NoHost, rule) {
-            Ok(Value::Bool(false)) => return None,
+        let outcome = self.run_rule(&mut NoHost, rule);
+        if matches!(outcome, Ok(Value::Bool(false))) {
+            return None;
+        }
+        let stop = match outcome {
             Ok(Value::Action(action)) => return Some(Arc::unwrap_or_clone(action)),
             Ok(other) => other.expected("an action"),
             Err(stop) => stop,
@@ -149,7 +171,11 @@ impl<'a> Context<'a> {
         let Body::Expression(body) = &code.body else { return Err(outside_expansion()) };
         let mut locals = Values::new();
         self.bind_parameters(host, code, &mut locals)?;
-        self.evaluate(host, body, &mut locals).map_err(|stop| stop.at(|| table.location(unit.body)))
+        let mut outcome = self.evaluate(host, body, &mut locals);
+        if let Err(stop) = &mut outcome {
+            stop.locate(|| table.location(unit.body));
+        }
+        outcome
     }
 
     /// Evaluates the call in an `expand` rule.
@@ -158,27 +184,39 @@ impl<'a> Context<'a> {
     }
 
     /// Calls a definition or expansion.
-    fn call(self, host: &mut dyn Host, id: MacroId, locals: &mut Values) -> Evaluated {
-        let table = self.subtarget.table();
-        let (code, callee) = (table.macro_code(id)?, self.deeper()?);
-        callee.bind_parameters(host, code, locals)?;
-        let result = match &code.body {
-            Body::Expression(body) => callee.evaluate(host, body, locals),
-            Body::Expansion(pattern, lines) => host.expansion(callee, id, pattern.as_ref(), lines, locals),
-        };
-        if let (Ok(value), true) = (&result, code.parameters.is_empty() && table.ignores_instruction(code)) {
-            _ = self.subtarget.constants[id.as_u32() as usize].set(value.clone());
+    #[inline(never)]
+    fn call(&self, host: &mut dyn Host, id: MacroId, arguments: &[Expr], locals: &mut [Value]) -> Evaluated {
+        let (table, constant) = (self.subtarget.table(), &self.subtarget.constants[id.as_u32() as usize]);
+        if let Some(value) = constant.get() {
+            return Ok(value.clone());
         }
+        let mut own = Values::new();
+        self.evaluate_into(host, arguments, locals, &mut own)?;
+        let (code, callee) = (table.macro_code(id)?, self.deeper()?);
+        callee.bind_parameters(host, code, &mut own)?;
+        let mut run = || match &code.body {
+            Body::Expression(body) => callee.evaluate(host, body, &mut own),
+            Body::Expansion(pattern, lines) => host.expansion(callee, id, pattern.as_ref(), lines, &mut own),
+        };
         // A definition with parameters is mostly at fault for what it was given, so its caller takes the blame.
-        if code.parameters.is_empty() { result.map_err(|stop| stop.at(|| table.macro_location(id))) } else { result }
+        if !code.parameters.is_empty() {
+            return run();
+        }
+        let mut outcome = run();
+        match &mut outcome {
+            Ok(value) if table.ignores_instruction(code) => _ = constant.set(value.clone()),
+            Ok(_) => {}
+            Err(stop) => stop.locate(|| table.macro_location(id)),
+        }
+        outcome
     }
 
-    pub(super) fn bind_parameters(self, host: &mut dyn Host, code: &Code, locals: &mut Values) -> Result<(), Stop> {
+    #[inline]
+    pub(super) fn bind_parameters(&self, host: &mut dyn Host, code: &Code, locals: &mut Values) -> Result<(), Stop> {
         let given = locals.len();
-        locals.reserve(code.local_count.saturating_sub(given));
         (given..code.local_count).for_each(|_| locals.push(Value::Nothing));
-        for (local, default) in code.parameters.iter().enumerate().skip(given) {
-            let default = default.as_ref().ok_or_else(|| Stop::mistake("too few arguments"))?;
+        for local in given..code.parameters.len() {
+            let default = code.parameters[local].as_ref().ok_or_else(|| Stop::mistake("too few arguments"))?;
             locals[local] = self.evaluate(host, default, locals)?;
         }
         Ok(())
@@ -189,91 +227,135 @@ impl<'a> Context<'a> {
         self.evaluate_into(host, exprs, locals, &mut values).map(|()| values)
     }
 
-    #[inline]
     fn evaluate_into(
-        self,
+        &self,
         host: &mut dyn Host,
         exprs: &[Expr],
         locals: &mut [Value],
         values: &mut Values,
     ) -> Result<(), Stop> {
-        exprs.iter().try_for_each(|expr| self.evaluate(host, expr, locals).map(|value| values.push(value)))
+        for expr in exprs {
+            match leaf(expr, locals) {
+                Some(&Value::Type(ty)) => values.push(Value::Type(ty)),
+                Some(value) => values.push(value.clone()),
+                None => values.push(self.evaluate_compound(host, expr, locals)?),
+            }
+        }
+        Ok(())
     }
 
     /// Calls `call` on the values of `exprs`. Most calls have at most one, which is lent where it lies.
-    #[inline]
+    #[inline(never)]
     fn with_arguments(
-        self,
+        &self,
         host: &mut dyn Host,
         exprs: &[Expr],
         locals: &mut [Value],
         call: impl FnOnce(&mut dyn Host, &[Value]) -> Evaluated,
     ) -> Evaluated {
-        let mut values = Values::new();
-        let arguments = match exprs {
-            [Expr::Literal(value)] => std::slice::from_ref(value),
-            &[Expr::Local(local)] => &locals[local..=local],
-            _ => self.evaluate_into(host, exprs, locals, &mut values).map(|()| &values)?,
-        };
-        call(host, arguments)
-    }
-
-    #[inline]
-    pub fn evaluate(self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
-        match expr {
-            Expr::Literal(value) => Ok(value.clone()),
-            Expr::Local(local) => Ok(locals[*local].clone()),
-            _ => self.evaluate_compound(host, expr, locals),
+        match exprs {
+            [] => call(host, &[]),
+            [only] if let Some(value) = leaf(only, locals) => call(host, std::slice::from_ref(value)),
+            _ => {
+                let mut values = Values::new();
+                self.evaluate_into(host, exprs, locals, &mut values)?;
+                call(host, &values)
+            }
         }
     }
 
-    fn evaluate_compound(self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
-        let mut value_of = |expr: &Expr| self.evaluate(host, expr, locals);
+    #[inline]
+    pub fn evaluate(&self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
+        match leaf(expr, locals) {
+            Some(value) => Ok(value.clone()),
+            None => self.evaluate_compound(host, expr, locals),
+        }
+    }
+
+    /// Whether a condition is true. That takes fewer values than to evaluate it.
+    pub fn holds(&self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Result<bool, Stop> {
         Ok(match expr {
-            Expr::Literal(_) | Expr::Local(_) => value_of(expr)?,
-            Expr::Pointers { shape, address_space } => {
-                shape.with_element(self.subtarget.pointer(*address_space)).into()
-            }
-            Expr::Feature(feature) => self.subtarget.features[*feature].into(),
-            Expr::List(entries) => Value::List(entries.iter().map(value_of).collect::<Result<_, _>>()?),
-            Expr::Not(operand) => (!value_of(operand)?.is_true()?).into(),
-            Expr::And(sides) | Expr::Or(sides) => {
-                let left = value_of(&sides[0])?;
-                if left.is_true()? == matches!(expr, Expr::Or(_)) { left } else { value_of(&sides[1])? }
-            }
-            Expr::Binary(operator, sides) => apply_operator(*operator, &value_of(&sides[0])?, &value_of(&sides[1])?)?,
-            Expr::Conditional(parts) => {
-                let chosen = if value_of(&parts[0])?.is_true()? { 1 } else { 2 };
-                value_of(&parts[chosen])?
-            }
-            Expr::AnyOf(entry, parts) => self.any_of(host, *entry, parts, locals)?,
-            Expr::Function(function, arguments) => {
-                return self
-                    .with_arguments(host, arguments, locals, |host, values| self.apply(host, *function, values));
-            }
-            Expr::Primitive(primitive, arguments) => {
-                return self
-                    .with_arguments(host, arguments, locals, |host, values| host.primitive(self, *primitive, values));
-            }
-            Expr::Macro(id, arguments) => {
-                if let Some(value) = self.subtarget.constants[id.as_u32() as usize].get() {
-                    return Ok(value.clone());
-                }
-                let mut values = Values::new();
-                self.evaluate_into(host, arguments, locals, &mut values)?;
-                return self.call(host, *id, &mut values);
-            }
-            Expr::Action { condition: Some(condition), .. } if !value_of(condition)?.is_true()? => false.into(),
-            Expr::Action { name, argument, .. } => self.action(host, *name, argument.as_ref(), locals)?.into(),
-            Expr::Instruction(instruction, ty) => {
-                let ty = ty.as_deref().map(value_of).transpose()?.map(|ty| self.type_in(host, &ty)).transpose()?;
-                host.instruction(self, instruction, ty, locals)?
-            }
+            Expr::Feature(feature) => self.subtarget.features[*feature],
+            Expr::Not(operand) => !self.holds(host, operand, locals)?,
+            Expr::And(sides) => self.holds(host, &sides[0], locals)? && self.holds(host, &sides[1], locals)?,
+            Expr::Or(sides) => self.holds(host, &sides[0], locals)? || self.holds(host, &sides[1], locals)?,
+            _ if let Some(value) = leaf(expr, locals) => value.is_true()?,
+            _ => lent(&self.evaluate_compound(host, expr, locals))?.is_true()?,
         })
     }
 
+    /// Only dispatches, so that a value is made where the caller wants it. Moving one is slow.
+    fn evaluate_compound(&self, host: &mut dyn Host, expr: &Expr, locals: &mut [Value]) -> Evaluated {
+        match expr {
+            Expr::Literal(_) | Expr::Local(_) => self.evaluate(host, expr, locals),
+            Expr::Pointers { shape, address_space } => {
+                Ok(shape.with_element(self.subtarget.pointer(*address_space)).into())
+            }
+            Expr::Feature(_) | Expr::Not(_) => self.holds(host, expr, locals).map(Value::Bool),
+            Expr::List(entries) => {
+                self.with_arguments(host, entries, locals, |_, values| Ok(Value::List(values.into())))
+            }
+            Expr::And(sides) if self.holds(host, &sides[0], locals)? => self.evaluate(host, &sides[1], locals),
+            Expr::And(_) => Ok(false.into()),
+            Expr::Or(sides) => self.either(host, sides, locals),
+            Expr::Binary(operator, sides) => self.operate(host, *operator, sides, locals),
+            Expr::Conditional(parts) => {
+                let chosen = if self.holds(host, &parts[0], locals)? { 1 } else { 2 };
+                self.evaluate(host, &parts[chosen], locals)
+            }
+            Expr::AnyOf(entry, parts) => self.any_of(host, *entry, parts, locals),
+            Expr::Function(function, arguments) => {
+                self.with_arguments(host, arguments, locals, |host, values| self.apply(host, *function, values))
+            }
+            Expr::Primitive(primitive, arguments) => {
+                self.with_arguments(host, arguments, locals, |host, values| host.primitive(*self, *primitive, values))
+            }
+            Expr::Macro(id, arguments) => self.call(host, *id, arguments, locals),
+            Expr::Action { condition: Some(condition), .. } if !self.holds(host, condition, locals)? => {
+                Ok(false.into())
+            }
+            Expr::Action { name, argument, .. } => self.action(host, *name, argument.as_ref(), locals).map(Value::from),
+            Expr::Instruction(instruction, ty) => self.instruction(host, instruction, ty.as_deref(), locals),
+        }
+    }
+
+    #[inline(never)]
+    fn either(&self, host: &mut dyn Host, [first, second]: &[Expr; 2], locals: &mut [Value]) -> Evaluated {
+        let first = self.evaluate(host, first, locals);
+        if lent(&first)?.is_true()? { first } else { self.evaluate(host, second, locals) }
+    }
+
+    #[inline(never)]
+    fn operate(
+        &self,
+        host: &mut dyn Host,
+        operator: Operator,
+        [left, right]: &[Expr; 2],
+        locals: &mut [Value],
+    ) -> Evaluated {
+        let left = self.evaluate(host, left, locals);
+        let left = lent(&left)?;
+        match leaf(right, locals) {
+            Some(right) => apply_operator(operator, left, right),
+            None => apply_operator(operator, left, lent(&self.evaluate_compound(host, right, locals))?),
+        }
+    }
+
+    #[inline(never)]
+    fn instruction(
+        &self,
+        host: &mut dyn Host,
+        instruction: &Instruction,
+        ty: Option<&Expr>,
+        locals: &mut [Value],
+    ) -> Evaluated {
+        let ty = ty.map(|ty| self.evaluate(host, ty, locals).and_then(|ty| self.type_in(host, &ty))).transpose()?;
+        host.instruction(*self, instruction, ty, locals)
+    }
+
+    #[inline(never)]
     fn any_of(
-        self,
+        &self,
         host: &mut dyn Host,
         entry: usize,
         [list, condition]: &[Expr; 2],
@@ -289,8 +371,9 @@ impl<'a> Context<'a> {
         Ok(false.into())
     }
 
+    #[inline(never)]
     fn action(
-        self,
+        &self,
         host: &mut dyn Host,
         name: ActionName,
         argument: Option<&Arc<Expr>>,

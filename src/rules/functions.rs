@@ -106,7 +106,8 @@ fn with_lanes(shape: Type, lanes: &Value) -> Evaluated {
 
 impl Context<'_> {
     /// The type that a type, a type index or a register stands for.
-    pub fn type_in(self, host: &dyn Host, value: &Value) -> Result<Type, Stop> {
+    #[inline]
+    pub fn type_in(&self, host: &dyn Host, value: &Value) -> Result<Type, Stop> {
         match value {
             Value::Type(ty) => Ok(*ty),
             Value::Reg(reg) => Ok(host.type_of(*reg)),
@@ -115,7 +116,8 @@ impl Context<'_> {
         }
     }
 
-    fn type_index(self, value: &Value) -> Result<usize, Stop> {
+    #[inline]
+    fn type_index(&self, value: &Value) -> Result<usize, Stop> {
         let exists = |index: &usize| {
             self.query.types.get(*index).is_some_and(|ty| !ty.is_none() || self.query.opcode.is_intrinsic())
         };
@@ -123,7 +125,7 @@ impl Context<'_> {
         index.ok_or_else(|| Stop::mistake(format!("{} has no type index {value}", self.query.opcode)))
     }
 
-    pub(super) fn apply(self, host: &mut dyn Host, function: Function, arguments: &[Value]) -> Evaluated {
+    pub(super) fn apply(&self, host: &mut dyn Host, function: Function, arguments: &[Value]) -> Evaluated {
         let Query { opcode, rules, predicate, access, immediate, .. } = *self.query;
         let ty = |position: usize| self.type_in(host, &arguments[position]);
         let legal_if = |matches: bool| if matches { Action::Legal.into() } else { false.into() };
@@ -163,7 +165,7 @@ impl Context<'_> {
             Function::IsLegal => {
                 let Value::Opcode(opcode) = arguments[0] else { return Err(arguments[0].expected("a generic opcode")) };
                 let types = (1..arguments.len()).map(ty).collect::<Result<Vec<_>, _>>()?;
-                host.is_legal(self, &Query::new(opcode, &types))?.into()
+                host.is_legal(*self, &Query::new(opcode, &types))?.into()
             }
             Function::TypesAre => any(arguments, |types| self.types_are(types.entries()))?.into(),
             Function::LegalForCartesianProduct => legal_if(self.is_in_product(arguments)?),

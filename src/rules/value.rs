@@ -47,11 +47,13 @@ pub enum Value {
 }
 
 impl Value {
+    #[cold]
     pub(crate) fn expected(&self, kind: &str) -> Stop {
         Stop::mistake(format!("expected {kind}, found {self}"))
     }
 
     /// Whether it is `true`, or a rule that matched.
+    #[inline]
     pub fn is_true(&self) -> Result<bool, Stop> {
         match self {
             Value::Bool(value) => Ok(*value),
@@ -61,6 +63,7 @@ impl Value {
     }
 
     /// The integer.
+    #[inline]
     pub fn int(&self) -> Result<&Int, Stop> {
         if let Value::Int(value) = self { Ok(value) } else { Err(self.expected("an integer")) }
     }
@@ -71,6 +74,7 @@ impl Value {
     }
 
     /// The integer, which must be a count of bits, bytes or lanes.
+    #[inline]
     pub fn count(&self) -> Result<u32, Stop> {
         const MAX: u32 = 4 * Type::MAX_BITS;
         let count = u32::try_from(self.int()?).ok().filter(|&count| count <= MAX);
@@ -78,6 +82,7 @@ impl Value {
     }
 
     /// The text, or the name of an intrinsic or target opcode.
+    #[inline]
     pub fn text(&self) -> Result<&str, Stop> {
         match self {
             Value::Text(text) | Value::Intrinsic(text) | Value::TargetOpcode(text) => Ok(text),
@@ -86,11 +91,13 @@ impl Value {
     }
 
     /// The type, which must be given as a type.
+    #[inline]
     pub fn ty(&self) -> Result<Type, Stop> {
         if let Value::Type(ty) = self { Ok(*ty) } else { Err(self.expected("a type")) }
     }
 
     /// The virtual register.
+    #[inline]
     pub fn reg(&self) -> Result<VReg, Stop> {
         if let Value::Reg(reg) = self { Ok(*reg) } else { Err(self.expected("a register")) }
     }
@@ -101,6 +108,7 @@ impl Value {
     }
 
     /// The entries of a list, nothing for [`Value::Nothing`], and else the value alone.
+    #[inline]
     pub fn entries(&self) -> &[Value] {
         match self {
             Value::List(entries) => entries,

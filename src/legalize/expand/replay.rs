@@ -9,7 +9,7 @@ use super::script::{Link, MAX_ALTERNATIVES, Met, Next, Node};
 use super::{Expander, value_of};
 use crate::legalize::op::Rewritten;
 use crate::legalize::{Op, Results};
-use crate::mir::{Function, VReg};
+use crate::mir::Function;
 use crate::rules::{Context, Stop, Value};
 
 /// How many requests of one run are kept, and how many registers it may meet.
@@ -52,7 +52,7 @@ impl<'s> Expander<'s, '_> {
     /// The outcome, if the script covers the whole run.
     pub(super) fn replay(&mut self, context: Context, start: &'s Link) -> Option<Rewritten> {
         let (function, operands, met) = (&self.builder.function, self.operands(), &mut self.progress.met);
-        let mut node = match choose(start, |node| {
+        let first = match choose(start, |node| {
             operands.len() == node.answer.len()
                 && operands
                     .iter()
@@ -65,8 +65,16 @@ impl<'s> Expander<'s, '_> {
                 return self.leave(&[], link, &values, None);
             }
         };
-        let mut path = SmallVec::<[&Node; 32]>::new();
-        let mut op = Op::new::<VReg>(self.op.opcode, &[], []);
+        let mut op = self.progress.met.spare_op.take().unwrap_or_else(|| Box::new(self.op.clone()));
+        let outcome = self.follow(context, first, &mut op);
+        self.progress.met.spare_op = Some(op);
+        outcome
+    }
+
+    /// `op` is a buffer.
+    #[inline]
+    fn follow(&mut self, context: Context, mut node: &'s Node, op: &mut Op) -> Option<Rewritten> {
+        let mut path = SmallVec::<[&Node; 64]>::new();
         loop {
             let answer = match &node.next {
                 Next::Finish(results) => {
@@ -76,11 +84,11 @@ impl<'s> Expander<'s, '_> {
                 }
                 Next::Stop(stop) => return Some(Err(stop.clone())),
                 Next::Instruction(template) => {
-                    self.progress.met.fill(&mut self.builder.function, template, &mut op);
-                    if self.builder.is_over_budget() || template.is_open_to_doubt && self.check(&op).is_err() {
+                    self.progress.met.fill(&mut self.builder.function, template, op);
+                    if self.builder.is_over_budget() || template.is_open_to_doubt && self.check(op).is_err() {
                         return self.leave(&path, None, &[], None);
                     }
-                    let results = self.make(&op, &template.destinations);
+                    let results = self.make(op, &template.destinations);
                     match choose(&node.then, |next| self.progress.met.results_fit(&results, &next.answer)) {
                         Ok(next) => node = next,
                         Err(link) => {
@@ -104,6 +112,10 @@ impl<'s> Expander<'s, '_> {
                     Err(link) => return self.leave(&path, link, std::slice::from_ref(value), Some(answer.clone())),
                 };
             path.push(node);
+            if matches!(value, Value::Reg(_) | Value::Bool(_)) {
+                // These own nothing, and dropping a value takes a call.
+                std::mem::forget(answer);
+            }
         }
     }
 

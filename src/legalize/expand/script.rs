@@ -125,6 +125,8 @@ pub(in crate::legalize) struct Met {
     pub regs: Vec<VReg>,
     operands: Vec<Operand>,
     memory: Vec<MemOperand>,
+    /// Memory for [`Met::fill`].
+    pub(super) spare_op: Option<Box<Op>>,
 }
 
 /// The position of an entry, which is added if it is new.
@@ -152,7 +154,6 @@ fn text_in(operand: &mut Operand) -> Option<&mut Text> {
 #[inline]
 fn are_identical(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Int(a), Value::Int(b)) => a == b,
         (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
         (Value::Physical(a, a_marks), Value::Physical(b, b_marks)) => (a, a_marks) == (b, b_marks),
         _ => discriminant(a) == discriminant(b) && a == b,
@@ -195,6 +196,7 @@ impl Met {
         match (value, shape) {
             (Value::Reg(reg), Shape::Reg(at, ty)) => self.reg(*reg) == *at && function.ty(*reg) == *ty,
             (Value::Bool(truth), Shape::Plain(Value::Bool(expected))) => truth == expected,
+            (Value::Int(number), Shape::Plain(Value::Int(expected))) => number == expected,
             _ => self.fits_otherwise(function, value, shape),
         }
     }

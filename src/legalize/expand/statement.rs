@@ -138,7 +138,7 @@ impl Expander<'_, '_> {
             }
             Statement::Let(local, value) => locals[*local] = context.evaluate(self, value, locals)?,
             Statement::If(condition, then, otherwise) => {
-                let chosen = if context.evaluate(self, condition, locals)?.is_true()? { then } else { otherwise };
+                let chosen = if context.holds(self, condition, locals)? { then } else { otherwise };
                 return self.run_block(context, id, chosen, results, locals);
             }
             Statement::For(local, list, body) => {

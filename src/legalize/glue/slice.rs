@@ -3,7 +3,7 @@
 use super::{Parts, Span};
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::*;
-use crate::mir::{Inst, Int, Opcode, Operand, Type, VReg};
+use crate::mir::{Inst, Int, Opcode, Operand, Traits, Type, VReg};
 
 /// One step of a trace.
 enum Traced {
@@ -91,7 +91,7 @@ impl Builder<'_> {
     /// The same bits in the one operand that all of a value's bits come from.
     #[inline]
     pub(super) fn in_only_source(&self, span: Span) -> Option<Span> {
-        self.in_operand(self.glue(span.of)?.0, span)
+        self.in_operand(self.glue(span.of).filter(|(_, opcode)| opcode.is(Traits::ARTIFACT))?.0, span)
     }
 
     /// The same, given the value's definition.
@@ -118,10 +118,12 @@ impl Builder<'_> {
     }
 
     fn trace(&mut self, span: Span, ty: Type) -> Traced {
-        if let Some(next) = self.in_only_source(span) {
+        let Some((def, opcode)) = self.glue(span.of).filter(|&(_, opcode)| super::is_glue(opcode)) else {
+            return Traced::End;
+        };
+        if let Some(next) = self.in_operand(def, span) {
             return Traced::Through(next);
         }
-        let Some((def, opcode)) = self.glue(span.of) else { return Traced::End };
         let source = self.ty(span.of);
         match opcode {
             G_IMPLICIT_DEF => Traced::Found(self.undefined(ty)),

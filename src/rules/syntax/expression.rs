@@ -179,6 +179,12 @@ impl<'a> Parser<'a> {
     // Expressions
 
     pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        // Most expressions are arguments of one token.
+        if self.peek(1).is_some_and(|after| matches!(after.text, "," | ")" | "]"))
+            && !matches!(self.peek(0), Some(Token { kind: Kind::Punctuation(_) | Kind::Name("not"), .. }))
+        {
+            return self.atom();
+        }
         let value = self.binary(0)?;
         if !self.eat("if") {
             return Ok(value);
@@ -211,6 +217,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
+    #[inline(always)]
     fn unary(&mut self) -> Parsed<Expr> {
         let with_minus_one =
             |operator, operand| Expr::Binary(operator, Box::new([operand, Expr::Literal(Int::NEG_ONE.into())]));
@@ -233,8 +240,24 @@ impl<'a> Parser<'a> {
 
     pub(super) fn primary(&mut self) -> Parsed<Expr> {
         let (flags, strict) = self.flags();
+        if flags.is_empty() && !strict {
+            return self.atom();
+        }
+        let mut value = self.atom()?;
+        match &mut value {
+            Expr::Instruction(instruction, _) => {
+                instruction.flags |= flags;
+                instruction.strict |= strict;
+            }
+            _ => return Err("flags must stand before an instruction".to_owned()),
+        }
+        Ok(value)
+    }
+
+    /// A primary expression without flags.
+    fn atom(&mut self) -> Parsed<Expr> {
         let token = self.next().ok_or_else(|| self.unexpected("a value"))?;
-        let mut value = match token.kind {
+        Ok(match token.kind {
             Kind::Int(digits, radix) => {
                 Expr::Literal(Int::from_str_radix(digits, radix.into()).map_err(|error| error.to_string())?.into())
             }
@@ -248,7 +271,7 @@ impl<'a> Parser<'a> {
                 None => Expr::Literal(shape.into()),
             },
             Kind::Register(name) => Expr::Local(self.local(name).ok_or_else(|| self.unknown(name))?),
-            Kind::Name(name) => self.named(name)?,
+            Kind::Name(name) => return self.named(name),
             Kind::Punctuation("[") => list(self.separated("]", Self::expression)?),
             Kind::Punctuation("(") => {
                 let inner = self.expression()?;
@@ -256,16 +279,7 @@ impl<'a> Parser<'a> {
                 self.instruction_if_called(inner)?
             }
             Kind::Punctuation(text) => return Err(format!("expected a value, found `{text}`")),
-        };
-        match &mut value {
-            Expr::Instruction(instruction, _) => {
-                instruction.flags |= flags;
-                instruction.strict |= strict;
-            }
-            _ if strict || !flags.is_empty() => return Err("flags must stand before an instruction".to_owned()),
-            _ => {}
-        }
-        Ok(value)
+        })
     }
 
     /// The flags before an opcode, and whether `strict` is among them.
