@@ -309,20 +309,24 @@ impl<'a> Builder<'a> {
     }
 
     /// The decision on an operation, unless it is legal.
-    #[inline]
+    #[inline(always)]
     pub(super) fn objection(&mut self, op: &Op) -> Option<DecisionId> {
         let ty = op.results.first().copied().unwrap_or_default();
-        let brief = op.memory.is_empty().then(|| Brief::of(op.opcode, op.flags, ty, &op.operands)).flatten();
+        let brief = if op.memory.is_empty() {
+            Brief::of(&self.function, (op.opcode, op.flags), ty, &op.operands)
+        } else {
+            None
+        };
         if self.decisions.is_known_legal(op.opcode, brief) { None } else { self.ask_about(op, brief) }
     }
 
+    #[inline(never)]
     fn ask_about(&mut self, op: &Op, brief: Option<Brief>) -> Option<DecisionId> {
         let query = op.query(&self.function, |name| self.decisions.intrinsic_rules(self.subtarget, name))?;
         self.decisions.objection(self.subtarget, &query, brief)
     }
 
     /// Makes an operation without folding it.
-    #[inline]
     pub(super) fn commit(&mut self, op: &Op) -> Results {
         match self.objection(op).and_then(|decision| self.rewrite(op, decision)) {
             Some(results) => results,
@@ -339,15 +343,13 @@ impl<'a> Builder<'a> {
 
     /// The same, but gives the instruction.
     pub(super) fn commit_instruction(&mut self, op: &Op) -> Inst {
-        let mut realized = SmallVec::<[Operand; 4]>::new();
         let is_symbolic = |operand: &Operand| operand.reg().is_some_and(|reg| self.status(reg) == Status::Symbolic);
-        let operands = if op.operands.iter().any(is_symbolic) {
-            op.operands.iter().for_each(|&operand| realized.push(operand));
+        let (mut operands, mut realized) = (&op.operands[..], SmallVec::<[Operand; 8]>::new());
+        if operands.iter().any(is_symbolic) {
+            operands.iter().for_each(|&operand| realized.push(operand));
             self.realize_all(&mut realized);
-            &realized
-        } else {
-            &op.operands
-        };
+            operands = &realized;
+        }
         self.find_or_create(op, operands, Self::place)
     }
 
@@ -419,16 +421,17 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     pub(super) fn results_of(&self, inst: Inst) -> Results {
-        match *self.function.defs(inst) {
-            [Operand::Reg(only)] => Results::from_buf_and_len([only; 4], 1),
-            ref defs => defs.iter().filter_map(Operand::reg).collect(),
+        match self.function.insts[inst].only_result() {
+            Some(only) => Results::from_buf_and_len([only; 4], 1),
+            None => self.function.defs(inst).iter().filter_map(Operand::reg).collect(),
         }
     }
 
     /// The first result of an instruction that the builder has made.
     #[inline]
     pub(super) fn result_of(&self, inst: Inst) -> VReg {
-        self.function.defs(inst)[0].reg().expect("the builder's instructions define virtual registers")
+        let first = || self.function.defs(inst)[0].reg().expect("the builder's instructions define virtual registers");
+        self.function.insts[inst].only_result().unwrap_or_else(first)
     }
 
     /// Makes a symbolic instruction with new result registers.

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use strum::EnumCount;
 
 use super::expand::Script;
-use crate::mir::{Flags, Opcode, Operand, Traits, Type};
+use crate::mir::{Flags, Function, Opcode, Operand, Predicate, Traits, Type};
 use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,32 +30,39 @@ pub(super) struct Decisions {
     allows_all: bool,
 }
 
-/// Stands for a query that has no more than an opcode, one type and maybe the size of a constant, as most have.
+/// Stands for a query without memory operand, immediate or third type, as nine in ten are.
 #[derive(Clone, Copy)]
 pub(super) struct Brief {
     row: usize,
-    /// Never zero.
-    entry: u64,
+    /// The first word is never zero.
+    entry: [u64; 2],
 }
 
 impl Brief {
-    /// For an operation without memory operands, whose first result is a `ty`.
+    /// For an operation without memory operands, whose first result is a `result`.
     #[inline(always)]
-    pub fn of(opcode: Opcode, flags: Flags, ty: Type, operands: &[Operand]) -> Option<Brief> {
-        let is_brief = opcode.signature().has_one_type && !flags.contains(Flags::BFLOAT);
-        is_brief.then(|| {
-            let is_large = operands.first().is_some_and(super::op::is_large_constant);
-            Brief { row: 2 * opcode as usize + usize::from(is_large), entry: !ty.to_bits() }
-        })
+    pub fn of(
+        function: &Function,
+        (opcode, flags): (Opcode, Flags),
+        result: Type,
+        operands: &[Operand],
+    ) -> Option<Brief> {
+        let position = opcode.signature().other_type.filter(|_| !flags.contains(Flags::BFLOAT))?;
+        let other = operands.get(usize::from(position)).and_then(Operand::reg);
+        let row = match operands.first() {
+            Some(&Operand::Predicate(predicate)) => 2 * Opcode::COUNT + predicate as usize,
+            first => 2 * opcode as usize + usize::from(first.is_some_and(super::op::is_large_constant)),
+        };
+        Some(Brief { row, entry: [!result.to_bits(), other.map_or(0, |reg| function.ty(reg).to_bits())] })
     }
 }
 
 /// For each row of [`Brief`], the entries last found legal.
-struct LegalBriefs(Vec<[u64; 4]>);
+struct LegalBriefs(Vec<[[u64; 2]; 4]>);
 
 impl Default for LegalBriefs {
     fn default() -> LegalBriefs {
-        LegalBriefs(vec![[0; 4]; 2 * Opcode::COUNT])
+        LegalBriefs(vec![[[0; 2]; 4]; 2 * Opcode::COUNT + Predicate::COUNT])
     }
 }
 
@@ -82,7 +89,7 @@ impl Decisions {
     #[inline(always)]
     pub fn is_known_legal(&self, opcode: Opcode, brief: Option<Brief>) -> bool {
         let is_listed =
-            |Brief { row, entry }| self.legal_briefs.0[row].iter().fold(false, |is, &it| is | (it == entry));
+            |Brief { row, entry }| self.legal_briefs.0[row].iter().any(|it| it[0] == entry[0] && it[1] == entry[1]);
         brief.map_or(opcode.is(Traits::EXEMPT), is_listed)
     }
 

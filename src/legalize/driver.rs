@@ -142,7 +142,8 @@ impl Builder<'_> {
             _ => None,
         };
         let rewritten = |builder: &mut Self| {
-            let (decision, op) = (objection?, Op::of(&builder.function, inst));
+            let decision = objection?;
+            let op = Op::of(&builder.function, inst);
             builder.fold(&op).or_else(|| builder.rewrite(&op, decision))
         };
         match replacement.or_else(|| rewritten(self)) {
@@ -210,11 +211,17 @@ impl Builder<'_> {
     #[inline(always)]
     pub(super) fn objection_to(&mut self, inst: Inst) -> Option<DecisionId> {
         let (function, data) = (&self.function, &self.function.insts[inst]);
-        let ty = function.defs(inst).first().and_then(Operand::reg).map_or(Type::NONE, |reg| function.ty(reg));
-        let brief = (!data.has_memory()).then(|| Brief::of(data.opcode, data.flags, ty, function.uses(inst))).flatten();
+        let first = data.only_result().or_else(|| function.defs(inst).first()?.reg());
+        let ty = first.map_or(Type::NONE, |reg| function.ty(reg));
+        let brief = if data.has_memory() {
+            None
+        } else {
+            Brief::of(function, (data.opcode, data.flags), ty, function.uses(inst))
+        };
         if self.decisions.is_known_legal(data.opcode, brief) { None } else { self.ask_about_instruction(inst, brief) }
     }
 
+    #[inline(never)]
     fn ask_about_instruction(&mut self, inst: Inst, brief: Option<Brief>) -> Option<DecisionId> {
         let query = query_with(&self.function, inst, |name| self.decisions.intrinsic_rules(self.subtarget, name))?;
         self.decisions.objection(self.subtarget, &query, brief)

@@ -106,6 +106,7 @@ impl Builder<'_> {
         self.possible_ones_within(value, 3)
     }
 
+    #[inline(never)]
     fn possible_ones_within(&self, value: VReg, depth: u32) -> u128 {
         let bits = self.ty(value).element_bits();
         let known =
@@ -113,6 +114,7 @@ impl Builder<'_> {
         known.unwrap_or(u128::MAX) & ones(bits)
     }
 
+    #[inline(always)]
     fn derive_possible_ones(&self, value: VReg, depth: u32) -> Option<u128> {
         let (def, opcode, operands) = self.defined_as(value)?;
         let (ty, bits) = (self.ty(value), self.ty(value).element_bits());

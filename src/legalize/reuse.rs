@@ -75,19 +75,22 @@ impl Builder<'_> {
 
     /// An instruction of the current block that computes `op` on these operands, or else a new symbolic one, which
     /// `when_new` gets to see.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_or_create(
         &mut self,
         op: &Op,
         operands: &[Operand],
         when_new: impl FnOnce(&mut Self, Inst),
     ) -> Inst {
-        self.look_up_op(op, operands).unwrap_or_else(|vacancy| {
-            let inst = self.create_with_operands(op, operands);
-            self.remember(inst, vacancy);
-            when_new(self, inst);
-            inst
-        })
+        match self.look_up_op(op, operands) {
+            Ok(earlier) => earlier,
+            Err(vacancy) => {
+                let inst = self.create_with_operands(op, operands);
+                self.remember(inst, vacancy);
+                when_new(self, inst);
+                inst
+            }
+        }
     }
 
     /// Offers an input instruction, unless the block has the same already, which this then gives.
@@ -200,10 +203,11 @@ impl Builder<'_> {
     /// The results as a key states them, if all are registers without a class.
     #[inline(always)]
     fn plain_results(&self, inst: Inst) -> Option<(Type, Type, usize)> {
-        let plain_type = |def: &Operand| match *def {
-            Operand::Reg(reg) => Some(&self.function.vregs[reg]).filter(|it| it.class.is_empty()).map(|it| it.ty),
-            _ => None,
-        };
+        let plain_type = |reg| Some(&self.function.vregs[reg]).filter(|it| it.class.is_empty()).map(|it| it.ty);
+        if let Some(only) = self.function.insts[inst].only_result() {
+            return plain_type(only).map(|ty| (ty, ty, 1));
+        }
+        let plain_type = |def: &Operand| if let Operand::Reg(reg) = *def { plain_type(reg) } else { None };
         let defs = self.function.defs(inst);
         let first = plain_type(defs.first()?)?;
         Some((first, defs[1..].iter().try_fold(first, |_, def| plain_type(def))?, defs.len()))

@@ -40,14 +40,20 @@ fn mark_dead(
     for (reg, data) in regs.iter_mut().zip(function.vregs.values()) {
         (reg.is_used, reg.is_swept) = (data.pinned, false);
     }
-    let mut marks = Marks { regs, revived: Vec::new() };
+    let mut marks = Marks { regs, revived: &mut Vec::new() };
     let (mut with_dead, mut all_flags) = (Vec::new(), Flags::empty());
     for &block in order.iter().rev() {
         let mut has_dead = false;
         for &inst in function.blocks[block].insts.iter().rev() {
             let data = &function.insts[inst];
             all_flags |= data.flags;
-            if marks.pass(function.defs(inst)) || is_root(function, inst) {
+            let is_used = match data.only_result() {
+                Some(only) => marks.pass(only),
+                None => {
+                    function.defs(inst).iter().filter_map(Operand::reg).fold(false, |any, reg| marks.pass(reg) | any)
+                }
+            };
+            if is_used || is_root(function, inst) {
                 marks.use_all(function.uses(inst), Some(data));
             } else if !data.opcode.is(Traits::DEBUG) {
                 (insts[inst.index()].is_dead, has_dead) = (true, true);
@@ -75,22 +81,16 @@ fn is_root(function: &Function, inst: Inst) -> bool {
 struct Marks<'a> {
     regs: &'a mut [RegState],
     /// The registers that were found to be used after their definitions had been passed.
-    revived: Vec<VReg>,
+    revived: &'a mut Vec<VReg>,
 }
 
 impl Marks<'_> {
-    /// Passes the definition of these results, and says whether any is used.
+    /// Passes the definition of a register, and says whether that is used.
     #[inline(always)]
-    fn pass(&mut self, defs: &[Operand]) -> bool {
-        let mut pass = |reg: VReg| {
-            let known = &mut self.regs[reg.index()];
-            known.is_swept = true;
-            known.is_used
-        };
-        match *defs {
-            [Operand::Reg(only)] => pass(only),
-            _ => defs.iter().filter_map(Operand::reg).fold(false, |is_used, reg| pass(reg) | is_used),
-        }
+    fn pass(&mut self, reg: VReg) -> bool {
+        let known = &mut self.regs[reg.index()];
+        known.is_swept = true;
+        known.is_used
     }
 
     /// `user` is the instruction that the walk has come to, if it is the one that reads them.
@@ -104,10 +104,15 @@ impl Marks<'_> {
             };
             let known = &mut self.regs[reg.index()];
             if known.is_swept {
-                known.is_used_early |= user.is_some_and(|user| !user.opcode.is_phi());
-                self.revived.extend((!known.is_used).then_some(reg));
+                use_early(known, reg, user, self.revived);
             }
             known.is_used = true;
         }
     }
+}
+
+#[cold]
+fn use_early(known: &mut RegState, reg: VReg, user: Option<&InstData>, revived: &mut Vec<VReg>) {
+    known.is_used_early |= user.is_some_and(|user| !user.opcode.is_phi());
+    revived.extend((!known.is_used).then_some(reg));
 }

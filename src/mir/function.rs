@@ -188,7 +188,8 @@ impl Function {
     #[inline]
     pub fn create_inst(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
         defs.iter().for_each(|&def| self.operands.push(def));
-        let inst = self.finish_inst(data, defs.len(), uses, memory);
+        let result = if let [Operand::Reg(only)] = *defs { Some(only) } else { None };
+        let inst = self.finish_inst(InstData { result: result.into(), ..data }, defs.len(), uses, memory);
         let late_defs =
             uses.iter().filter(|it| matches!(it, Operand::MarkedReg { marks, .. } if marks.contains(RegMarks::DEF)));
         defs.iter().chain(late_defs).filter_map(Operand::reg).for_each(|reg| self.vregs[reg].def = inst.into());
@@ -204,11 +205,12 @@ impl Function {
         uses: &[Operand],
         memory: &[MemOperand],
     ) -> Inst {
+        let result = (results.len() == 1).then(|| self.vregs.next_key()).into();
         for &ty in results {
             let reg = self.vregs.push(VRegData { def: self.insts.next_key().into(), ..VRegData::new(ty) });
             self.operands.push(reg.into());
         }
-        self.finish_inst(data, results.len(), uses, memory)
+        self.finish_inst(InstData { result, ..data }, results.len(), uses, memory)
     }
 
     /// Makes the instruction whose results are the last operands stored.

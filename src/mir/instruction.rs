@@ -2,7 +2,8 @@
 
 use bitflags::bitflags;
 use cranelift_entity::entity_impl;
-use strum::{EnumString, IntoStaticStr};
+use cranelift_entity::packed_option::PackedOption;
+use strum::{EnumCount, EnumString, IntoStaticStr};
 
 use super::{Block, Opcode, Text, Traits, VReg, WideInt};
 
@@ -46,6 +47,8 @@ pub struct InstData {
     /// How many operands stand before the `=`. They lie just before `uses`.
     pub(super) def_count: u16,
     pub(super) uses: Run,
+    /// The result, if there is just one and that is a plain virtual register.
+    pub(super) result: PackedOption<VReg>,
     pub(super) memory: Run,
 }
 
@@ -55,12 +58,28 @@ impl InstData {
     /// An instruction with no flags and no place in the input.
     pub fn new(opcode: Opcode) -> InstData {
         let (name, trailer, uses, memory) = (Text::EMPTY, Text::EMPTY, Run::default(), Run::default());
-        InstData { opcode, name, flags: Flags::empty(), trailer, line: 0, def_count: 0, uses, memory }
+        InstData {
+            opcode,
+            name,
+            flags: Flags::empty(),
+            trailer,
+            line: 0,
+            def_count: 0,
+            uses,
+            result: None.into(),
+            memory,
+        }
     }
 
     #[inline]
     pub(super) fn defs(&self) -> Run {
         Run { start: self.uses.start - u32::from(self.def_count), len: self.def_count.into() }
+    }
+
+    /// The result, if there is just one and that is an [`Operand::Reg`].
+    #[inline]
+    pub fn only_result(&self) -> Option<VReg> {
+        self.result.expand()
     }
 
     /// Whether it has memory operands.
@@ -296,7 +315,7 @@ impl From<VReg> for Operand {
 }
 
 /// The condition of `G_ICMP` or `G_FCMP`, under the name that MIR gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumCount, EnumString, IntoStaticStr)]
 #[allow(missing_docs)]
 #[rustfmt::skip]
 pub enum Predicate {

@@ -37,8 +37,9 @@ pub struct Signature {
     pub types: [Position; Opcode::MAX_TYPES],
     /// The first of `uses` that is an immediate, a constant, a predicate or an intrinsic.
     pub first_literal: Option<u8>,
-    /// Whether no operand has another type index than the first result, and no literal is other than a first constant.
-    pub(crate) has_one_type: bool,
+    /// If the first result and at most one of `uses` have all the types, that operand, or else a position past the last.
+    /// `None` too if there is an immediate or an intrinsic.
+    pub(crate) other_type: Option<u8>,
 }
 
 /// A place among an instruction's results or its other operands.
@@ -52,13 +53,8 @@ pub enum Position {
 
 impl Signature {
     const fn new(defs: &'static [Slot], uses: &'static [Slot]) -> Signature {
-        let mut signature = Signature {
-            defs,
-            uses,
-            types: [Position::None; Opcode::MAX_TYPES],
-            first_literal: None,
-            has_one_type: false,
-        };
+        let mut signature =
+            Signature { defs, uses, types: [Position::None; Opcode::MAX_TYPES], first_literal: None, other_type: None };
         let mut at = defs.len() + uses.len();
         while at > 0 {
             at -= 1;
@@ -74,12 +70,14 @@ impl Signature {
                 _ => {}
             }
         }
-        let has_no_literal = signature.first_literal.is_none() || matches!(uses, [Slot::Constant]);
-        signature.has_one_type = has_no_literal
-            && matches!(
-                (signature.types, defs),
-                ([Position::Def(0), Position::None, Position::None], _) | ([Position::None, ..], [])
-            );
+        if signature.first_literal.is_none() || matches!(uses, [Slot::Constant] | [Slot::Predicate, ..]) {
+            signature.other_type = match (signature.types, defs) {
+                ([Position::Def(0), Position::Use(other), Position::None], _) => Some(other),
+                ([Position::Use(other), Position::None, Position::None], []) => Some(other),
+                ([Position::Def(0), Position::None, _], _) | ([Position::None, ..], []) => Some(u8::MAX),
+                _ => None,
+            };
+        }
         signature
     }
     /// What the result at `index` holds.

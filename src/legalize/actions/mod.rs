@@ -34,7 +34,7 @@ impl Builder<'_> {
             return Err(Stop::refuse("the size of the access is not known"));
         }
         let defined = self.with_defined_operands(op, action);
-        let op = defined.as_ref().unwrap_or(op);
+        let op = defined.as_deref().unwrap_or(op);
         match *action {
             Action::Expand(ref call) => self.expand(op, call),
             Action::Lower => self.lower(op),

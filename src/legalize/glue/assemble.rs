@@ -167,7 +167,7 @@ impl Builder<'_> {
         })
     }
 
-    fn is_expanded(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+    pub(super) fn is_expanded(&mut self, opcode: Opcode, types: &[Type]) -> bool {
         let (decision, _) = self.decisions.ask(self.subtarget, &Query::new(opcode, types));
         matches!(self.decisions.all[decision].1.action, Action::Expand(_))
     }

@@ -58,12 +58,13 @@ impl Builder<'_> {
     /// The part at an offset, if one legal instruction or an expansion of it gives all such parts of the value.
     fn unmerged(&mut self, value: VReg, offset: u32, part: Type) -> Option<VReg> {
         let whole = self.ty(value);
-        if !can_unmerge(whole, part) || !self.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, whole]) {
+        let is_legal = can_unmerge(whole, part).then(|| self.is_legal(G_UNMERGE_VALUES, &[part, whole]))?;
+        if !is_legal && !self.is_expanded(G_UNMERGE_VALUES, &[part, whole]) {
             return None;
         }
         let mut op = Op::new(G_UNMERGE_VALUES, &[], [self.realize(value)]);
-        op.results.resize((whole.bits() / part.bits()) as usize, part);
-        let unmerge = match self.objection(&op) {
+        (0..whole.bits() / part.bits()).for_each(|_| op.results.push(part));
+        let unmerge = match if is_legal { None } else { self.objection(&op) } {
             None => self.commit_instruction(&op),
             // A symbolic unmerge remembers the parts, so that one expansion serves them all.
             Some(decision) => {

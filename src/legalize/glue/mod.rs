@@ -110,10 +110,11 @@ impl Builder<'_> {
 
     fn lineage_of_artifact(&self, inst: Inst, opcode: Opcode) -> Lineage {
         let (mut deepest, mut may_be_undefined) = (0, opcode == Opcode::G_ANYEXT);
-        if opcode == Opcode::SLICE {
-            may_be_undefined = self.immediate(inst, 2) < self.bits(self.result_of(inst));
+        let operands = self.function.uses(inst);
+        if let (Opcode::SLICE, &[_, _, Operand::Imm(length)]) = (opcode, operands) {
+            may_be_undefined = length < self.bits(self.result_of(inst)).into();
         }
-        for reg in self.function.uses(inst).iter().filter_map(Operand::reg) {
+        for reg in operands.iter().filter_map(Operand::reg) {
             let source = self.function.def(reg).map(|def| self.state.insts[def].lineage).unwrap_or_default();
             may_be_undefined |= source.may_be_undefined;
             if source.depth > deepest && source.depth <= 2 * MAX_GLUE_DEPTH && !self.state.regs[reg].is_opaque {

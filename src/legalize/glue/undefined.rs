@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{MAX_GLUE_DEPTH, Parts, Span};
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::*;
-use crate::mir::{Inst, Traits, VReg};
+use crate::mir::{Traits, VReg};
 use crate::rules::Action;
 
 /// Runs of bits, lowest first.
@@ -33,11 +33,11 @@ fn computing_operands(op: &Op) -> Range<usize> {
 
 impl Builder<'_> {
     /// `op` with zeros for the undefined bits that `action` might read twice, if there are any.
-    pub(in crate::legalize) fn with_defined_operands(&mut self, op: &Op, action: &Action) -> Option<Op> {
+    pub(in crate::legalize) fn with_defined_operands(&mut self, op: &Op, action: &Action) -> Option<Box<Op>> {
         let positions = computing_operands(op);
         let regs = || op.operands[positions.clone()].iter().filter_map(|operand| operand.reg());
         if self.source_if_same(op).is_some() {
-            let has_any = regs().any(|reg| !self.undefined_runs(reg).is_empty());
+            let has_any = regs().any(|reg| self.may_be_undefined(reg) && !self.undefined_runs(reg).is_empty());
             self.state.reads_undefined = self.source.expand().filter(|_| has_any).into();
         }
         let source = self.state.reads_undefined.expand().filter(|&it| self.source == it.into())?;
@@ -46,7 +46,7 @@ impl Builder<'_> {
         if deals_out_lanes || self.function.insts[source].opcode != op.opcode {
             return None;
         }
-        let mut defined = op.clone();
+        let mut defined = Box::new(op.clone());
         for reg in defined.operands[positions].iter_mut().filter_map(|operand| operand.reg_mut()) {
             *reg = self.defined(*reg);
         }
@@ -72,6 +72,10 @@ impl Builder<'_> {
         self.pack(ty, &parts)
     }
 
+    fn may_be_undefined(&self, value: VReg) -> bool {
+        self.function.def(value).is_some_and(|def| self.state.insts[def].lineage.may_be_undefined)
+    }
+
     fn undefined_runs(&self, value: VReg) -> Runs {
         let mut runs = Runs::new();
         self.find_undefined(Span { of: value, offset: 0, length: self.bits(value) }, 0, 4 * MAX_GLUE_DEPTH, &mut runs);
@@ -80,8 +84,8 @@ impl Builder<'_> {
 
     /// Adds the undefined bits of `span`, counted from `at`.
     fn find_undefined(&self, span: Span, at: u32, depth: u8, runs: &mut Runs) {
-        let may_be_undefined = |&def: &Inst| self.state.insts[def].lineage.may_be_undefined;
-        let Some(def) = self.definition(span.of).filter(|def| may_be_undefined(def) && depth > 0 && span.length > 0)
+        let Some(def) =
+            self.definition(span.of).filter(|_| self.may_be_undefined(span.of) && depth > 0 && span.length > 0)
         else {
             return;
         };
