@@ -26,6 +26,9 @@ opcodes:
   G_FMINIMUM, G_FMAXIMUM:
     - halfInF32(0)
 
+  G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV:
+    - expandIf(isScalar(0) and isNativeFloat(0), strictInstruction)
+
   G_FCMP:
     - legalIf(isNativeFloat(1) and type(0) == (type(1) if isVector(1) else s32))
     - floatLanes(1)
@@ -84,6 +87,14 @@ opcodes:
     - expand(writeRoundingMode)
 
 expansions:
+  strictInstruction: |
+    %dst = * %x, %y
+    =>
+    let name = "F" + routineIn(strictMnemonics) + ["H", "S", "D"][log2(bits(0) / 16)] + "rr"
+    let class = "fpr" + bits(0)
+    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), implicit $fpcr
+    %dst = hook("inClass", %dst, class)
+
   # Bits 22 and 23 of the control register count nearest, up, down, toward zero, which C calls 1, 2, 3 and 0.
   readRoundingMode: |
     %control:s64@gpr64 = MRS_FPCR implicit $fpcr

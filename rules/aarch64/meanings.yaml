@@ -10,6 +10,10 @@ define:
   outlinedOrderings: '[["relax", "monotonic"], ["acq", "acquire"], ["rel", "release"], ["acq_rel", "seq_cst"]]'
 
 meanings:
+  FADDHrr, FADDSrr, FADDDrr: meansArithmetic(G_STRICT_FADD)
+  FSUBHrr, FSUBSrr, FSUBDrr: meansArithmetic(G_STRICT_FSUB)
+  FMULHrr, FMULSrr, FMULDrr: meansArithmetic(G_STRICT_FMUL)
+  FDIVHrr, FDIVSrr, FDIVDrr: meansArithmetic(G_STRICT_FDIV)
   BL: meansCall
   TCRETURNdi: meansTailCall(RET_ReallyLR)
   ADJCALLSTACKDOWN: meansCallStart

@@ -21,6 +21,14 @@ lowerings:
   G_FMAXIMUM: minMaxPassingNan(G_FMAXNUM_IEEE)
 
 expansions:
+  # For the meanings of instructions on two floats, which must have these immediates next.
+  meansArithmetic(operation, immediates = []): |
+    %dst = * %x, %y, rest...
+    =>
+    if sublist(rest, 0, length(immediates)) != immediates:
+      decline
+    %dst = (operation) %x, %y
+
   subtractByAdding: |
     %dst = G_FSUB|G_STRICT_FSUB %x, %y
     =>

@@ -106,22 +106,33 @@ expansions:
       %isZero = G_OR %isZero, %isNegative
     %dst = G_SELECT %isZero, 0, G_SELECT(%isTooLarge, %bound, %dst)
 
-  # An integer of more than 64 bits is shifted down to 64, with a last bit that tells whether any was lost.
+  # An integer of more than 64 bits is shifted down to 64, or to 128 for a float that is wider than that, with a last bit
+  # that tells whether any was lost.
   integerToFloat: |
     %dst = * %x
     =>
     if elementBits(1) == 1:
       return G_SELECT:type(0)(%x, -1.0 if opcode == G_SITOFP else 1.0, 0.0)
-    if elementBits(1) <= 64 or elementBits(0) > 64:
+    if elementBits(1) <= 64:
       refuse "the target must convert integers of up to 64 bits itself"
-    let word = withElement(0, s64)
+    let short = withElement(0, s64 if elementBits(0) <= 64 else s128)
     %size = G_ABS(%x) if opcode == G_SITOFP else %x
-    %shift = G_SMAX G_SUB(elementBits(1) - 64, G_CTLZ:withElement(0, s32)(%size)), 0
-    %kept = G_LSHR %size, %shift
-    %lost = G_ICMP intpred(ne), G_SHL(%kept, %shift), %size
-    %dst = G_FLDEXP G_UITOFP:type(0)(G_OR(trunc(%kept, word), zext(%lost, word))), %shift
+    if elementBits(1) <= elementBits(short):
+      %dst = shortToFloat(zext(%size, short))
+    else:
+      %shift = G_SMAX G_SUB(elementBits(1) - elementBits(short), G_CTLZ:withElement(0, s32)(%size)), 0
+      %kept = G_LSHR %size, %shift
+      %lost = G_ICMP intpred(ne), G_SHL(%kept, %shift), %size
+      %dst = G_FLDEXP shortToFloat(G_OR(trunc(%kept, short), zext(%lost, short))), %shift
     if opcode == G_SITOFP:
       %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FNEG(%dst), %dst
+
+  # A float of more than 64 bits holds each half exactly, so only the sum rounds.
+  shortToFloat(%x): |
+    if elementBits(%x) == 64:
+      return G_UITOFP:type(0)(%x)
+    let half = withElement(0, s64)
+    return G_FADD(G_FMUL(G_UITOFP:type(0)(trunc(G_LSHR(%x, 64), half)), 0x1p64), G_UITOFP:type(0)(trunc(%x, half)))
 
   # For targets that convert signed integers of up to 64 bits only. From 2^63 on, the top bit is put in afterwards.
   unsignedBySignedConversion: |

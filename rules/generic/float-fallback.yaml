@@ -31,6 +31,7 @@ opcodes:
   G_FCANONICALIZE:
     - scalarize(0)
     - halfInF32(0)
+    - expandIf(isFloatWidth(0), quietByBits)
 
   G_FCMP:
     - scalarize(0)

@@ -41,6 +41,15 @@ expansions:
     =>
     %dst = G_AND %x, floatSignMask(0) - 1
 
+  # While denormals are kept, only a signalling NaN is not canonical.
+  quietByBits: |
+    %dst = G_FCANONICALIZE %x
+    =>
+    if anyOf(["denormal-fp-math", "denormal-fp-math-f32"], not attribute(it) in ["", "ieee", "ieee,ieee"]):
+      decline
+    %isNan = G_ICMP intpred(ugt), G_AND(%x, floatSignMask(0) - 1), ones(exponentBits(0)) << fractionBits(0)
+    %dst = G_OR %x, G_SHL(zext(%isNan, type(0)), fractionBits(0) - 1)
+
   copySignByBits: |
     %dst = G_FCOPYSIGN %x, %y
     =>

@@ -11,6 +11,8 @@ define:
   softFloatRoutines: >-
     [[G_FADD, "add"], [G_FSUB, "sub"], [G_FMUL, "mul"], [G_FDIV, "div"],
      [G_STRICT_FADD, "add"], [G_STRICT_FSUB, "sub"], [G_STRICT_FMUL, "mul"], [G_STRICT_FDIV, "div"]]
+  # A chip's library may lack these where the chip has an instruction, which is mostly named so.
+  strictMnemonics: '[[G_STRICT_FADD, "ADD"], [G_STRICT_FSUB, "SUB"], [G_STRICT_FMUL, "MUL"], [G_STRICT_FDIV, "DIV"]]'
   mathFunctions: >-
     [[G_FREM, "fmod"], [G_FMA, "fma"], [G_FSQRT, "sqrt"], [G_FPOW, "pow"],
      [G_STRICT_FREM, "fmod"], [G_STRICT_FMA, "fma"], [G_STRICT_FSQRT, "sqrt"],
@@ -92,6 +94,9 @@ expansions:
   callWithExponent(name): |
     %dst = * %x, %n
     =>
+    ; Far less than an int of 32 bits takes any float to zero or infinity.
+    if bits(%n) > bits(intType) and bits(intType) >= 32 and opcode != G_FPOWI:
+      %n = trunc(G_SMAX(G_SMIN(%n, 1 << 20), -1 << 20), intType)
     if bits(%n) > bits(intType):
       refuse "the library takes the exponent as an int"
     %dst = callLibrary(name, [[%x, "float"], [sext(%n, intType), "signed"]], [type(0), "float"], true)

@@ -2,6 +2,7 @@
 define:
   isNativeFloat(i): type(i) == s32 and f or type(i) == s64 and d or type(i) == s16 and zfh
   roundTowardZero: 1
+  roundDynamically: 7
 
 opcodes:
   ? G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS, G_FCANONICALIZE, G_FCONSTANT,
@@ -10,6 +11,9 @@ opcodes:
 
   G_FCOPYSIGN, G_FPEXT, G_FPTRUNC:
     - legalIf(isNativeFloat(0) and isNativeFloat(1))
+
+  G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV:
+    - expandIf(isNativeFloat(0), strictInstruction)
 
   G_FCMP:
     - legalIf(type(0) == word and isNativeFloat(1))
@@ -29,6 +33,14 @@ opcodes:
     - minScalar(1, word) when isNativeFloat(0)
 
 expansions:
+  strictInstruction: |
+    %dst = * %x, %y
+    =>
+    let name = "F" + routineIn(strictMnemonics) + ["_H", "_S", "_D"][log2(bits(0) / 16)]
+    let class = "fpr" + bits(0)
+    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), roundDynamically, implicit $frm
+    %dst = hook("inClass", %dst, class)
+
   # `fclass` sets one bit for the class, in G_IS_FPCLASS's order but with the NaNs last.
   classify: |
     %dst = G_IS_FPCLASS %x, mask

@@ -6,6 +6,10 @@ define:
   calleeExtendsInt: true
 
 meanings:
+  FADD_H, FADD_S, FADD_D: meansArithmetic(G_STRICT_FADD, [roundDynamically])
+  FSUB_H, FSUB_S, FSUB_D: meansArithmetic(G_STRICT_FSUB, [roundDynamically])
+  FMUL_H, FMUL_S, FMUL_D: meansArithmetic(G_STRICT_FMUL, [roundDynamically])
+  FDIV_H, FDIV_S, FDIV_D: meansArithmetic(G_STRICT_FDIV, [roundDynamically])
   PseudoLLA: meansAddress
   PseudoCALL: meansCall
   ADJCALLSTACKDOWN: meansCallStart

@@ -16,8 +16,13 @@ opcodes:
     - expandFor(negateX87, s80)
   G_FCOPYSIGN:
     - expandIf(type(0) == s80, copySignByNegating)
-  G_IS_FPCLASS:
-    - expandIf(type(1) == s80, classifyAsQuad)
+  G_IS_FPCLASS, G_FPTOSI_SAT, G_FPTOUI_SAT:
+    - expandIf(type(1) == s80, onQuad)
+  G_FPTOSI, G_FPTOUI:
+    - expandIf(type(1) == s80 and bits(0) > 128, onQuad)
+
+  G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV:
+    - expandIf(isNativeFloat(0), strictInstruction)
 
   G_FCMP:
     - legalIf(type(0) == s8 and isNativeFloat(1))
@@ -63,6 +68,14 @@ opcodes:
     - expand(writeRoundingMode)
 
 expansions:
+  strictInstruction: |
+    %dst = * %x, %y
+    =>
+    let name = routineIn(strictMnemonics) + ("SSrr" if bits(0) == 32 else "SDrr" if bits(0) == 64 else "_Fp80")
+    let class = "rfp80" if bits(0) == 80 else "fr" + bits(0)
+    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), x87Effects if bits(0) == 80 else implicit $mxcsr
+    %dst = hook("inClass", %dst, class)
+
   smallUnsignedAsSigned: |
     %dst = G_FPTOUI %x
     =>
@@ -80,12 +93,12 @@ expansions:
     %dst = G_SELECT slice(%y, bits(%y) - 1, s1), G_FNEG(%size), %size
 
   # The format is a quad's, but for a leading bit that is stored. Where that belies the exponent, the value is a NaN.
-  classifyAsQuad: |
-    %dst = G_IS_FPCLASS %x, mask
+  onQuad: |
+    %dst = * %x, rest...
     =>
     %isValid = G_XOR G_ICMP(intpred(eq), G_AND(slice(%x, 64, s16), 0x7FFF), 0), slice(%x, 63, s1)
     %quad = pack(s128, const(s49, 0), slice(%x, 0, s63), slice(%x, 64, s16))
-    %dst = G_IS_FPCLASS G_SELECT(%isValid, %quad, 0x7FFF << 112 | 1), mask
+    %dst = opcode G_SELECT(%isValid, %quad, 0x7FFF << 112 | 1), rest
 
   # The sum is exact.
   unsignedToX87: |

@@ -9,6 +9,10 @@ define:
   calleeStackBytes(bits): 16 if bits == 80 else 0
 
 meanings:
+  ADDSSrr, ADDSDrr, ADD_Fp80: meansArithmetic(G_STRICT_FADD)
+  SUBSSrr, SUBSDrr, SUB_Fp80: meansArithmetic(G_STRICT_FSUB)
+  MULSSrr, MULSDrr, MUL_Fp80: meansArithmetic(G_STRICT_FMUL)
+  DIVSSrr, DIVSDrr, DIV_Fp80: meansArithmetic(G_STRICT_FDIV)
   CALL64pcrel32: meansCall
   ADJCALLSTACKDOWN64: meansCallStart
   ADJCALLSTACKUP64: meansCallEnd
