@@ -80,11 +80,6 @@ intrinsics:
     - expand(tagAndFill)
 
 expansions:
-  loadWithZeros: |
-    %dst = G_LOAD %address
-    =>
-    %dst = G_ZEXTLOAD %address :: mem
-
   accessPairAtomically: |
     results... = G_LOAD|G_STORE operands...
     =>

@@ -5,6 +5,7 @@ define:
   isNeonInteger(t): isNeon(t) and not hasPointers(t)
   isSve(t): isScalable(t) and bits(t) == 128 and element(t) in [s8, s16, s32, s64]
   isGpr(t): type(t) in [s8, s16, s32, s64]
+  hasAddressableLanes(t): isFixedVector(t) and elementBits(t) in [8, 16, 32, 64]
   isShortVector(t): type(t) in [<2 x s8>, <4 x s8>, <2 x s16>]
 
   # Rules that bring a vector to a D or Q register by its number of lanes alone.
@@ -73,6 +74,7 @@ opcodes:
     - clampScalar(2, s64, s64)
     - expandIf(isNeon(1) and type(0) == element(1), extractLane)
     - expand(elementAtConstant)
+    - expandIf(bits(1) > 128 and isPow2(lanes(1)) and hasAddressableLanes(1) and type(0) == element(1), extractFromStack)
     - neonShape(1)
   G_INSERT_VECTOR_ELT:
     - clampScalar(2, s64, s64)
@@ -80,6 +82,9 @@ opcodes:
     - neonShape(0) when bits(0) < 64 and elementBits(0) >= 8
     - expand(elementAtConstant)
     - neonShape(0)
+
+  G_VECTOR_COMPRESS:
+    - expandIf(isNeon(0), compressOnStack)
 
   G_SHUFFLE_VECTOR:
     - legalIf(isNeonInteger(0) and type(0) == type(1))
@@ -111,7 +116,31 @@ expansions:
       decline
     elif isConstant(%index):
       keep
+    %dst = extractFromStack
+
+  extractFromStack: |
+    %dst = G_EXTRACT_VECTOR_ELT %vector, %index
+    =>
     let slot = stackSlot(type(1))
     storeTo(slot, %vector)
     %address = G_PTR_ADD slot[0], G_SHL(G_AND(%index, lanes(1) - 1), log2(bits(0) / 8))
     %dst = G_LOAD %address :: access("load", type(0), bits(0) / 8, 0)
+
+  # Each lane is written after those chosen so far. One that is not chosen may stay there only if the rest is undefined.
+  compressOnStack: |
+    %dst = G_VECTOR_COMPRESS %vector, %mask, %rest
+    =>
+    let slot = stackSlot(type(0))
+    let laneBytes = elementBits(0) / 8
+    if not isUndef(%rest):
+      storeTo(slot, %rest)
+    %address = slot[0]
+    for i in range(0, lanes(0)):
+      %lane = slice(%vector, i * elementBits(0), element(0))
+      %isChosen = slice(%mask, i * elementBits(%mask), s1)
+      if not isUndef(%rest):
+        %old:element(0) = G_LOAD %address :: access("load", element(0), laneBytes, 0)
+        %lane = G_SELECT %isChosen, %lane, %old
+      G_STORE %lane, %address :: access("store", element(0), laneBytes, 0)
+      %address = G_PTR_ADD %address, G_SHL(zext(%isChosen, s64), log2(laneBytes))
+    %dst = loadFrom(slot)

@@ -12,6 +12,12 @@ lowerings:
   G_MEMSET, G_BZERO: fillInline
 
 expansions:
+  # For targets that lack the load which leaves the high bits undefined.
+  loadWithZeros: |
+    %dst = G_LOAD %address
+    =>
+    %dst = G_ZEXTLOAD %address :: mem
+
   indexedLoad(load): |
     %dst, %moved = * %base, %offset, movesFirst
     =>

@@ -31,6 +31,9 @@ opcodes:
 
   G_ANYEXT:
     - legalIf(isScalar(0) and (isRegisterSize(0) or type(0) == s128))
+  # LLVM calls these two legal as well, but cannot select them.
+  G_SEXT:
+    - lowerFor([s8, s1], [s16, s1])
   G_ZEXT, G_SEXT:
     - legalIf(isRegisterSize(0) and (isRegisterSize(1) or type(1) == s1))
 
@@ -47,7 +50,9 @@ opcodes:
   G_PTRTOINT:
     - legalIf(type(1) == p0 and isRegisterSize(0))
 
+  # Nor can it select this load while the high half is undefined.
   G_LOAD:
+    - expandIf(type(0) == s64 and memBits == 32, loadWithZeros)
     - legalIf(isRegisterSize(0) and memBits in [8, 16, 32] and memBits < bits(0))
   G_STORE:
     - maxScalar(0, scalar(memBits)) when memBits in [8, 16, 32]
