@@ -104,6 +104,17 @@ fn a_panic_in_a_hook_is_a_refusal() {
 }
 
 #[test]
+fn other_glue_stands_in_for_an_artifact_whose_expansion_declines() {
+    let yaml = "format: 1\ntarget: mine\nextends: [aarch64]\nexpansions:\n  never: decline\nopcodes:
+  G_MERGE_VALUES, G_UNMERGE_VALUES:\n    - expandFor(never, [s128, s64], [s64, s128])\n";
+    let options = TargetOptions { triple: "aarch64".into(), ..TargetOptions::default() };
+    let subtarget = Arc::new(Subtarget::new(Table::parse("mine.yaml", yaml).unwrap(), &options).unwrap());
+    let mut function = common::function("%0:_(s128) = COPY $q0\n%1:_(s128) = G_ADD %0, %0\n$q0 = COPY %1");
+    Legalizer::new().legalize(&mut function, &Module::default(), &subtarget).unwrap();
+    assert_eq!(function.to_string().matches("G_BITCAST").count(), 2, "{function}");
+}
+
+#[test]
 fn the_built_in_tables_have_no_mistakes() {
     for name in Table::built_in_names() {
         let mistakes = Table::load(name).unwrap().mistakes();

@@ -32,6 +32,7 @@ cpus:
   sifive-u54: [a, d, m]
   sifive-u74: [a, d, m]
   sifive-x280: [a, m, v, zbb, zfh]
+  sifive-x390: [a, m, v, zbb, zfh]
   spacemit-x60: [a, m, unaligned-scalar-mem, v, zbb, zfh]
   syntacore-scr1-base: []
   syntacore-scr1-max: [m]

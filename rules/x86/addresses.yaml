@@ -28,7 +28,8 @@ opcodes:
   G_BRINDIRECT:
     - expandFor(jumpToRegister, p0)
   G_BRJT:
-    - expand(jumpToCase)
+    - expandIf(type(0) == p0, jumpToCase)
+    - lowerIf(type(0) == p0)
 
 intrinsics:
   llvm.threadlocal.address:

@@ -9,7 +9,7 @@ define:
   floatSlotBits(bits): max(bits, 32)
   stackArgumentBytes(bits, kind): 16 if kind == "float" and bits == 80 else roundUp(bits, 64) / 8 if bits > 128 else 0
   stackSlotBytes(bits): roundUp(bits, 64) / 8
-  stackArgumentAlignBytes(roomBytes): 16 if roomBytes == 16 else 8
+  stackArgumentAlignBytes(roomBytes): 16 if roomBytes == 16 else 1
   returnsInMemory: true
   longDoubleBits: 80
   stackEffects: "[implicit-def $rsp, implicit-def $eflags, implicit-def $ssp, implicit $rsp, implicit $ssp]"

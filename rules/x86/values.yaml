@@ -4,11 +4,9 @@ opcodes:
     - legalIf(isRegisterSize(0) or type(0) == p0)
 
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - expandFor(keepStoreFromRegister, s128)
-  G_IMPLICIT_DEF:
-    - legalFor(s128)
+    - expandFor(inRegisterOrInWords, s128)
   G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, p0])
+    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, s128, p0])
 
   G_PHI:
     - legalIf(isRegisterSize(0) or type(0) in [s80, p0])
@@ -27,7 +25,8 @@ opcodes:
 
   G_TRUNC:
     - expandFor(truncateToX87, [s80, s128])
-    - legalIf(isScalar(0) and type(1) != s80)
+    - lowerIf(type(1) == s80)
+    - legalIf(isScalar(0))
 
   G_ANYEXT:
     - legalIf(isScalar(0) and (isRegisterSize(0) or type(0) == s128))
@@ -40,10 +39,12 @@ opcodes:
   # LLVM calls more of these legal, but selects only those that take vectors apart into vectors.
   G_MERGE_VALUES:
     - expandFor(mergeOnStack, [s128, s64])
-    - legalIf(splitsInto(0, 1) and bits(0) > 128)
+    - lowerIf(bits(0) <= 128)
+    - legalIf(splitsInto(0, 1))
   G_UNMERGE_VALUES:
     - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or type(1) in [s128, <2 x p0>]), unmergeOnStack)
-    - legalIf(splitsInto(1, 0) and (isVector(1) or bits(1) > 128))
+    - lowerIf(isScalar(1) and bits(1) <= 128)
+    - legalIf(splitsInto(1, 0))
 
   G_PTR_ADD, G_INTTOPTR:
     - legalFor([p0, s64])

@@ -8,6 +8,7 @@ define:
   hasVectorProduct: >-
     elementBits(0) == 16 or elementBits(0) == 32 and sse4.1 or
     elementBits(0) == 64 and avx512dq and (avx512vl or bits(0) >= 512)
+  cameInRegister(x): definedBy(x) in [COPY, IMPLICIT_DEF]
   # Vectors of whole registers are legal up to `most` bits, and split above.
   inVectorsOf(most): >-
     hasIntegerLanes(0) and bits(0) % 128 == 0 and
@@ -76,10 +77,17 @@ expansions:
     %moved:newType@vr128 = ("VMOVAPSrr" if avx else "MOVAPSrr") hook("inClass", %x, "vr128")
     return %moved
 
-  # No generic instruction makes such a value cheaply, so only one that came from elsewhere is in a register.
-  keepStoreFromRegister: |
-    * %value, _...
+  inRegisterOrInWords: |
+    %dst = * %x
     =>
-    if definedBy(%value) in [COPY, IMPLICIT_DEF]:
+    if cameInRegister(%x):
+      keep
+    %dst = pack(s128, opcode(slice(%x, 0, s64)), opcode(slice(%x, 64, s64)))
+
+  # No instruction here makes such a short vector, so only one that came from elsewhere is in a register.
+  keepStoreFromRegister: |
+    G_STORE %value, _
+    =>
+    if cameInRegister(%value):
       keep
     decline

@@ -3,10 +3,10 @@
 
 use super::Parts;
 use super::realize::conversion;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Builder, Op, Results};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg};
-use crate::rules::{Action, Query};
+use crate::rules::{Action, Query, Stop};
 
 impl Builder<'_> {
     pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
@@ -80,7 +80,7 @@ impl Builder<'_> {
         }
         let words = Type::vector(ty.bits() / word.bits(), word);
         let merged = self.of_parts(G_MERGE_VALUES, value, ty, word);
-        merged.or_else(|| ty.is_scalar().then(|| self.by_expansion(G_MERGE_VALUES, value, ty, word))?).or_else(|| {
+        merged.or_else(|| self.merged_by_expansion(value, ty)).or_else(|| {
             let is_cast = ty.is_scalar() && words.bits() == ty.bits() && self.is_legal(G_BITCAST, &[ty, words]);
             let vector = is_cast.then(|| self.of_parts(G_BUILD_VECTOR, value, words, word))??;
             self.convert(vector, ty)
@@ -90,7 +90,7 @@ impl Builder<'_> {
     fn truncated_from(&mut self, value: VReg, wide: Type) -> Option<VReg> {
         let ty = self.ty(value);
         let real = self.is_legal_or_expanded(G_TRUNC, &[ty, wide]).then(|| self.of_words(value, wide))??;
-        Some(self.convert(real, ty).unwrap_or_else(|| self.commit(&Op::new(G_TRUNC, &[ty], [real]))[0]))
+        self.convert(real, ty).or_else(|| Some(self.commit_artifact(&Op::new(G_TRUNC, &[ty], [real]))?[0]))
     }
 
     /// The bits of `value` as a `ty`, joined from parts by one instruction, if that is legal.
@@ -155,16 +155,30 @@ impl Builder<'_> {
     /// The vector from its lanes, if the table has an expansion for that.
     fn vector_by_expansion(&mut self, value: VReg) -> Option<VReg> {
         let ty = self.ty(value);
-        self.by_expansion(G_BUILD_VECTOR, value, ty, ty.element())
+        self.is_expanded(G_BUILD_VECTOR, &[ty, ty.element()]).then(|| {
+            let lanes: Parts = (0..ty.lanes()).map(|index| self.lane(value, index)).collect();
+            self.commit(&Op::new(G_BUILD_VECTOR, &[ty], lanes))[0]
+        })
     }
 
-    /// The bits of `value` as a `ty`, joined from parts by an expansion, if the table has one.
-    fn by_expansion(&mut self, opcode: Opcode, value: VReg, ty: Type, part: Type) -> Option<VReg> {
-        (ty.bits().is_multiple_of(part.bits()) && self.is_expanded(opcode, &[ty, part])).then(|| {
-            let offsets = (0..ty.bits()).step_by(part.bits() as usize);
-            let parts: Parts = offsets.map(|offset| self.slice(value, offset, part)).collect();
-            self.commit(&Op::new(opcode, &[ty], parts))[0]
-        })
+    /// The bits of `value` as the scalar `ty`, if the table has an expansion that merges its words.
+    fn merged_by_expansion(&mut self, value: VReg, ty: Type) -> Option<VReg> {
+        let word = self.word();
+        if !ty.is_scalar() || !ty.bits().is_multiple_of(word.bits()) || !self.is_expanded(G_MERGE_VALUES, &[ty, word]) {
+            return None;
+        }
+        let whole = self.cast(value, ty);
+        let words = self.split(whole, word);
+        Some(self.commit_artifact(&Op::new(G_MERGE_VALUES, &[ty], words))?[0])
+    }
+
+    /// The real results of an artifact that is legal or has an expansion. If that declines, other glue must do.
+    fn commit_artifact(&mut self, op: &Op) -> Option<Results> {
+        match self.objection(op).map(|decision| self.step(op, decision, |builder, action| builder.apply(op, action))) {
+            Some(Ok(results)) => Some(results.into_iter().map(|result| self.realize(result)).collect()),
+            Some(Err(Stop::Decline)) => None,
+            _ => Some(self.commit_legal(op)),
+        }
     }
 
     pub(super) fn is_expanded(&mut self, opcode: Opcode, types: &[Type]) -> bool {

@@ -5,6 +5,7 @@ use super::realize::conversion;
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Operand, Type, VReg};
+use crate::rules::Stop;
 
 /// Whether `G_UNMERGE_VALUES` can be written with these types.
 pub(super) fn can_unmerge(whole: Type, part: Type) -> bool {
@@ -66,16 +67,18 @@ impl Builder<'_> {
         (0..whole.bits() / part.bits()).for_each(|_| op.results.push(part));
         let unmerge = match if is_legal { None } else { self.objection(&op) } {
             None => self.commit_instruction(&op),
-            // A symbolic unmerge remembers the parts, so that one expansion serves them all.
-            Some(decision) => {
-                self.find_or_create(&op, &op.operands, |builder, inst| match builder.rewrite(&op, decision) {
-                    Some(parts) => (builder.results_of(inst).into_iter().zip(parts))
+            Some(decision) => self.find_or_create(&op, &op.operands, |builder, inst| {
+                // A symbolic unmerge remembers the parts, so that one expansion serves them all.
+                match builder.step(&op, decision, |builder, action| builder.apply(&op, action)) {
+                    Ok(parts) => (builder.results_of(inst).into_iter().zip(parts))
                         .for_each(|(result, part)| builder.state.regs[result].stand_in = builder.realize(part).into()),
-                    None => builder.place(inst),
-                })
-            }
+                    Err(Stop::Keep) => builder.place(inst),
+                    Err(_) => {}
+                }
+            }),
         };
-        self.function.defs(unmerge)[(offset / part.bits()) as usize].reg().map(|part| self.realize(part))
+        let result = self.function.defs(unmerge)[(offset / part.bits()) as usize].reg()?;
+        if self.is_symbolic(result) { self.state.regs[result].stand_in.expand() } else { Some(result) }
     }
 
     /// Gets a scalar of at most a word that no one instruction gives.

@@ -15,8 +15,6 @@ opcodes:
     - expand(startVariableArguments) when not triple("*-windows*")
   G_VAARG:
     - expand(takeVariableArgument) when not triple("*-windows*")
-  G_VASTART, G_VAARG:
-    - unsupported("only the System V calling convention is described")
 
 intrinsics:
   llvm.va_copy:
