@@ -4,24 +4,20 @@
 //! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
 
 use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::decisions::{Brief, DecisionId, Decisions};
-use super::expand::Met;
-use super::glue::{Lineage, is_glue};
+use super::glue::is_glue;
 use super::op::Rewritten;
-use super::phis::OpenPhi;
-use super::reuse::{Available, Users};
+use super::state::{InstState, State, Status};
 use super::steps::StepData;
 use super::{Hook, Obstacle, Op, Results, StepId};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
-use crate::rules::{Action, Decision, Query, Stop, Subtarget, Value};
+use crate::rules::{Action, Decision, Query, Stop, Subtarget};
 
 /// How deep steps may nest. Real chains stay under 30.
 const MAX_NESTING: u32 = 96;
@@ -30,126 +26,6 @@ const MAX_EXPANSION: usize = 4_000_000;
 
 /// For how many new instructions room is made at once. The maps would grow by one entry at a time.
 const GROWTH: usize = 256;
-
-/// Where an instruction stands in the rebuilding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Status {
-    /// An input instruction that is still to be visited.
-    #[default]
-    Waiting,
-    /// An input instruction that is dead or has been replaced.
-    Dropped,
-    /// In its block, and legal.
-    Placed,
-    /// In no block: it describes its result, and is made real only if a real instruction needs it.
-    Symbolic,
-    /// In its block, and not legal.
-    Failed,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct InstState {
-    pub status: Status,
-    pub lineage: Lineage,
-    /// Whether the running sweep has found no use for it.
-    pub is_dead: bool,
-    pub step: PackedOption<StepId>,
-    /// The block that it is in or, if it is symbolic, would be put in.
-    pub block: PackedOption<Block>,
-    /// The rest of the list of [`Users`] that it is in.
-    pub earlier_users: Users,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct RegState {
-    /// For an input register that has been replaced, its value; for a symbolic one, the real register once there is one.
-    pub stand_in: PackedOption<VReg>,
-    pub users: Users,
-    /// Whether a live instruction reads it, as of the last sweep.
-    pub is_used: bool,
-    /// Whether the running sweep has passed its definition.
-    pub is_swept: bool,
-    /// Whether it is read before its definition is visited, which unreachable code can do.
-    pub is_used_early: bool,
-    /// Whether tracing bits stops here.
-    pub is_opaque: bool,
-}
-
-/// The buffers of a [`Builder`], kept from one function to the next.
-#[derive(Default)]
-pub(super) struct State {
-    pub insts: SecondaryMap<Inst, InstState>,
-    pub regs: SecondaryMap<VReg, RegState>,
-    pub steps: PrimaryMap<StepId, StepData>,
-    pub available: Available,
-    pub open_phis: Vec<OpenPhi>,
-    /// The instructions that could not be legalized, each with the reason.
-    pub failures: Vec<(Inst, Obstacle, Cow<'static, str>)>,
-    /// The input instructions, block after block.
-    pub input: Vec<Inst>,
-    /// Where each block's lie among them.
-    pub input_ranges: SecondaryMap<Block, Range<usize>>,
-
-    /// Instructions with a lower index are input.
-    pub input_count: usize,
-    pub has_debug_values: bool,
-    pub has_bundles: bool,
-    /// For a block with a `G_INVOKE_REGION_START`, the block that holds its instructions from there on.
-    pub invoke_regions: HashMap<Block, Block>,
-    /// What expansions have read from the header, by key.
-    pub header_values: Vec<(Arc<str>, Value)>,
-    /// The last input instruction that was found to compute with undefined bits.
-    pub reads_undefined: PackedOption<Inst>,
-    /// Whether the meaning being spelled out has asked for a callee.
-    pub is_in_call: bool,
-    /// Whether the pass is only tidying up, so that the table need not be asked about the input.
-    pub is_legal_throughout: bool,
-    /// Whether an input instruction has been replaced, so that others may have died.
-    pub is_changed: bool,
-    /// The operands of the instruction being visited that a value stands in for, as (value, input register).
-    pub renamed: Vec<(VReg, VReg)>,
-    /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
-    pub side_exits: Vec<(Inst, Block)>,
-    /// The offsets that hooks have given to variables.
-    pub allocations: HashMap<String, u32>,
-    #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
-    pub spare_met: Vec<Box<Met>>,
-    pub step_limit: Option<usize>,
-}
-
-impl State {
-    /// Gives each instruction and register an entry, and some more besides.
-    #[cold]
-    pub fn make_room(&mut self, function: &Function, spare: usize) {
-        self.insts.resize(self.insts.values().len().max(function.insts.len() + spare));
-        self.regs.resize(self.regs.values().len().max(function.vregs.len() + spare));
-    }
-
-    /// Empties the blocks into `input`.
-    pub fn take_input(&mut self, function: &mut Function, blocks: &[Block]) {
-        self.input.clear();
-        self.input_ranges.clear();
-        for &block in blocks {
-            let start = self.input.len();
-            self.input.append(&mut function.blocks[block].insts);
-            self.input_ranges[block] = start..self.input.len();
-        }
-    }
-
-    pub fn input_of(&self, block: Block) -> &[Inst] {
-        &self.input[self.input_ranges[block].clone()]
-    }
-
-    /// Makes every instruction of the function an input instruction again. Each keeps its step.
-    pub fn start_again(&mut self, function: &Function) {
-        function.instructions().for_each(|inst| self.insts[inst].status = Status::Waiting);
-        self.regs.values_mut().for_each(|reg| {
-            *reg = RegState { is_used: reg.is_used, is_used_early: reg.is_used_early, ..RegState::default() }
-        });
-        self.available.clear();
-        self.is_changed = false;
-    }
-}
 
 /// What a new instruction takes over from the one that it replaces.
 #[derive(Clone, Copy)]
@@ -188,20 +64,7 @@ impl<'a> Builder<'a> {
         hooks: &'a HashMap<String, Hook>,
         mut state: State,
     ) -> Builder<'a> {
-        state.insts.clear();
-
-        state.regs.clear();
-        state.make_room(&function, 0);
-        state.available.clear();
-        state.open_phis.clear();
-        state.failures.clear();
-        state.side_exits.clear();
-        state.header_values.clear();
-        state.invoke_regions.clear();
-        state.steps.clear();
-        state.allocations.clear();
-        (state.has_debug_values, state.has_bundles, state.reads_undefined) = (false, false, None.into());
-        (state.is_changed, state.is_legal_throughout) = (false, false);
+        state.start(&function);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
         Builder {
             function,

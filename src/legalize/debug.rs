@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Builder;
-use super::builder::Status;
+use super::state::Status;
 use crate::mir::{Block, Inst, Opcode, Operand, RegMarks, Traits, VReg};
 
 /// Where some bits of a variable are to be found.

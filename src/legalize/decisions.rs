@@ -16,7 +16,7 @@ entity_impl!(DecisionId);
 
 #[derive(Default)]
 pub(super) struct Decisions {
-    first: HashMap<Query, (DecisionId, bool)>,
+    first: HashMap<Query, Answer>,
     recent: Recent,
     legal_briefs: LegalBriefs,
     intrinsics: HashMap<String, Option<RuleSet>>,
@@ -29,6 +29,9 @@ pub(super) struct Decisions {
     pub script_nodes: usize,
     allows_all: bool,
 }
+
+/// A decision, and whether it is "legal".
+type Answer = (DecisionId, bool);
 
 /// Stands for a query without memory operand, immediate or third type, as nine in ten are.
 #[derive(Clone, Copy)]
@@ -67,7 +70,7 @@ impl Default for LegalBriefs {
 }
 
 /// The last answer for each [`Query::fingerprint`].
-struct Recent(Box<[Option<(Query, (DecisionId, bool))>; 256]>);
+struct Recent(Box<[Option<(Query, Answer)>; 256]>);
 
 impl Default for Recent {
     fn default() -> Recent {
@@ -104,9 +107,8 @@ impl Decisions {
         (!is_legal).then_some(decision)
     }
 
-    /// The decision, and whether it is "legal".
     #[inline(always)]
-    pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+    pub fn ask(&mut self, subtarget: &Subtarget, query: &Query) -> Answer {
         match &self.recent.0[usize::from(query.fingerprint())] {
             Some((recent, answer)) if recent == query => *answer,
             _ => self.recall(subtarget, *query),
@@ -114,7 +116,7 @@ impl Decisions {
     }
 
     #[cold]
-    fn recall(&mut self, subtarget: &Subtarget, query: Query) -> (DecisionId, bool) {
+    fn recall(&mut self, subtarget: &Subtarget, query: Query) -> Answer {
         let answer = self.first.get(&query).copied().unwrap_or_else(|| self.ask_table(subtarget, &query));
         self.recent.0[usize::from(query.fingerprint())] = Some((query, answer));
         answer
@@ -124,7 +126,7 @@ impl Decisions {
         *self.intrinsics.entry_ref(name).or_insert_with(|| subtarget.table().intrinsic_rules(name))
     }
 
-    fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> (DecisionId, bool) {
+    fn ask_table(&mut self, subtarget: &Subtarget, query: &Query) -> Answer {
         let allowed = Decision { action: Action::Legal, rule: None, tried: 0 };
         let id = self.record(*query, if self.allows_all { allowed } else { subtarget.decide(query) });
         let answer = (id, matches!(self.all[id].1.action, Action::Legal));

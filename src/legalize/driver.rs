@@ -3,10 +3,10 @@
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 
-use super::builder::Status;
 use super::decisions::{Brief, DecisionId};
 use super::glue::is_glue;
 use super::op::query_with;
+use super::state::Status;
 
 use super::{Builder, Op, Refusal};
 use crate::mir::{

@@ -18,6 +18,7 @@ mod op;
 mod phis;
 mod reuse;
 mod split_phis;
+mod state;
 mod steps;
 mod sweep;
 
@@ -33,8 +34,8 @@ pub use steps::{Obstacle, Refusal, Step, StepId};
 
 use crate::mir::{Function, Inst, Module};
 use crate::rules::{Decision, Location, Query, Subtarget};
-use builder::State;
 use decisions::Decisions;
+use state::State;
 
 /// Legalizes functions, one at a time. It remembers the tables' answers and reuses its buffers, so keep one per thread.
 #[derive(Default)]

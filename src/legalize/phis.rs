@@ -3,8 +3,9 @@
 
 use smallvec::smallvec;
 
-use super::builder::{Origin, Status};
+use super::builder::Origin;
 use super::decisions::DecisionId;
+use super::state::Status;
 use super::{Builder, Op};
 use crate::mir::{Block, Inst, Opcode, Operand, Type, VReg};
 use crate::rules::{Action, Stop};

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Builder;
-use super::builder::{InstState, RegState, Status};
+use super::state::{InstState, RegState, Status};
 use crate::mir::{Block, Flags, Function, Inst, InstData, Operand, RegMarks, Traits, VReg};
 
 impl Builder<'_> {

@@ -22,7 +22,7 @@ mod undefined;
 
 use smallvec::SmallVec;
 
-use super::builder::Status;
+use super::state::Status;
 use super::{Builder, Op};
 use crate::mir::{Inst, Opcode, Operand, Traits, Type, VReg};
 

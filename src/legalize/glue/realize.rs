@@ -6,7 +6,7 @@
 use smallvec::smallvec;
 
 use super::{Parts, Span};
-use crate::legalize::builder::Status;
+use crate::legalize::state::Status;
 use crate::legalize::{Builder, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg, low_ones};

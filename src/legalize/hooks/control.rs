@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::super::builder::Status;
+use super::super::state::Status;
 use super::{Builder, Op, arguments};
 use crate::legalize::Obstacle;
 use crate::mir::{Block, Flags, Inst, Opcode, Operand, Traits, Type, VReg};

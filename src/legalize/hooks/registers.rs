@@ -1,6 +1,6 @@
 //! Hooks for registers that the function is given, and for register classes.
 
-use super::super::builder::Status;
+use super::super::state::Status;
 use super::{Builder, Op, arguments};
 use crate::mir::{InstData, Opcode, Operand, RegMarks, Text, VReg};
 use crate::rules::{Stop, Value};
