@@ -93,6 +93,17 @@ fn each_read_of_undefined_bits_sees_others_until_they_are_frozen() {
 }
 
 #[test]
+fn poison_may_stand_for_undefined_bits_but_not_for_frozen_or_defined_ones() {
+    let start = "%0:_(s16) = G_TRUNC %a\n%1:_(s16) = nuw G_ADD %0, %0\n%2:_(s16) = G_FREEZE %1\n";
+    let [any, frozen, high, low] =
+        ["G_ANYEXT %0", "G_MERGE_VALUES %0, %2", "G_MERGE_VALUES %0, %1", "G_MERGE_VALUES %1, %0"]
+            .map(|value| format!("{start}%3:_(s32) = {value}\n%r:_(s32) = G_XOR %3, %b"));
+    assert_verdict(&any, &high, "tested");
+    assert_verdict(&any, &low, "refuted");
+    assert_verdict(&frozen, &high, "refuted");
+}
+
+#[test]
 fn a_result_may_claim_no_more_of_memory() {
     let load = |access: &str| format!("%0:_(s32) = G_LOAD %p :: ({access})\n%r:_(s8) = G_TRUNC %0");
     assert_verdict(&load("load (s8), align 4"), &load("load (s32)"), "proved");

@@ -129,7 +129,9 @@ impl Assignment {
                 *self.named.entry(format!("${name}")).or_default() |= value << *offset as usize
             }
             Input::Symbol(name) => _ = self.named.insert(name.clone(), value.clone()),
-            Input::Choice(_) | Input::Garbage(..) => _ = self.garbage.insert((input.clone(), bits), value.clone()),
+            Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..) => {
+                _ = self.garbage.insert((input.clone(), bits), value.clone())
+            }
         }
     }
 
@@ -150,7 +152,7 @@ impl World for Assignment {
             }
             // Objects that have been given no address lie apart.
             Input::Symbol(name) => self.named.get(name).cloned().unwrap_or_else(|| (hash(name) & 0x7FFF_0000).into()),
-            Input::Choice(_) | Input::Garbage(..) => {
+            Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..) => {
                 self.garbage.get(&(input.clone(), bits)).cloned().unwrap_or_default()
             }
         }

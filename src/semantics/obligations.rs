@@ -266,9 +266,12 @@ impl<'t> Comparison<'_, 't> {
             let graph = self.terms.graph.borrow();
             (graph.nodes[wanted.bits.id].clone(), graph.nodes[graph.origin(wanted.bits.id).0].op.clone())
         };
+        let choices = Contents::CHOICE | Contents::SETTLED_CHOICE;
         let difference = match (op, source) {
             // Poison in bits that nothing may rely on does no harm.
-            (_, Op::Input(Input::Choice(_) | Input::Garbage(..))) => return self.terms.truth(true),
+            (_, Op::Input(Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..))) => {
+                return self.terms.truth(true);
+            }
             (Op::Float(op), _) if let Some(format) = op.result() => {
                 let [old, new] = [wanted, got].map(|value| Float { bits: value.bits, format }.canonical());
                 let mut is_right = old.bits.equals(new.bits);
@@ -282,6 +285,11 @@ impl<'t> Comparison<'_, 't> {
                     }
                 }
                 (!is_right).spread(format.bits())
+            }
+            // Nor does it where such bits have spread: poison then counts as garbage, which they may be chosen to match.
+            _ if !got.poison.is(0) && self.contents(wanted.bits) & choices == Contents::CHOICE => {
+                let garbage = self.terms.input(Input::Garbage(u64::MAX, got.poison.id.as_u32()), got.width());
+                return self.refines(wanted, Value::new(got.bits ^ (got.poison & garbage), got.poison.like(0)));
             }
             _ if wanted.poison.is(0) => return self.same(wanted.bits, got.bits) & got.poison.is_zero(),
             _ => (!self.same(wanted.bits, got.bits)).spread(wanted.width()) & (wanted.bits ^ got.bits),

@@ -15,24 +15,27 @@ pub(super) fn only_moves(opcode: Opcode) -> bool {
 impl<'t> Machine<'_, 't> {
     /// New undefined bits.
     pub(super) fn undefined(&mut self, bits: u32) -> Term<'t> {
-        let term = self.settled_undefined(bits);
-        self.unsettled.extend(self.makes_unsettled.then_some(term.id));
-        term
+        self.new_undefined(bits, self.makes_unsettled)
     }
 
-    fn settled_undefined(&mut self, bits: u32) -> Term<'t> {
+    fn new_undefined(&mut self, bits: u32, is_unsettled: bool) -> Term<'t> {
         let origin = if self.role == Role::Specification { 0 } else { self.origin };
         let count = self.undefined_counts.entry(origin).or_default();
         *count += 1;
-        let input =
-            if self.role == Role::Specification { Input::Choice(*count) } else { Input::Garbage(origin, *count) };
-        self.terms.input(input, bits)
+        let input = match self.role {
+            Role::Specification if is_unsettled => Input::UnsettledChoice(*count),
+            Role::Specification => Input::Choice(*count),
+            _ => Input::Garbage(origin, *count),
+        };
+        let term = self.terms.input(input, bits);
+        self.unsettled.extend(is_unsettled.then_some(term.id));
+        term
     }
 
     /// `usual`, although a specification allows other bits where `is_open` holds.
     pub(super) fn loosely(&mut self, usual: Term<'t>, is_open: Term<'t>) -> Term<'t> {
         if self.role == Role::Specification {
-            is_open.select(self.settled_undefined(usual.bits()), usual)
+            is_open.select(self.new_undefined(usual.bits(), false), usual)
         } else {
             usual
         }

@@ -173,7 +173,9 @@ impl Evaluator {
         let has_undefined = || args.iter().any(|arg| !arg.undefined.is_zero());
         Some(match &node.op {
             Op::Const(value) => Bits::defined(value.clone(), width),
-            Op::Input(input) => open(world.input(input, width), matches!(input, Input::Choice(_))),
+            Op::Input(input) => {
+                open(world.input(input, width), matches!(input, Input::Choice(_) | Input::UnsettledChoice(_)))
+            }
             Op::Read(space) => open(world.byte(*space, &args[0].value).into(), has_undefined()),
             Op::Apply(name) => open(world.guess(name, &args, width), has_undefined()),
             Op::Ite if args.len() == 1 => args[0].clone(),

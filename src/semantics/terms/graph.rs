@@ -29,6 +29,8 @@ pub enum Input {
     Symbol(String),
     /// Undefined bits that the function may choose to its advantage: those of a specification.
     Choice(u32),
+    /// The same, but each read may choose anew.
+    UnsettledChoice(u32),
     /// Undefined bits that may be anything, told apart by where they arise and by a count.
     Garbage(u64, u32),
 }
@@ -80,6 +82,7 @@ bitflags! {
         const CHOICE = 1;
         const GUESS = 1 << 1;
         const APPROXIMATION = 1 << 2;
+        const SETTLED_CHOICE = 1 << 3;
     }
 }
 
@@ -137,7 +140,8 @@ impl Graph {
 
     fn intern(&mut self, op: Op, bits: u32, args: &[Id]) -> Id {
         let own = match op {
-            Op::Input(Input::Choice(_)) => Contents::CHOICE,
+            Op::Input(Input::Choice(_)) => Contents::CHOICE | Contents::SETTLED_CHOICE,
+            Op::Input(Input::UnsettledChoice(_)) => Contents::CHOICE,
             Op::Apply(_) => Contents::GUESS,
             Op::Float(float) if float.is_approximate => Contents::APPROXIMATION,
             _ => Contents::empty(),
