@@ -208,9 +208,9 @@ expansions:
     %dst = * %a, %b, %c, %isScaled
     =>
     let step = 64 if bits(0) == 32 else 128
-    %power = G_SELECT G_FCMP(floatpred(oge), G_FMUL(%c, %c), 1.0), const(s32, step), -step
-    %sum = G_FMA G_FPEXT:s128(%a), G_FPEXT:s128(%b), G_FPEXT:s128(%c)
-    %dst = G_SELECT %isScaled, G_FPTRUNC:type(0)(G_FLDEXP(%sum, %power)), G_FMA(%a, %b, %c)
+    %sum = G_FMA %a, %b, %c
+    %small = G_FPTRUNC:type(0)(G_FLDEXP(G_FMA(G_FPEXT:s128(%a), G_FPEXT:s128(%b), G_FPEXT:s128(%c)), -step))
+    %dst = G_SELECT %isScaled, G_SELECT(G_FCMP(floatpred(oge), G_FMUL(%c, %c), 1.0), G_FLDEXP(%sum, step), %small), %sum
   # The quotient with its proper sign, unless an operand is special or the steps have overflowed.
   meansDivisionFixup: |
     %dst = * %quotient, %d, %n

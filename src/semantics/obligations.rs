@@ -286,10 +286,9 @@ impl<'t> Comparison<'_, 't> {
                 }
                 (!is_right).spread(format.bits())
             }
-            // Nor does it where such bits have spread: poison then counts as garbage, which they may be chosen to match.
+            // Nor does it where such bits have spread. It then counts as the garbage that `garbled` has put there.
             _ if !got.poison.is(0) && self.contents(wanted.bits) & choices == Contents::CHOICE => {
-                let garbage = self.terms.input(Input::Garbage(u64::MAX, got.poison.id.as_u32()), got.width());
-                return self.refines(wanted, Value::new(got.bits ^ (got.poison & garbage), got.poison.like(0)));
+                return self.refines(wanted, Value::new(got.bits, got.poison.like(0)));
             }
             _ if wanted.poison.is(0) => return self.same(wanted.bits, got.bits) & got.poison.is_zero(),
             _ => (!self.same(wanted.bits, got.bits)).spread(wanted.width()) & (wanted.bits ^ got.bits),

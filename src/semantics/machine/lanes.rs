@@ -118,7 +118,8 @@ impl<'t> Machine<'_, 't> {
             };
             let poison = by_bit.unwrap_or(result.like(0)) | any.spread(bits);
             let reachable = (self.role == Role::Implementation && !poison.is(0)).then(|| reachable_bits(&lane, &args));
-            Value::new(result, reachable.flatten().map_or(poison, |reachable| poison & reachable))
+            let bounded = |poison| reachable.flatten().map_or(poison, |reachable| poison & reachable);
+            Value::new(self.garbled(result, bounded(is_poison.spread(bits))), bounded(poison))
         };
         Some(results.iter().enumerate().map(finish).collect())
     }

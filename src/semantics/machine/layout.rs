@@ -42,7 +42,8 @@ impl<'t> Machine<'_, 't> {
                 let (lanes, index) = (args[0].split(each.types[0].element_bits()), args[1]);
                 let pick = |others, (number, &lane)| Value::select(is_lane(index, number), lane, others);
                 let lane = lanes.iter().enumerate().skip(1).fold(lanes[0], pick);
-                self.resize(lane, bits).poison_if(is_outside(index, lanes.len()))
+                let lane = self.resize(lane, bits);
+                self.spoiled_if(lane, is_outside(index, lanes.len())).poison_if(index.is_poison())
             }
             G_INSERT_VECTOR_ELT => {
                 let (mut lanes, element, index) =
@@ -50,7 +51,7 @@ impl<'t> Machine<'_, 't> {
                 for (number, lane) in lanes.iter_mut().enumerate() {
                     *lane = Value::select(is_lane(index, number), element, *lane);
                 }
-                Value::concat(&lanes).poison_if(is_outside(index, lanes.len()))
+                self.spoiled_if(Value::concat(&lanes), is_outside(index, lanes.len())).poison_if(index.is_poison())
             }
             G_VECTOR_COMPRESS => {
                 let (mut lanes, mut count) = (args[2].split(element_bits), self.terms.constant(0, 16));
@@ -100,5 +101,5 @@ fn is_lane(index: Value<'_>, number: usize) -> super::Term<'_> {
 }
 
 fn is_outside(index: Value<'_>, lanes: usize) -> super::Term<'_> {
-    index.is_poison() | !index.bits.is_below(lanes as u64)
+    !index.bits.is_below(lanes as u64)
 }

@@ -169,13 +169,22 @@ pub struct Stage<'t> {
     pub guide: &'t mut dyn Guide,
     /// The stack objects from this number up are the implementation's own.
     pub first_temporary: u32,
+    /// Whether a specification has had unsettled bits to choose.
+    has_unsettled_choices: bool,
     /// What has been read of each physical register.
     registers: HashMap<String, Term<'t>>,
 }
 
 impl<'t> Stage<'t> {
     pub fn new(terms: &'t Terms, conventions: Conventions<'t>, guide: &'t mut dyn Guide) -> Stage<'t> {
-        Stage { terms, conventions, guide, first_temporary: u32::MAX, registers: HashMap::new() }
+        Stage {
+            terms,
+            conventions,
+            guide,
+            first_temporary: u32::MAX,
+            has_unsettled_choices: false,
+            registers: HashMap::new(),
+        }
     }
 
     /// Runs a valid function, through at most `max_blocks` blocks.
@@ -465,10 +474,10 @@ impl<'m, 't> Machine<'m, 't> {
     }
 
     /// A condition of any width as one bit. It is poison unless it is false or true.
-    fn boolean(&self, value: Value<'t>, in_vector: bool) -> Value<'t> {
+    fn boolean(&mut self, value: Value<'t>, in_vector: bool) -> Value<'t> {
         let (low, bits) = (value.bits.bit(0), value.width());
         let is_other = value.bits.differs(low.select(self.true_value(bits, in_vector), value.bits.like(0)));
-        Value::new(low, value.is_poison() | is_other)
+        Value::new(self.garbled(low, is_other), value.is_poison() | is_other)
     }
 }
 

@@ -28,6 +28,7 @@ impl<'t> Machine<'_, 't> {
             _ => Input::Garbage(origin, *count),
         };
         let term = self.terms.input(input, bits);
+        self.stage.has_unsettled_choices |= is_unsettled && self.role == Role::Specification;
         self.unsettled.extend(is_unsettled.then_some(term.id));
         term
     }
@@ -39,6 +40,20 @@ impl<'t> Machine<'_, 't> {
         } else {
             usual
         }
+    }
+
+    /// `bits` with garbage where an instruction itself makes poison. A result that the specification leaves partly
+    /// undefined is compared by these bits, since the mask of poison spreads further than the garbage can.
+    pub(super) fn garbled(&mut self, bits: Term<'t>, poison: Term<'t>) -> Term<'t> {
+        if self.role != Role::Implementation || !self.stage.has_unsettled_choices || poison.is(0) {
+            return bits;
+        }
+        bits ^ (poison & self.new_undefined(bits.bits(), false))
+    }
+
+    /// The value, all poison under a condition.
+    pub(super) fn spoiled_if(&mut self, value: Value<'t>, condition: Term<'t>) -> Value<'t> {
+        Value { bits: self.garbled(value.bits, condition.spread(value.width())), ..value }.poison_if(condition)
     }
 
     /// What one read of a register sees.
