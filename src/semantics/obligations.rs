@@ -63,6 +63,7 @@ impl Pair<'_> {
             informative: Vec::new(),
             caveat: wanted.reads_vscale.then_some("scalable vectors are tried at one length"),
             calls_library: false,
+            computes_with_undefined: wanted.computes_with_undefined,
             opaque: String::new(),
         };
         let mut path = wanted.path;
@@ -91,6 +92,7 @@ struct Comparison<'a, 't> {
     caveat: Option<&'static str>,
     /// Whether the implementation calls a library routine.
     calls_library: bool,
+    computes_with_undefined: bool,
     /// Names an opaque instruction, for preference one that only one side has.
     opaque: String,
 }
@@ -266,7 +268,10 @@ impl<'t> Comparison<'_, 't> {
             let graph = self.terms.graph.borrow();
             (graph.nodes[wanted.bits.id].clone(), graph.nodes[graph.origin(wanted.bits.id).0].op.clone())
         };
-        let choices = Contents::CHOICE | Contents::SETTLED_CHOICE;
+        // Poison from padding may stand for undefined bits. Where those have spread, it counts as garbage.
+        let choices = self.contents(wanted.bits) & (Contents::CHOICE | Contents::SETTLED_CHOICE);
+        let is_garbage = self.computes_with_undefined || choices == Contents::CHOICE;
+        let got = if is_garbage { Value::new(got.bits, got.poison.like(0)) } else { got };
         let difference = match (op, source) {
             // Poison in bits that nothing may rely on does no harm.
             (_, Op::Input(Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..))) => {
@@ -285,10 +290,6 @@ impl<'t> Comparison<'_, 't> {
                     }
                 }
                 (!is_right).spread(format.bits())
-            }
-            // Nor does it where such bits have spread. It then counts as the garbage that `garbled` has put there.
-            _ if !got.poison.is(0) && self.contents(wanted.bits) & choices == Contents::CHOICE => {
-                return self.refines(wanted, Value::new(got.bits, got.poison.like(0)));
             }
             _ if wanted.poison.is(0) => return self.same(wanted.bits, got.bits) & got.poison.is_zero(),
             _ => (!self.same(wanted.bits, got.bits)).spread(wanted.width()) & (wanted.bits ^ got.bits),

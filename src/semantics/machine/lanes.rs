@@ -93,6 +93,7 @@ impl<'t> Machine<'_, 't> {
                 }
                 return Some(smallvec![chosen.poison_if(condition.poison)]);
             }
+            G_FREEZE if self.garbles_poison() => return Some(smallvec![Value::plain(args[0].bits)]),
             G_FREEZE if !args[0].poison.is(0) => {
                 let Value { bits: kept, poison, .. } = args[0];
                 return Some(smallvec![Value::plain(kept & !poison | self.undefined(bits) & poison)]);

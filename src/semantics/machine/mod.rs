@@ -160,6 +160,8 @@ pub struct Trace<'t> {
     pub globals: Vec<String>,
     /// Whether it depends on the length of scalable vectors.
     pub reads_vscale: bool,
+    /// Whether a specification computes with unsettled bits, rather than only passes them on.
+    pub computes_with_undefined: bool,
 }
 
 /// What both functions of a refinement share.
@@ -199,6 +201,7 @@ impl<'t> Stage<'t> {
             opaque: Vec::new(),
             globals: Vec::new(),
             reads_vscale: false,
+            computes_with_undefined: false,
         };
         let mut machine = Machine {
             stage: self,
@@ -343,6 +346,11 @@ impl<'m, 't> Machine<'m, 't> {
                 .collect(),
             uses: function.uses(inst),
         };
+        if self.role == Role::Specification && !opcode.is(Traits::MEMORY) {
+            let is_drawn_anew =
+                |(reg, arg): (VReg, &Value<'t>)| self.values[reg].is_some_and(|held| held.bits.id != arg.bits.id);
+            self.trace.computes_with_undefined |= registers(each.uses).zip(&each.args).any(is_drawn_anew);
+        }
         Ok(match opcode {
             _ if opcode.is(Traits::MEMORY) => self.memory(&each)?,
             _ if opcode.is(Traits::LANEWISE) => self.lanewise(&each),

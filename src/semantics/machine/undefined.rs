@@ -42,10 +42,14 @@ impl<'t> Machine<'_, 't> {
         }
     }
 
+    pub(super) fn garbles_poison(&self) -> bool {
+        self.role == Role::Implementation && self.stage.has_unsettled_choices
+    }
+
     /// `bits` with garbage where an instruction itself makes poison. A result that the specification leaves partly
     /// undefined is compared by these bits, since the mask of poison spreads further than the garbage can.
     pub(super) fn garbled(&mut self, bits: Term<'t>, poison: Term<'t>) -> Term<'t> {
-        if self.role != Role::Implementation || !self.stage.has_unsettled_choices || poison.is(0) {
+        if !self.garbles_poison() || poison.is(0) {
             return bits;
         }
         bits ^ (poison & self.new_undefined(bits.bits(), false))

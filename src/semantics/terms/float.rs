@@ -161,7 +161,10 @@ impl FloatOp {
         match self.result() {
             _ if args.iter().enumerate().any(is_open) => Bits { value, undefined: low_ones(width), width },
             Some(format) if wrap_unsigned(&value, width - 1) > format.infinity() => {
-                Bits { value: format.quiet_nan(), undefined: low_ones(width) ^ format.quiet_nan(), width }
+                // Rounding by masks hands a signalling NaN on as it is, which LLVM allows.
+                let passes_on = matches!(self.kind, Kind::Round(_)) && &args[0].value & &nan != nan;
+                let certain = if passes_on { format.infinity() } else { format.quiet_nan() };
+                Bits { value: format.quiet_nan(), undefined: low_ones(width) ^ certain, width }
             }
             _ => Bits::defined(value, width),
         }
