@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use strum::EnumCount;
 
 use super::expand::Script;
+use super::op::is_large_constant;
 use crate::mir::{Flags, Function, Opcode, Operand, Predicate, Traits, Type};
 use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
 
@@ -37,7 +38,7 @@ type Answer = (DecisionId, bool);
 #[derive(Clone, Copy)]
 pub(super) struct Brief {
     row: usize,
-    /// The first word is never zero.
+    /// The types, of which the first is inverted so that no entry is zero. A large constant has 1 for its second.
     entry: [u64; 2],
 }
 
@@ -51,12 +52,14 @@ impl Brief {
         operands: &[Operand],
     ) -> Option<Brief> {
         let position = opcode.signature().other_type.filter(|_| !flags.contains(Flags::BFLOAT))?;
-        let other = operands.get(usize::from(position)).and_then(Operand::reg);
-        let row = match operands.first() {
-            Some(&Operand::Predicate(predicate)) => 2 * Opcode::COUNT + predicate as usize,
-            first => 2 * opcode as usize + usize::from(first.is_some_and(super::op::is_large_constant)),
+        let other =
+            operands.get(usize::from(position)).and_then(Operand::reg).map_or(0, |reg| function.ty(reg).to_bits());
+        let (row, other) = match operands.first() {
+            Some(&Operand::Predicate(predicate)) => (Opcode::COUNT + predicate as usize, other),
+            Some(constant) if is_large_constant(constant) => (opcode as usize, 1),
+            _ => (opcode as usize, other),
         };
-        Some(Brief { row, entry: [!result.to_bits(), other.map_or(0, |reg| function.ty(reg).to_bits())] })
+        Some(Brief { row, entry: [!result.to_bits(), other] })
     }
 }
 
@@ -65,7 +68,7 @@ struct LegalBriefs(Vec<[[u64; 2]; 4]>);
 
 impl Default for LegalBriefs {
     fn default() -> LegalBriefs {
-        LegalBriefs(vec![[[0; 2]; 4]; 2 * Opcode::COUNT + Predicate::COUNT])
+        LegalBriefs(vec![[[0; 2]; 4]; Opcode::COUNT + Predicate::COUNT])
     }
 }
 
