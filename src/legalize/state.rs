@@ -100,7 +100,18 @@ pub(super) struct State {
     pub allocations: HashMap<String, u32>,
     #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
     pub spare_met: Vec<Box<Met>>,
+    pub looked_up: LookedUp,
     pub step_limit: Option<usize>,
+}
+
+/// What hooks have found out about the function, since to search again for each instruction would be quadratic.
+#[derive(Default)]
+pub(super) struct LookedUp {
+    /// The block that follows each in the listing.
+    pub next_blocks: HashMap<Block, Block>,
+    pub highest_block_number: Option<u32>,
+    /// What the IR says that each `G_VAARG` reads.
+    pub variable_arguments: Option<HashMap<Inst, Value>>,
 }
 
 impl State {
@@ -117,6 +128,7 @@ impl State {
         self.header_values.clear();
         self.invoke_regions.clear();
         self.steps.clear();
+        self.looked_up = LookedUp::default();
         self.allocations.clear();
         (self.has_debug_values, self.has_bundles, self.reads_undefined) = (false, false, None.into());
         (self.is_changed, self.is_legal_throughout) = (false, false);

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use hashbrown::HashMap;
+
 use super::outline::{self, offset_in};
-use super::{Function, Int, Opcode, Text, Type, VReg, float};
+use super::{Function, Opcode, Text, VReg};
 
 /// A function's header. It is kept as text, and printed back untouched except for what is set.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +16,18 @@ pub struct Header {
     pub(super) register_notes: Vec<(VReg, Text)>,
     /// The entries that name an instruction by its position.
     pub(super) anchors: Vec<Anchor>,
+    /// Numbered items are kept out of the text, which would else be searched again for each.
+    appended: Vec<Appended>,
+    /// The number of each entry of `constants` by its value and alignment, once one has been added.
+    pub(super) pooled: HashMap<(String, u64), u32>,
+}
+
+/// The items that have been added to a top-level sequence.
+#[derive(Clone, Debug)]
+struct Appended {
+    key: &'static str,
+    first_id: u32,
+    items: Vec<String>,
 }
 
 /// An entry of `callSites` or `calledGlobals`. It follows its call wherever that moves.
@@ -31,12 +45,16 @@ impl Header {
     /// The value at a dotted path, such as `machineFunctionInfo.mode.ieee` or `stack.0.size`, without quotes.
     /// A collection is given as it is written.
     pub fn get(&self, path: &str) -> Option<Cow<'_, str>> {
-        self.find(path).map(outline::scalar)
+        match self.appended_to(path.split('.').next()?) {
+            Some(_) => Some(self.merged().get(path)?.into_owned().into()),
+            None => self.find(path).map(outline::scalar),
+        }
     }
 
     /// The number of items in the sequence at a dotted path.
     pub fn count(&self, path: &str) -> usize {
-        self.find(path).map_or(0, |sequence| outline::items(sequence).count())
+        let listed = self.find(path).map_or(0, |sequence| outline::items(sequence).count());
+        listed + self.appended_to(path).map_or(0, |appended| appended.items.len())
     }
 
     /// Sets the value at a dotted path of keys, and makes those that are missing. `value` is YAML.
@@ -86,19 +104,41 @@ impl Header {
         before.len() - before.rfind('\n').map_or(0, |end| end + 1)
     }
 
+    fn appended_to(&self, key: &str) -> Option<&Appended> {
+        self.appended.iter().find(|appended| appended.key == key)
+    }
+
     /// The `id` of each item of a top-level sequence, with the item.
     pub(super) fn numbered(&self, key: &str) -> impl Iterator<Item = (u32, &str)> {
-        let items = outline::items(self.find(key).unwrap_or_default());
-        items.filter_map(|item| Some((outline::trim(outline::field(item, "id")?).parse().ok()?, item)))
+        let listed = outline::items(self.find(key).unwrap_or_default());
+        let appended = self.appended_to(key).into_iter().flat_map(|it| &it.items).map(String::as_str);
+        listed.chain(appended).filter_map(|item| Some((outline::trim(outline::field(item, "id")?).parse().ok()?, item)))
     }
 
     /// The `id` above all those in a top-level sequence.
     pub fn next_id(&self, key: &str) -> u32 {
-        self.numbered(key).map(|(id, _)| id.saturating_add(1)).max().unwrap_or(0)
+        match self.appended_to(key) {
+            Some(appended) => appended.first_id.saturating_add(appended.items.len() as u32),
+            None => self.numbered(key).map(|(id, _)| id.saturating_add(1)).max().unwrap_or(0),
+        }
     }
 
     /// Appends an item with the next free `id` to a top-level sequence.
-    fn push_numbered(&mut self, key: &str, fields: &str) -> u32 {
+    pub(super) fn push_numbered(&mut self, key: &'static str, fields: &str) -> u32 {
+        let id = self.next_id(key);
+        let item = format!("{{ id: {id}, {fields} }}");
+        match self.appended.iter_mut().find(|appended| appended.key == key) {
+            Some(appended) => appended.items.push(item),
+            None => {
+                self.write_as_block(key);
+                self.appended.push(Appended { key, first_id: id, items: vec![item] });
+            }
+        }
+        id
+    }
+
+    /// Gives a top-level sequence a line for each item, or makes it.
+    fn write_as_block(&mut self, key: &str) {
         if self.find(key).is_none_or(outline::is_flow) {
             let items = outline::items(self.find(key).unwrap_or_default());
             let lines: String = items.map(|item| format!("\n  - {}", item.trim_ascii())).collect();
@@ -107,12 +147,21 @@ impl Header {
             let start = offset_in(&self.text, old);
             self.text.replace_range(start..start + old.len(), &(lines + "\n"));
         }
-        let id = self.next_id(key);
-        let sequence = self.find(key).unwrap_or(&self.text);
-        let indent = outline::items(sequence).next().map_or(2, |item| self.column_of(item) - 1);
-        let end = offset_in(&self.text, sequence) + sequence.len();
-        self.text.insert_str(end, &format!("{}- {{ id: {id}, {fields} }}\n", " ".repeat(indent)));
-        id
+    }
+
+    /// The same with all in its text.
+    pub(super) fn merged(&self) -> Cow<'_, Header> {
+        if self.appended.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut merged = Header { text: self.text.clone(), ..Header::default() };
+        for Appended { key, items, .. } in &self.appended {
+            let sequence = merged.find(key).unwrap_or(&merged.text);
+            let indent = outline::items(sequence).next().map_or(2, |item| merged.column_of(item) - 1);
+            let lines: String = items.iter().map(|item| format!("{:indent$}- {item}\n", "")).collect();
+            merged.text.insert_str(offset_in(&merged.text, sequence) + sequence.len(), &lines);
+        }
+        Cow::Owned(merged)
     }
 }
 
@@ -120,52 +169,6 @@ impl Function {
     /// Whether an earlier pass has given up on it.
     pub fn has_failed(&self) -> bool {
         self.header.get("failedISel").is_some_and(|value| value == "true")
-    }
-
-    /// Makes a stack object, and returns `N` of `%stack.N`.
-    pub fn add_stack_object(&mut self, size_bytes: u64, align_bytes: u64) -> u32 {
-        let largest = self.header.get("frameInfo.maxAlignment").and_then(|text| text.parse().ok());
-        if largest.unwrap_or(0) < align_bytes {
-            self.header.set("frameInfo.maxAlignment", align_bytes);
-        }
-        self.header.push_numbered("stack", &format!("size: {size_bytes}, alignment: {align_bytes}"))
-    }
-
-    /// Names a place among the arguments on the stack, and returns `N` of `%fixed-stack.N`.
-    pub fn add_fixed_stack_object(&mut self, offset_bytes: u64, size_bytes: u64) -> u32 {
-        self.header.push_numbered("fixedStack", &format!("offset: {offset_bytes}, size: {size_bytes}"))
-    }
-
-    /// The size and alignment of `%stack.N`, in bytes.
-    pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
-        let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
-        let number = |key| outline::trim(outline::field(item, key)?).parse().ok();
-        Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
-    }
-
-    /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
-    pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
-        let (_, item) = self.header.numbered("constants").find(|&(each, _)| each == id)?;
-        let value = outline::scalar(outline::field(item, "value")?);
-        let (ty, literal) = value.split_once(' ')?;
-        let (pattern, bits) = match float::type_bits(ty) {
-            Some(bits) => (float::parse(ty, literal)?.into(), bits),
-            None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
-        };
-        let align = outline::field(item, "alignment").and_then(|text| outline::trim(text).parse().ok());
-        Some((pattern, bits, align.unwrap_or(bits.div_ceil(8).into()))).filter(|_| (1..=Type::MAX_BITS).contains(&bits))
-    }
-
-    /// Puts an IR constant, such as `double 1.0`, into the constant pool, and returns `N` of `%const.N`.
-    pub fn add_pool_constant(&mut self, ir_text: &str, align_bytes: u64) -> u32 {
-        let says =
-            |item, key, text: &str| outline::field(item, key).is_some_and(|found| outline::scalar(found) == text);
-        let align = align_bytes.to_string();
-        let is_same = |item| says(item, "value", ir_text) && says(item, "alignment", &align);
-        let known = self.header.numbered("constants").find(|&(_, item)| is_same(item)).map(|(id, _)| id);
-        known.unwrap_or_else(|| {
-            self.header.push_numbered("constants", &format!("value: {}, alignment: {align}", outline::quote(ir_text)))
-        })
     }
 }
 

@@ -4,6 +4,7 @@ mod builder;
 mod cfg;
 mod dialect;
 mod float;
+mod frame;
 mod function;
 mod globals;
 mod header;

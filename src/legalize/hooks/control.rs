@@ -1,5 +1,6 @@
 //! Hooks that look at the rest of a block, replace its end, or add blocks.
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::super::state::Status;
@@ -23,6 +24,7 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
         [test] if is(test, Opcode::G_BRCOND) => Operand::Block(builder.next_block().ok_or_else(misplaced)?),
         _ => return Err(misplaced()),
     };
+    let function = &builder.function;
     let (tested, taken) = (function.uses(ending[0])[0].reg(), function.uses(ending[0])[1]);
     let targets = match tested {
         Some(tested) if tested == condition => [taken, otherwise],
@@ -40,7 +42,9 @@ pub(super) fn take_branch(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<
 /// call leaves in these registers: the one value listed, or else the instruction's result. Gives whether it did.
 pub(super) fn take_return(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [opcode, registers, echoed] = arguments(values)?;
-    let (function, rest) = (&builder.function, builder.rest_of_block());
+    // A return takes at most two instructions.
+    let (function, mut rest) = (&builder.function, Vec::from_iter(builder.rest_backwards().take(3)));
+    rest.reverse();
     let Some((&last, before)) = rest.split_last() else { return Ok(false.into()) };
     let is_register = |operand: &Operand| match (operand, registers.entries()) {
         (Operand::Physical { name, .. }, [Value::Physical(wanted, _)]) => function.text(*name) == &**wanted,
@@ -79,7 +83,7 @@ pub(super) fn as_result(builder: &mut Builder, _: &Op, values: &[Value]) -> Resu
 /// `endsFunction()`: whether nothing can follow the instruction.
 pub(super) fn ends_function(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
     let has_successors = !builder.function.blocks[builder.origin.block].successors.is_empty();
-    Ok((!has_successors && builder.rest_of_block().is_empty()).into())
+    Ok((!has_successors && builder.rest_backwards().next().is_none()).into())
 }
 
 /// `newBlock()`: an empty block at the end of the function.
@@ -114,13 +118,7 @@ impl Builder<'_> {
         self.function.defs(self.source.expand()?).get(index as usize)?.reg()
     }
 
-    /// The input instructions that follow the one being rewritten, debug values aside.
-    fn rest_of_block(&self) -> Vec<Inst> {
-        let mut rest: Vec<Inst> = self.rest_backwards().collect();
-        rest.reverse();
-        rest
-    }
-
+    /// The input instructions that follow the one being rewritten, last first, debug values aside.
     fn rest_backwards(&self) -> impl Iterator<Item = Inst> {
         let later = self.state.input_of(self.origin.block).iter().rev().take_while(|&&inst| self.source != inst.into());
         later.copied().filter(|&inst| !self.function.insts[inst].opcode.is(Traits::DEBUG))
@@ -130,8 +128,12 @@ impl Builder<'_> {
         insts.iter().for_each(|&inst| self.state.insts[inst].status = Status::Dropped);
     }
 
-    fn next_block(&self) -> Option<Block> {
-        self.function.layout.iter().copied().skip_while(|&block| block != self.origin.block).nth(1)
+    fn next_block(&mut self) -> Option<Block> {
+        let next_blocks = &mut self.state.looked_up.next_blocks;
+        if next_blocks.is_empty() {
+            next_blocks.extend(self.function.layout.windows(2).map(|pair| (pair[0], pair[1])));
+        }
+        next_blocks.get(&self.origin.block).copied()
     }
 
     /// `x`, if the input defines `condition` as `x ^ true`.
@@ -144,20 +146,23 @@ impl Builder<'_> {
     }
 
     fn create_block(&mut self) -> Block {
-        let number = self.function.blocks.values().map(|block| block.number.saturating_add(1)).max();
-        let block = self.function.create_block(number.unwrap_or(0));
+        let highest = || self.function.blocks.values().map(|block| block.number).max().unwrap_or(0);
+        let number = self.state.looked_up.highest_block_number.unwrap_or_else(highest).saturating_add(1);
+        self.state.looked_up.highest_block_number = Some(number);
+        let block = self.function.create_block(number);
         self.function.blocks[block].lists_successors = true;
         block
     }
 
     /// Ends a block at each branch that `enter` has noted.
     pub(in crate::legalize) fn split_at_side_exits(&mut self) {
+        let mut tails = HashMap::<Block, Vec<Block>>::new();
         // From the last to the first, so that each branch is still in the block where it was placed.
         while let Some((branch, exit)) = self.state.side_exits.pop() {
             let Some(block) = self.state.insts[branch].block.expand() else { continue };
             self.function.insts[branch].flags |= Flags::TERMINATOR;
             if self.function.blocks[block].insts.last() != Some(&branch) {
-                self.split_after(block, branch);
+                tails.entry(block).or_default().push(self.split_after(block, branch));
             }
             self.add_edge(block, exit);
             let last = self.function.blocks[exit].insts.last();
@@ -165,13 +170,19 @@ impl Builder<'_> {
                 self.add_edge(exit, exit);
             }
         }
+        if !tails.is_empty() {
+            let with_tails =
+                |&block: &Block| [block].into_iter().chain(tails.remove(&block).unwrap_or_default().into_iter().rev());
+            self.function.layout = self.function.layout.iter().flat_map(with_tails).collect();
+        }
     }
 
-    fn split_after(&mut self, block: Block, last: Inst) {
+    /// Gives the new block, which is not in the layout yet.
+    fn split_after(&mut self, block: Block, last: Inst) -> Block {
         let tail = self.create_block();
         let function = &mut self.function;
         let head = &mut function.blocks[block];
-        let kept = head.insts.iter().position(|&inst| inst == last).map_or(0, |position| position + 1);
+        let kept = head.insts.iter().rposition(|&inst| inst == last).map_or(0, |position| position + 1);
         let moved =
             (head.insts.split_off(kept), std::mem::take(&mut head.successors), std::mem::take(&mut head.probabilities));
         let data = &mut function.blocks[tail];
@@ -182,9 +193,8 @@ impl Builder<'_> {
                 edges.for_each(|edge| *edge = Operand::Block(tail));
             }
         }
-        let position = function.layout.iter().position(|&each| each == block).map_or(0, |position| position + 1);
-        function.layout.insert(position, tail);
         self.add_edge(block, tail);
+        tail
     }
 
     fn add_edge(&mut self, from: Block, to: Block) {

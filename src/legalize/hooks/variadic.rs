@@ -1,7 +1,9 @@
 //! Hooks for variable arguments. MIR's types do not tell a float from an integer, so these ask the function's IR.
 
+use hashbrown::HashMap;
+
 use super::{Builder, Op};
-use crate::mir::{Argument, Int, Opcode};
+use crate::mir::{Argument, Inst, Int, Opcode};
 use crate::rules::{Stop, Value};
 
 /// `namedParameters()`: the parameters before the function's `...`, each as [text, sizeBytes, alignBytes].
@@ -16,16 +18,24 @@ pub(super) fn named_parameters(builder: &mut Builder, _: &Op, _: &[Value]) -> Re
 /// `variableArgument()`: the same for what a `G_VAARG` reads, or an empty list if the IR does not say. They pair up with
 /// the IR's `va_arg` in the order of the text, provided that both have as many.
 pub(super) fn variable_argument(builder: &mut Builder, op: &Op, _: &[Value]) -> Result<Value, Stop> {
-    let pointer_bits = |address_space| builder.subtarget.pointer(address_space).bits();
-    let written = || {
-        let (source, function) = (builder.source_if_same(op)?, &builder.function);
-        let input = function.insts.iter().take(builder.state.input_count);
-        let reads: Vec<_> = input.filter(|(_, data)| data.opcode == Opcode::G_VAARG).map(|(inst, _)| inst).collect();
-        let all = builder.module.global(&function.name)?.variable_arguments(&pointer_bits)?;
-        let argument = *all.get(reads.binary_search(&source).ok()?).filter(|_| all.len() == reads.len())?;
-        (argument.layout.size_bytes == u64::from(op.results[0].bytes().next_power_of_two())).then_some(argument)
+    if builder.state.looked_up.variable_arguments.is_none() {
+        builder.state.looked_up.variable_arguments = Some(pair_variable_arguments(builder).unwrap_or_default());
+    }
+    let known = || builder.state.looked_up.variable_arguments.as_ref()?.get(&builder.source_if_same(op)?).cloned();
+    Ok(known().unwrap_or(Value::List([].into())))
+}
+
+fn pair_variable_arguments(builder: &Builder) -> Option<HashMap<Inst, Value>> {
+    let (function, pointer_bits) = (&builder.function, |space| builder.subtarget.pointer(space).bits());
+    let input = function.insts.iter().take(builder.state.input_count);
+    let reads: Vec<_> = input.filter(|(_, data)| data.opcode == Opcode::G_VAARG).map(|(inst, _)| inst).collect();
+    let written = builder.module.global(&function.name)?.variable_arguments(&pointer_bits)?;
+    let sizes_agree = |&(read, argument): &(Inst, &Argument)| {
+        let bytes = function.defs(read)[0].reg().map_or(0, |reg| function.ty(reg).bytes().next_power_of_two());
+        argument.layout.size_bytes == u64::from(bytes)
     };
-    Ok(written().map_or(Value::List([].into()), |argument| describe(&argument)))
+    let pairs = reads.iter().copied().zip(&written).filter(sizes_agree);
+    (written.len() == reads.len()).then(|| pairs.map(|(read, argument)| (read, describe(argument))).collect())
 }
 
 fn describe(argument: &Argument) -> Value {

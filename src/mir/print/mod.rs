@@ -147,7 +147,7 @@ impl<'a> Printer<'a> {
         self.push("---\nname:            ");
         self.push(&outline::quote(&function.name));
         self.push("\n");
-        self.push(&function.header.text);
+        self.push(&function.header.merged().text);
         self.registers();
         if !function.live_ins.is_empty() {
             self.push("liveins:\n");

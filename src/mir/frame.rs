@@ -1,0 +1,59 @@
+//! The numbered objects that a function's header lists: those of its frame, and its pool of constants.
+
+use super::outline;
+use super::{Function, Int, Type, float};
+
+impl Function {
+    /// Makes a stack object, and returns `N` of `%stack.N`.
+    pub fn add_stack_object(&mut self, size_bytes: u64, align_bytes: u64) -> u32 {
+        let largest = self.header.get("frameInfo.maxAlignment").and_then(|text| text.parse().ok());
+        if largest.unwrap_or(0) < align_bytes {
+            self.header.set("frameInfo.maxAlignment", align_bytes);
+        }
+        self.header.push_numbered("stack", &format!("size: {size_bytes}, alignment: {align_bytes}"))
+    }
+
+    /// Names a place among the arguments on the stack, and returns `N` of `%fixed-stack.N`.
+    pub fn add_fixed_stack_object(&mut self, offset_bytes: u64, size_bytes: u64) -> u32 {
+        self.header.push_numbered("fixedStack", &format!("offset: {offset_bytes}, size: {size_bytes}"))
+    }
+
+    /// The size and alignment of `%stack.N`, in bytes.
+    pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
+        let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
+        let number = |key| outline::trim(outline::field(item, key)?).parse().ok();
+        Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
+    }
+
+    /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
+    pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
+        let (_, item) = self.header.numbered("constants").find(|&(each, _)| each == id)?;
+        let value = outline::scalar(outline::field(item, "value")?);
+        let (ty, literal) = value.split_once(' ')?;
+        let (pattern, bits) = match float::type_bits(ty) {
+            Some(bits) => (float::parse(ty, literal)?.into(), bits),
+            None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
+        };
+        let align = outline::field(item, "alignment").and_then(|text| outline::trim(text).parse().ok());
+        Some((pattern, bits, align.unwrap_or(bits.div_ceil(8).into()))).filter(|_| (1..=Type::MAX_BITS).contains(&bits))
+    }
+
+    /// Puts an IR constant, such as `double 1.0`, into the constant pool, and returns `N` of `%const.N`.
+    pub fn add_pool_constant(&mut self, ir_text: &str, align_bytes: u64) -> u32 {
+        let header = &mut self.header;
+        if header.pooled.is_empty() {
+            let entry = |(id, item)| {
+                let field = |key| outline::field(item, key).map(outline::scalar);
+                Some(((field("value")?.into_owned(), field("alignment")?.parse().ok()?), id))
+            };
+            // The first of equal entries wins.
+            let listed: Vec<_> = header.numbered("constants").filter_map(entry).collect();
+            header.pooled.extend(listed.into_iter().rev());
+        }
+        let key = (ir_text.to_owned(), align_bytes);
+        let known = header.pooled.get(&key).copied();
+        let fields = || format!("value: {}, alignment: {align_bytes}", outline::quote(ir_text));
+        let id = known.unwrap_or_else(|| header.push_numbered("constants", &fields()));
+        *header.pooled.entry(key).or_insert(id)
+    }
+}
