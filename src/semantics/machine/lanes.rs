@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Instance, Machine, Role, Term, Value};
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Flags, Traits};
+use crate::mir::{Flags, Traits, low_ones};
 use crate::semantics::terms::graph::Op;
 
 /// One lane of an operation.
@@ -113,12 +113,14 @@ impl<'t> Machine<'_, 't> {
             if by_bit.is_some() { is_poison } else { is_poison | self.terms.any(args.iter().map(|it| it.is_poison())) };
         let finish = |(index, &result): (usize, &Term<'t>)| {
             let bits = if index == 0 { bits } else { each.results[index].element_bits() };
+            let is_zero_or_one = result.bits() == 1 && !in_vector;
             let result = match result.bits() {
                 1 if bits > 1 => result.select(self.true_value(bits, in_vector), self.terms.constant(0, bits)),
                 _ => result,
             };
             let poison = by_bit.unwrap_or(result.like(0)) | any.spread(bits);
-            let reachable = (self.role == Role::Implementation && !poison.is(0)).then(|| reachable_bits(&lane, &args));
+            let reachable = (self.role == Role::Implementation && !poison.is(0))
+                .then(|| if is_zero_or_one { Some(result.like(1)) } else { reachable_bits(&lane, &args) });
             let bounded = |poison| reachable.flatten().map_or(poison, |reachable| poison & reachable);
             Value::new(self.garbled(result, bounded(is_poison.spread(bits))), bounded(poison))
         };
@@ -163,6 +165,7 @@ fn reachable_bits<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Ter
         G_LSHR | G_UDIV => a(),
         G_UMIN | G_UREM => a().less(b(), false).select(a(), b()),
         G_UMAX => a() | b(),
+        G_ASSERT_ZEXT => a().like(low_ones(lane.of.immediate())),
         G_ADD => saturated(a().zext(lane.bits + 1) + b().zext(lane.bits + 1)),
         G_MUL => saturated(a().zext(2 * lane.bits) * b().zext(2 * lane.bits)),
         G_CTPOP | G_CTLZ | G_CTTZ if args[0].width().ilog2() < lane.bits => {
