@@ -160,7 +160,13 @@ fn poison_by_bit<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term
 fn reachable_bits<'t>(lane: &Lane<'_, '_, 't>, args: &[Value<'t>]) -> Option<Term<'t>> {
     let [a, b] = [args[0], args[args.len() - 1]].map(|arg| move || arg.bits | arg.poison);
     let saturated = |exact: Term<'t>| exact.fits(lane.bits, false).select(exact.zext(lane.bits), a().like(-1));
+    let is_fixed_amount = || b().as_constant().is_some() && b().is_below(lane.bits.into()).is(1);
     let most = match lane.opcode {
+        G_OR => return Some(a() | b()),
+        G_TRUNC | G_ZEXT => return Some(a().zext(lane.bits)),
+        G_SHL | G_LSHR if is_fixed_amount() && args[1].poison.is(0) => {
+            return Some(super::integer::shift(lane.opcode, a(), b()));
+        }
         // A logical shift to the right brings in zeros, whatever amount the hardware takes.
         G_LSHR | G_UDIV => a(),
         G_UMIN | G_UREM => a().less(b(), false).select(a(), b()),
