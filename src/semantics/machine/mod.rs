@@ -277,6 +277,7 @@ impl<'m, 't> Machine<'m, 't> {
                 Flow::Leave => None,
             };
             let Some(next) = next else { return Ok(()) };
+            self.makes_unsettled = self.leaves_unsettled(Opcode::G_PHI);
             let bound: Vec<_> =
                 phis.on_edge(block, next).iter().map(|it| (it.result, self.read_register(it.value))).collect();
             bound.into_iter().for_each(|(result, value)| self.values[result] = Some(value));
@@ -308,8 +309,7 @@ impl<'m, 't> Machine<'m, 't> {
             return Err(Halt::Unsupported("scalable vectors are modelled only under a target".into()));
         }
         self.origin = defs.first().and_then(Operand::reg).map_or(0, |reg| self.name_of(reg));
-        self.makes_unsettled =
-            undefined::only_moves(opcode) || self.role == Role::Specification && opcode != Opcode::G_FREEZE;
+        self.makes_unsettled = self.leaves_unsettled(opcode);
         self.is_in_callee = function.insts[inst].flags.contains(Flags::IN_CALLEE);
         let target = uses.iter().find_map(Operand::block);
         let results = match opcode {

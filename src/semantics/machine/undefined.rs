@@ -13,6 +13,11 @@ pub(super) fn only_moves(opcode: Opcode) -> bool {
 }
 
 impl<'t> Machine<'_, 't> {
+    /// Whether the undefined bits that arise in an instruction are unsettled.
+    pub(super) fn leaves_unsettled(&self, opcode: Opcode) -> bool {
+        only_moves(opcode) || self.role == Role::Specification && opcode != Opcode::G_FREEZE
+    }
+
     /// New undefined bits.
     pub(super) fn undefined(&mut self, bits: u32) -> Term<'t> {
         self.new_undefined(bits, self.makes_unsettled)
