@@ -1,6 +1,7 @@
 //! Keeps debug values true. They never keep a value alive, so each is pointed at whatever is left of its value.
 
 use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
 
 use super::Builder;
 use super::state::Status;
@@ -27,22 +28,28 @@ impl Builder<'_> {
     fn update_debug_values_in(&mut self, block: Block, is_later: &mut IsLater) {
         let insts = std::mem::take(&mut self.function.blocks[block].insts);
         insts.iter().flat_map(|&inst| self.results_of(inst)).for_each(|reg| is_later[reg] = true);
-        // Debug values whose register is made further down, where it is first needed.
-        let mut waiting: Vec<(VReg, Inst)> = Vec::new();
+        // Debug values whose register is made further down, where it is first needed. Only a variable's last counts.
+        let (mut waiting, mut last_waiting) = (HashMap::<VReg, Vec<Inst>>::new(), HashMap::<String, Inst>::new());
         self.origin.block = block;
         for inst in insts {
             if !self.function.insts[inst].opcode.is(Traits::DEBUG) {
                 self.function.blocks[block].insts.push(inst);
-                self.results_of(inst).into_iter().for_each(|reg| is_later[reg] = false);
-                for (_, debug) in waiting.extract_if(.., |(reg, _)| !is_later[*reg]) {
-                    self.place(debug);
+                for reg in self.results_of(inst) {
+                    is_later[reg] = false;
+                    for debug in waiting.remove(&reg).unwrap_or_default() {
+                        if last_waiting.get(self.variable_of(debug)) == Some(&debug) {
+                            self.place(debug);
+                        }
+                    }
                 }
                 continue;
             }
             self.begin(inst);
-            waiting.retain(|&(_, earlier)| self.variable_of(earlier) != self.variable_of(inst));
+            last_waiting.remove(self.variable_of(inst));
             if let Some(real) = self.made_later(inst, is_later) {
-                waiting.push((real, self.copy_debug_value(inst, Operand::Reg(real), None)));
+                let debug = self.copy_debug_value(inst, Operand::Reg(real), None);
+                waiting.entry(real).or_default().push(debug);
+                last_waiting.insert(self.variable_of(inst).to_owned(), debug);
             }
             for updated in self.updated_debug_values(inst, is_later) {
                 self.function.blocks[block].insts.push(updated);
@@ -50,12 +57,12 @@ impl Builder<'_> {
         }
     }
 
-    fn variable_of(&self, debug: Inst) -> Option<&str> {
+    fn variable_of(&self, debug: Inst) -> &str {
         let position = if self.function.insts[debug].opcode == Opcode::DBG_VALUE { 2 } else { 0 };
-        if let Operand::Other(text) = self.function.uses(debug).get(position)? {
-            Some(self.function.text(*text))
+        if let Some(&Operand::Other(text)) = self.function.uses(debug).get(position) {
+            self.function.text(text)
         } else {
-            None
+            ""
         }
     }
 
