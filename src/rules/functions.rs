@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use dashu_int::ops::{BitTest, PowerOfTwo, UnsignedAbs};
 
 use super::eval::Evaluated;
+use super::names::matches;
 use super::subtarget::triple_matches;
 use super::syntax::{Function, Operator};
-use super::table::matches;
 use super::{Action, Change, Context, Host, Query, RuleSet, Stop, Value};
 use crate::mir::{Int, Type, low_ones, wrap_unsigned};
 

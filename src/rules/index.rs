@@ -1,30 +1,33 @@
 //! Builds a table's indexes from its files, each layer on top of those that it extends.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 use strum::{VariantArray, VariantNames};
 
 use super::folder::Layer;
+use super::names::Names;
 use super::source::Section;
-use super::table::{Listing, Patterns, Snippet, Unit};
+use super::table::{Listing, Snippet, Unit};
 use super::{RuleId, RuleSet, Table, TableError};
 use crate::mir::{Flags, Opcode, Type, suggestion};
 
 pub fn build(layers: Vec<Layer>) -> (Table, Vec<TableError>) {
-    let mut table = Table { rule_sets: vec![Vec::new(); RuleSet::BFLOAT.0 as usize + 1], ..Table::default() };
+    let mut table = Table { rule_sets: vec![SmallVec::new(); RuleSet::BFLOAT.0 as usize + 1], ..Table::default() };
     let mut errors = Vec::new();
     let files = || layers.iter().flat_map(|layer| &layer.files);
     let count = |section| files().flat_map(|file| &*file.entries).filter(|entry| entry.section == section).count();
-    table.feature_names.reserve(count(Section::Features));
-    table.macro_names.reserve(count(Section::Define) + count(Section::Expansions));
-    table.macros.reserve(table.macro_names.capacity());
+    let (features, macros) = (count(Section::Features), count(Section::Define) + count(Section::Expansions));
+    (table.feature_names, table.macro_names) = (Names::with_capacity(features), Names::with_capacity(macros));
+    table.features.reserve(features);
+    table.macros.reserve(macros);
     table.rules.reserve(files().map(|file| file.items.len()).sum());
     for layer in layers {
-        let first_file = table.files.len();
+        let first_file = table.files.len() as u32;
         table.files.extend(layer.files);
         let mut indexer = Indexer { own_rules: vec![0; table.rule_sets.len()], table: &mut table, first_file };
-        for file in first_file..indexer.table.files.len() {
-            for position in 0..indexer.table.files[file].entries.len() {
-                let entry = indexer.table.files[file].entries[position];
+        for file in first_file..indexer.table.files.len() as u32 {
+            for position in 0..indexer.table.files[file as usize].entries.len() {
+                let entry = indexer.table.files[file as usize].entries[position];
                 errors.extend(indexer.add(Listing { file, entry }).err());
             }
         }
@@ -37,7 +40,7 @@ pub fn build(layers: Vec<Layer>) -> (Table, Vec<TableError>) {
 /// Adds one layer.
 struct Indexer<'a> {
     table: &'a mut Table,
-    first_file: usize,
+    first_file: u32,
     /// For each rule set, how many rules at its front are this layer's.
     own_rules: Vec<usize>,
 }
@@ -56,7 +59,7 @@ impl Indexer<'_> {
             Section::Cpus => table.cpus.push(listing),
             Section::Options => table.options.push(listing),
             Section::Features => {
-                table.feature_names.insert(table.text(listing.key()).into(), table.features.len());
+                table.feature_names.insert(&table.files, listing.key(), table.features.len() as u32);
                 table.features.push(listing);
             }
             Section::Pointers => self.add_pointer(listing)?,
@@ -81,14 +84,23 @@ impl Indexer<'_> {
     }
 
     /// The names in a key, which are separated by commas.
-    fn names(&self, listing: Listing) -> impl Iterator<Item = &str> {
-        self.table.text(listing.key()).split(',').map(str::trim_ascii).filter(|name| !name.is_empty())
+    fn names(&self, listing: Listing) -> SmallVec<[Snippet; 16]> {
+        let (mut names, mut start) = (SmallVec::new(), 0);
+        for name in self.table.text(listing.key()).as_bytes().split(|&byte| byte == b',') {
+            let (end, trimmed) = (start + name.trim_ascii_end().len(), name.trim_ascii().len());
+            if trimmed > 0 {
+                names.push(listing.key().part(end - trimmed..end));
+            }
+            start += name.len() + 1;
+        }
+        names
     }
 
-    fn opcode(&self, listing: Listing, name: &str) -> Result<Opcode, TableError> {
+    fn opcode(&self, written: Snippet) -> Result<Opcode, TableError> {
+        let name = self.table.text(written);
         Opcode::from_name(name).ok_or_else(|| {
             let hint = suggestion(name, Opcode::VARIANTS.iter().map(|opcode| opcode.name()));
-            self.table.error(listing.key(), format!("`{name}` is not a generic opcode{hint}"))
+            self.table.error(written, format!("`{name}` is not a generic opcode{hint}"))
         })
     }
 
@@ -118,8 +130,8 @@ impl Indexer<'_> {
                 }
             };
         }
-        for name in self.names(listing).map(Box::from).collect::<Vec<_>>() {
-            insert(&mut self.table.instructions, name, flags);
+        for name in self.names(listing) {
+            self.table.instructions.insert_pattern(&self.table.files, name, flags);
         }
         Ok(())
     }
@@ -128,8 +140,9 @@ impl Indexer<'_> {
         let unit =
             Unit::new(Some(listing.key()), self.only_value(listing)?, listing.entry.section == Section::Expansions);
         let table = &mut *self.table;
-        let name = table.text(listing.key()).split('(').next().unwrap_or_default().trim();
-        match table.macro_named(name) {
+        let key = table.text(listing.key());
+        let name = key[..key.bytes().position(|byte| byte == b'(').unwrap_or(key.len())].trim_end();
+        match table.macro_named(name.trim_start()) {
             Some(id) if table.macros[id].body.file >= self.first_file => {
                 let message = format!("`{name}` is already defined at {}", table.macro_location(id));
                 return Err(table.error(listing.key(), message));
@@ -139,25 +152,26 @@ impl Indexer<'_> {
                 table.redefined.push(id);
             }
             None => {
-                let name = name.into();
-                table.macro_names.insert(name, table.macros.push(unit));
+                let name = listing.key().part(name.len() - name.trim_start().len()..name.len());
+                table.macro_names.insert(&table.files, name, table.macros.push(unit));
             }
         }
         Ok(())
     }
 
     fn add_call(&mut self, listing: Listing, calls: fn(&mut Table) -> &mut HashMap<Opcode, RuleId>) -> Added {
-        let opcodes: Vec<Opcode> =
-            self.names(listing).map(|name| self.opcode(listing, name)).collect::<Result<_, _>>()?;
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
-        calls(self.table).extend(opcodes.into_iter().map(|opcode| (opcode, call)));
+        for name in self.names(listing) {
+            let opcode = self.opcode(name)?;
+            calls(self.table).insert(opcode, call);
+        }
         Ok(())
     }
 
     fn add_meaning(&mut self, listing: Listing) -> Added {
         let call = self.only_value(listing).map(|call| self.add_rule(call))?;
-        for name in self.names(listing).map(Box::from).collect::<Vec<_>>() {
-            insert(&mut self.table.meanings, name, call);
+        for name in self.names(listing) {
+            self.table.meanings.insert_pattern(&self.table.files, name, call);
         }
         Ok(())
     }
@@ -167,16 +181,18 @@ impl Indexer<'_> {
     }
 
     fn add_rules(&mut self, listing: Listing) -> Added {
-        let sets: Vec<RuleSet> = if listing.entry.section == Section::Intrinsics {
-            let names: Vec<Box<str>> = self.names(listing).map(|name| name.trim_start_matches('@').into()).collect();
-            names.into_iter().map(|name| self.intrinsic_set(listing, name)).collect::<Result<_, _>>()?
-        } else {
-            let set =
-                |name| if name == "bf16" { Ok(RuleSet::BFLOAT) } else { self.opcode(listing, name).map(RuleSet::of) };
-            self.names(listing).map(set).collect::<Result<_, _>>()?
-        };
+        let mut sets = SmallVec::<[RuleSet; 16]>::new();
+        for name in self.names(listing) {
+            sets.push(match self.table.text(name) {
+                _ if listing.entry.section == Section::Intrinsics => self.intrinsic_set(name)?,
+                "bf16" => RuleSet::BFLOAT,
+                _ => RuleSet::of(self.opcode(name)?),
+            });
+        }
+        let mut own = SmallVec::<[RuleId; 16]>::new();
         for position in 0..listing.entry.item_count as usize {
-            let Some(line) = self.table.items(listing).nth(position) else { break };
+            let item = self.table.files[listing.file as usize].items(&listing.entry)[position];
+            let line = Snippet { file: listing.file, item };
             let text = self.table.text(line);
             if let Some(old) = text.strip_prefix("without ") {
                 self.edit_inherited(&sets, line, &squeeze(old), None)?;
@@ -186,27 +202,29 @@ impl Indexer<'_> {
                 let replacement = self.add_rule(replacement);
                 self.edit_inherited(&sets, line, &old, Some(replacement))?;
             } else {
-                let rule = self.add_rule(line);
-                for set in sets.iter().map(|set| set.0 as usize) {
-                    self.table.rule_sets[set].insert(self.own_rules[set], rule);
-                    self.own_rules[set] += 1;
-                }
+                own.push(self.add_rule(line));
             }
+        }
+        for set in sets.iter().map(|set| set.0 as usize) {
+            self.table.rule_sets[set].insert_from_slice(self.own_rules[set], &own);
+            self.own_rules[set] += own.len();
         }
         Ok(())
     }
 
-    fn intrinsic_set(&mut self, listing: Listing, name: Box<str>) -> Result<RuleSet, TableError> {
-        let Patterns { exact, wild } = &self.table.intrinsics;
-        let pattern = || wild.iter().find(|(pattern, _)| name.contains('*') && *pattern == name).map(|(_, set)| set);
-        if let Some(&set) = exact.get(&name).or_else(pattern) {
+    fn intrinsic_set(&mut self, written: Snippet) -> Result<RuleSet, TableError> {
+        let Table { files, intrinsics, rule_sets, .. } = &mut *self.table;
+        let (whole, text) = (written.text(files).len(), written.text(files).trim_start_matches('@'));
+        let pattern = || intrinsics.wild.iter().find(|(pattern, _)| pattern.text(files) == text).map(|&(_, set)| set);
+        if let Some(set) = intrinsics.get(files, text).or_else(pattern) {
             return Ok(set);
         }
-        let set = u16::try_from(self.table.rule_sets.len()).map(RuleSet);
-        let set = set.map_err(|_| self.table.error(listing.key(), "this table has too many intrinsics"))?;
-        self.table.rule_sets.push(Vec::new());
+        let Ok(set) = u16::try_from(rule_sets.len()).map(RuleSet) else {
+            return Err(self.table.error(written, "this table has too many intrinsics"));
+        };
+        rule_sets.push(SmallVec::new());
         self.own_rules.push(0);
-        insert(&mut self.table.intrinsics, name, set);
+        intrinsics.insert_pattern(files, written.part(whole - text.len()..whole), set);
         Ok(set)
     }
 
@@ -219,17 +237,10 @@ impl Indexer<'_> {
                     .table
                     .error(line, format!("no inherited rule reads so{}", suggestion(old, inherited))));
             };
-            self.table.rule_sets[set].splice(own + position..=own + position, new);
+            self.table.rule_sets[set].remove(own + position);
+            self.table.rule_sets[set].insert_from_slice(own + position, new.as_slice());
         }
         Ok(())
-    }
-}
-
-fn insert<T>(patterns: &mut Patterns<T>, name: Box<str>, value: T) {
-    if name.contains('*') {
-        patterns.wild.push((name, value));
-    } else {
-        patterns.exact.insert(name, value);
     }
 }
 

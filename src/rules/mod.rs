@@ -9,6 +9,7 @@ mod folder;
 mod functions;
 mod index;
 mod mismatch;
+mod names;
 mod query;
 mod source;
 mod subtarget;

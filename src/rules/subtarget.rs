@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::eval::{Context, NoHost};
+use super::names::matches;
 use super::syntax::Body;
-use super::table::{Listing, Unit, matches};
+use super::table::{Listing, Unit};
 use super::{Action, Decision, Query, RuleId, Stop, Table, TableError, Value};
 use crate::mir::{Dialect, Flags, Opcode, Type, suggestion};
 
@@ -235,7 +236,7 @@ struct Features<'a> {
 
 impl Features<'_> {
     /// Applies the members of a CPU, triple or feature. `seen` holds the entries applied so far, so that cycles end.
-    fn take(&mut self, listing: Listing, seen: &mut Vec<(usize, u32)>) {
+    fn take(&mut self, listing: Listing, seen: &mut Vec<(u32, u32)>) {
         let identity = (listing.file, listing.entry.key.start);
         if listing.entry.item_count == 0 || seen.contains(&identity) {
             return;
@@ -251,7 +252,7 @@ impl Features<'_> {
         }
     }
 
-    fn set(&mut self, feature: usize, on: bool, seen: &mut Vec<(usize, u32)>) {
+    fn set(&mut self, feature: usize, on: bool, seen: &mut Vec<(u32, u32)>) {
         self.on[feature] = on;
         if on {
             self.take(self.table.features[feature], seen);

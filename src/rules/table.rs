@@ -3,14 +3,15 @@
 //! Loading only indexes names. Each rule, definition and expansion is parsed when first needed, so a built-in table
 //! costs next to nothing; any other table is parsed whole at once, to report its mistakes.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use hashbrown::HashMap;
-use wildmatch::WildMatch;
+use smallvec::SmallVec;
 
 use super::folder::{BUILT_IN, Layers};
+use super::names::{Names, matches};
 use super::source::{Entry, Item, Section, SourceFile};
 use super::syntax::{Code, Parser};
 use super::{Location, RuleSet, TableError};
@@ -29,14 +30,26 @@ entity_impl!(MacroId, "macro");
 /// A scalar of one of the table's files.
 #[derive(Clone, Copy)]
 pub(super) struct Snippet {
-    pub file: usize,
+    pub file: u32,
     pub item: Item,
+}
+
+impl Snippet {
+    /// Its bytes in a range.
+    pub fn part(self, range: Range<usize>) -> Snippet {
+        let Item { start, line, .. } = self.item;
+        Snippet { item: Item { start: start + range.start as u32, end: start + range.end as u32, line }, ..self }
+    }
+
+    pub fn text(self, files: &[SourceFile]) -> &str {
+        files[self.file as usize].text(self.item)
+    }
 }
 
 /// An entry of one of the table's files.
 #[derive(Clone, Copy)]
 pub(super) struct Listing {
-    pub file: usize,
+    pub file: u32,
     pub entry: Entry,
 }
 
@@ -61,32 +74,6 @@ impl Unit {
     }
 }
 
-/// Values by name, where a name may be a pattern with `*`.
-pub(super) struct Patterns<T> {
-    pub exact: HashMap<Box<str>, T>,
-    /// In order of precedence.
-    pub wild: Vec<(Box<str>, T)>,
-}
-
-impl<T> Default for Patterns<T> {
-    fn default() -> Self {
-        Patterns { exact: HashMap::new(), wild: Vec::new() }
-    }
-}
-
-impl<T: Copy> Patterns<T> {
-    fn get(&self, name: &str) -> Option<T> {
-        self.exact.get(name).or_else(|| Some(&self.wild.iter().find(|(pattern, _)| matches(pattern, name))?.1)).copied()
-    }
-}
-
-/// Whether `text` matches a pattern in which `*` stands for any text.
-pub(super) fn matches(pattern: &str, text: &str) -> bool {
-    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
-    let Some(text) = text.strip_prefix(prefix) else { return false };
-    if rest.contains('*') { WildMatch::new(&pattern[prefix.len()..]).matches(text) } else { text.ends_with(rest) }
-}
-
 /// The rules of one target.
 #[derive(Default)]
 pub struct Table {
@@ -96,23 +83,23 @@ pub struct Table {
     pub(super) cpus: Vec<Listing>,
     pub(super) options: Vec<Listing>,
     pub(super) features: Vec<Listing>,
-    pub(super) feature_names: HashMap<Box<str>, usize>,
+    pub(super) feature_names: Names<u32>,
     pub(super) pointers: Vec<(u32, Unit)>,
-    pub(super) instructions: Patterns<Flags>,
+    pub(super) instructions: Names<Flags>,
     pub(super) macros: PrimaryMap<MacroId, Unit>,
-    pub(super) macro_names: HashMap<Box<str>, MacroId>,
+    pub(super) macro_names: Names<MacroId>,
     /// The definitions that replace inherited ones.
     pub(super) redefined: Vec<MacroId>,
     pub(super) rules: PrimaryMap<RuleId, Unit>,
     /// Indexed by [`RuleSet`].
-    pub(super) rule_sets: Vec<Vec<RuleId>>,
-    pub(super) intrinsics: Patterns<RuleSet>,
+    pub(super) rule_sets: Vec<SmallVec<[RuleId; 8]>>,
+    pub(super) intrinsics: Names<RuleSet>,
     /// The call that `lower()` stands for, by opcode.
     pub(super) lowerings: HashMap<Opcode, RuleId>,
     /// The call that `libcall()` stands for, by opcode.
     pub(super) libcalls: HashMap<Opcode, RuleId>,
     /// The call that spells out a target opcode or an intrinsic, by name.
-    pub(super) meanings: Patterns<RuleId>,
+    pub(super) meanings: Names<RuleId>,
 }
 
 impl Table {
@@ -184,12 +171,12 @@ impl Table {
 
     /// The rules of an intrinsic, if it has any.
     pub fn intrinsic_rules(&self, name: &str) -> Option<RuleSet> {
-        self.intrinsics.get(name)
+        self.intrinsics.matching(&self.files, name)
     }
 
     /// The call that spells out a target opcode or an intrinsic in generic instructions, if the table has one.
     pub fn meaning(&self, name: &str) -> Option<RuleId> {
-        self.meanings.get(name)
+        self.meanings.matching(&self.files, name)
     }
 
     /// A rule as it is written.
@@ -204,7 +191,7 @@ impl Table {
 
     /// What the table says of a target opcode: [`Flags::PURE`], [`Flags::TERMINATOR`] and [`Flags::BARRIER`].
     pub fn instruction_flags(&self, name: &str) -> Flags {
-        self.instructions.get(name).unwrap_or_default()
+        self.instructions.matching(&self.files, name).unwrap_or_default()
     }
 
     /// Parses everything, and gives what is wrong. Only a built-in table can be loaded without this.
@@ -251,11 +238,14 @@ impl Table {
     // Text
 
     pub(super) fn text(&self, snippet: Snippet) -> &str {
-        self.files[snippet.file].text(snippet.item)
+        snippet.text(&self.files)
     }
 
     pub(super) fn items(&self, listing: Listing) -> impl Iterator<Item = Snippet> {
-        self.files[listing.file].items(&listing.entry).iter().map(move |&item| Snippet { file: listing.file, item })
+        self.files[listing.file as usize]
+            .items(&listing.entry)
+            .iter()
+            .map(move |&item| Snippet { file: listing.file, item })
     }
 
     /// The last entry with this key, since a table's entries come after those that it inherits.
@@ -264,7 +254,7 @@ impl Table {
     }
 
     pub(super) fn location(&self, snippet: Snippet) -> Location {
-        Location { file: self.files[snippet.file].path.to_string(), line: snippet.item.line }
+        Location { file: self.files[snippet.file as usize].path.to_string(), line: snippet.item.line }
     }
 
     pub(super) fn error(&self, snippet: Snippet, message: impl Into<String>) -> TableError {
@@ -286,7 +276,7 @@ impl Table {
             let body = if unit.is_expansion { parser.expansion(text) } else { parser.rule(text) }?;
             Ok(parser.finish(parameters, body))
         });
-        code.map_err(|message| TableError::new(&self.files[unit.body.file].path, parser.line, message))
+        code.map_err(|message| TableError::new(&self.files[unit.body.file as usize].path, parser.line, message))
     }
 
     /// Whether code that has run gives the same for every instruction of a subtarget.
@@ -304,7 +294,7 @@ impl Table {
     }
 
     pub(crate) fn macro_named(&self, name: &str) -> Option<MacroId> {
-        self.macro_names.get(name).copied()
+        self.macro_names.get(&self.files, name)
     }
 
     pub(crate) fn macro_name(&self, id: MacroId) -> &str {
@@ -326,11 +316,11 @@ impl Table {
     }
 
     pub(super) fn feature_named(&self, name: &str) -> Option<usize> {
-        self.feature_names.get(name).copied()
+        self.feature_names.get(&self.files, name).map(|feature| feature as usize)
     }
 
     pub(super) fn declares_instruction(&self, name: &str) -> bool {
-        self.instructions.get(name).is_some()
+        self.instructions.matching(&self.files, name).is_some()
     }
 
     /// The names that expressions can use, for suggestions.

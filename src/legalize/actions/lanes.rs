@@ -50,8 +50,12 @@ impl Builder<'_> {
                     None => self.lanes_of(vector, first, count).into(),
                 };
             }
-            piece.results.iter_mut().zip(&op.results).for_each(|(group, ty)| *group = ty.with_lanes(count));
-            parts.iter_mut().zip(&self.emit_like(&piece)).for_each(|(parts, &result)| parts.push(result));
+            if position == 0 || count < lanes {
+                piece.results.iter_mut().for_each(|ty| *ty = ty.with_lanes(count));
+            }
+            let results = self.emit_like(&piece);
+            parts[0].push(results[0]);
+            results.get(1).into_iter().for_each(|&second| parts[1].push(second));
         }
         op.results.iter().zip(&parts).map(|(&ty, parts)| self.pack(ty, parts)).collect()
     }

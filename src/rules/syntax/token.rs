@@ -40,7 +40,8 @@ pub struct Token<'a> {
 pub fn tokenize(mut line: &str) -> Result<Vec<Token<'_>>, String> {
     let mut tokens = Vec::with_capacity(line.len() / 3);
     loop {
-        let start = line.trim_start();
+        let start = line.trim_ascii_start();
+        let start = if start.as_bytes().first().is_some_and(u8::is_ascii_graphic) { start } else { start.trim_start() };
         if start.is_empty() || start.starts_with(';') {
             return Ok(tokens);
         }
