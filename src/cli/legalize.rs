@@ -157,6 +157,7 @@ impl Run<'_> {
 
     fn file(&self, path: &Path, output: &Path) -> Outcome {
         let source = self.timed(Phase::Parse, || Source::read(path))?;
+        super::heap::prepare_for(source.text.len());
         let input = self.timed(Phase::Parse, || source.open(self.request))?;
         let mut bytes = 0;
         let batches = input.file.documents.split_inclusive(|document| {
@@ -202,7 +203,7 @@ impl Run<'_> {
         let bytes = documents.iter().map(|document| document.text.len()).sum();
         text.clear();
         if text.capacity() < bytes {
-            text = String::with_capacity(bytes.max(4 * BATCH_BYTES) * 2);
+            text = String::with_capacity(bytes.max(2 * BATCH_BYTES) * 3 / 2);
         }
         let mut failures = Vec::new();
         for document in documents {

@@ -6,6 +6,7 @@ mod coverage;
 mod diff;
 mod explain;
 mod failure;
+mod heap;
 mod input;
 mod legalize;
 mod llc;

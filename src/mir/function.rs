@@ -160,7 +160,7 @@ impl Function {
     pub(super) fn reserve(&mut self, count: usize) {
         if self.operands.capacity() < 3 * count && self.insts.is_empty() {
             // Growing a buffer would copy all of it, and so touch pages that were never used.
-            let count = count + count.min(1 << 16) * 3;
+            let count = count + count.min(1 << 16) / 2;
             (self.insts, self.operands) = (PrimaryMap::with_capacity(count), Vec::with_capacity(3 * count));
             let named_by_header = std::mem::replace(&mut self.vregs, PrimaryMap::with_capacity(count));
             named_by_header.values().for_each(|&data| _ = self.vregs.push(data));

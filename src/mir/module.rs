@@ -145,6 +145,8 @@ pub(super) fn words(mut text: &str) -> impl Iterator<Item = &str> {
         let (mut depth, mut quoted) = (0, false);
         let end = text.bytes().position(|byte| {
             match byte {
+                // Most bytes lie above all those that matter.
+                b'*'.. => return false,
                 b'"' => quoted = !quoted,
                 b'(' if !quoted => depth += 1,
                 b')' if !quoted => depth -= 1,
