@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use super::failure::{Failure, MAX_MESSAGES, Outcome, catch_panic};
+use super::heap;
 use super::input::{Input, Source};
 use super::output::Output;
 use super::parallel::Jobs;
@@ -157,7 +158,7 @@ impl Run<'_> {
 
     fn file(&self, path: &Path, output: &Path) -> Outcome {
         let source = self.timed(Phase::Parse, || Source::read(path))?;
-        super::heap::prepare_for(source.text.len());
+        heap::prepare_for(source.text.len());
         let input = self.timed(Phase::Parse, || source.open(self.request))?;
         let mut bytes = 0;
         let batches = input.file.documents.split_inclusive(|document| {
@@ -195,7 +196,11 @@ impl Run<'_> {
                 Err(_) => Ok(()),
             }
         };
-        jobs.in_order(&pieces, Worker::default, work, commit)?;
+        let new_worker = || {
+            heap::prepare_for(source.text.len());
+            Worker::default()
+        };
+        jobs.in_order(&pieces, new_worker, work, commit)?;
         outcome.and_then(|()| self.timed(Phase::Print, || output.finish()))
     }
 

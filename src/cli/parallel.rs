@@ -67,8 +67,13 @@ impl Jobs {
         };
         thread::scope(|scope| {
             for _ in 1..self.threads(items.len()) {
+                let move_away = way_off_this_core();
                 // If no thread can be had, this one does the work.
-                _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+                _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+                    move_away();
+                    worker();
+                });
+                thread::yield_now();
             }
             worker();
         });
@@ -83,6 +88,26 @@ impl Jobs {
         }
         self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get).min(items)
     }
+}
+
+/// Linux often starts a thread on its parent's core, and takes milliseconds to notice that another is idle. The thread
+/// that calls what this gives goes to another core at once, and is then free to move again.
+#[cfg(target_os = "linux")]
+fn way_off_this_core() -> impl FnOnce() + Send {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+    let taken = sched_getcpu();
+    move || {
+        let (Ok(allowed), ..CpuSet::MAX_CPU) = (sched_getaffinity(None), taken) else { return };
+        let mut others = allowed;
+        others.unset(taken);
+        // It is only advice, and fails if there is no other core.
+        _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn way_off_this_core() -> impl FnOnce() + Send {
+    || {}
 }
 
 fn call<Done>(commit: &mut impl FnMut(Done) -> Outcome, done: Done) -> Outcome {
