@@ -91,6 +91,7 @@ impl<'t> Machine<'_, 't> {
                         condition.poison.select((yes.bits ^ no.bits) | yes.poison | no.poison, chosen.poison);
                     return Some(smallvec![chosen]);
                 }
+                chosen.bits = self.unsettled_where_both(chosen.bits, [yes.bits, no.bits]);
                 return Some(smallvec![chosen.poison_if(condition.poison)]);
             }
             G_FREEZE if self.garbles_poison() => return Some(smallvec![Value::plain(args[0].bits)]),

@@ -4,6 +4,8 @@
 //! computes with them sees other bits. Its result is settled. In a specification only `G_FREEZE` settles them, since
 //! any other instruction may be folded away.
 
+use std::ops::Range;
+
 use super::{Input, Machine, Role, Term, Value};
 use crate::mir::{Opcode, Traits, VReg};
 
@@ -63,6 +65,31 @@ impl<'t> Machine<'_, 't> {
     /// The value, all poison under a condition.
     pub(super) fn spoiled_if(&mut self, value: Value<'t>, condition: Term<'t>) -> Value<'t> {
         Value { bits: self.garbled(value.bits, condition.spread(value.width())), ..value }.poison_if(condition)
+    }
+
+    /// A choice between two values. In a specification, bits that are unsettled in both stay so.
+    pub(super) fn unsettled_where_both(&mut self, mut chosen: Term<'t>, sides: [Term<'t>; 2]) -> Term<'t> {
+        if self.role != Role::Specification || self.unsettled.is_empty() {
+            return chosen;
+        }
+        let [first, second] = sides.map(|side| self.unsettled_runs(side));
+        let overlaps = first.iter().flat_map(|a| second.iter().map(|b| a.start.max(b.start)..a.end.min(b.end)));
+        for Range { start, end } in overlaps.filter(|run| !run.is_empty()) {
+            let kept = |from: u32, to: u32| (from < to).then(|| chosen.extract(from, to - from));
+            let parts = [kept(0, start), Some(self.new_undefined(end - start, true)), kept(end, chosen.bits())];
+            chosen = self.terms.concat(parts.into_iter().flatten());
+        }
+        chosen
+    }
+
+    fn unsettled_runs(&self, term: Term<'t>) -> Vec<Range<u32>> {
+        let (graph, mut end) = (self.terms.graph.borrow(), 0);
+        let run = |piece| {
+            let start = end;
+            end += graph.bits(piece);
+            self.unsettled.contains(&graph.origin(piece).0).then_some(start..end)
+        };
+        graph.pieces(term.id).into_iter().filter_map(run).collect()
     }
 
     /// What one read of a register sees.
