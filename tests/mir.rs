@@ -32,6 +32,8 @@ body:             |
     %3:_(s32) = G_FCONSTANT float 0x7FF4000000000000
     %4:_(bf16) = G_FCONSTANT bfloat 0xR3F80
     %5:_(s128) = G_FCONSTANT fp128 0xL00000000000000013FFF000000000000
+    %12:_(s128) = G_FCONSTANT ppc_fp128 0xM3FF00000000000000000000000000001
+    %13:_(s0) = CONVERGENCECTRL_ANCHOR
     %6:_(<vscale x 2 x i8>) = G_IMPLICIT_DEF debug-location !7
     %7:_(<2 x s32>) = G_LOAD %0(p0) :: (volatile load syncscope("a, b") acquire (<2 x s32>) from %ir."p q" + 4, align 4, basealign 16, !tbaa !1, !range !2, addrspace 3)
     G_BRCOND %1(s1), %bb.2
@@ -71,10 +73,58 @@ fn reads_files_as_people_save_them() {
         PRINTED.trim_end_matches("\n...\n").to_owned(),
         format!("# A comment.\n...\n{PRINTED}"),
         PRINTED.replace("COPY $x0\n", "COPY $x0 ; A comment, with a \"quote.\n"),
+        PRINTED.replace(" = ", " /* a ; \" */ = /* b\n    c */ ").replace("(s1), %bb.2", "(s1) /**/, %bb.2/* d */"),
+        PRINTED.replace("1.500000e+00", "1.5 /* a */").replace("(olt)", "(/* b */ olt) /* c */"),
+        PRINTED.replace("%stack.0\n", "%stack.0 /* a */ ,\n").replace("(p0) ::", "(p0), ::").replace("!7", "!7,"),
+        PRINTED.replace("3, undef)", "3, -1)").replace("bb.2:\n", "bb.2:"),
+        PRINTED.replace('\n', "\n   ").replace("   ...", "...").replace("---", "--- # A comment."),
+        PRINTED.replace("name:", "\"name\" :\n ").replace("'ünï code'", "\"\\xFCn\\u00EF code\" # 'a'"),
+        PRINTED
+            .replace("body:             |", "'body': # A comment.\n  |-")
+            .replace("id: 9,", "id: 0x9, # it's }\n   "),
     ];
     for variant in variants {
         assert_eq!(parse(&variant, &PLAIN).to_string(), PRINTED, "{variant:?}");
     }
+}
+
+#[test]
+fn header_values_mean_what_they_do_in_yaml() {
+    let text = "name: f#x # A comment.
+a: False
+'b': \"no\" # '%bb.7'
+c:
+  # A comment.
+  !!bool On
+d: { e: 0x10, # It's { open.
+     \"f\": 'a # b, ''c'' d', g: it's, h: \"\\\\\", i: 010 }
+stack: [
+{ id: 1, name: y, size: '8' }
+]
+";
+    let mut function = parse(text, &PLAIN);
+    let paths = ["a", "b", "c", "d.e", "d.f", "d.g", "d.h", "d.i", "stack.0.name"];
+    let values = paths.map(|path| function.header.get(path).unwrap().into_owned());
+    assert_eq!(values, ["false", "false", "true", "16", "a # b, 'c' d", "it's", "\\", "8", "y"]);
+    function.header.set("b", true);
+    assert_eq!(function.add_stack_object(4, 4), 2);
+    let again = parse(&function.to_string(), &PLAIN);
+    assert_eq!((&*again.name, again.header.get("b").unwrap()), ("f#x", "true".into()));
+    assert_eq!([1, 2].map(|id| again.stack_object(id)), [Some((8, 1)), Some((4, 4))]);
+}
+
+#[test]
+fn each_line_of_successors_is_scaled_before_the_next() {
+    let function = function("bb.0:\nsuccessors: %bb.1(1), %bb.2(3)\nsuccessors: %bb.0(4)\nbb.1:\nbb.2:");
+    assert!(function.to_string().contains("successors: %bb.1(0x20000000), %bb.2(0x60000000), %bb.0(0x00000004)"));
+}
+
+#[test]
+fn an_indented_function_is_marked_as_failed() {
+    let (file, mut text) =
+        (MirFile::split("---\n  failedISel:\n    no\n  name:\n    f\n  a: 1").unwrap(), String::new());
+    file.documents[0].print_as_failed(&mut text);
+    assert_eq!(text, "---\nname:\n  f\nfailedISel:      true\na: 1\n...\n");
 }
 
 #[test]
@@ -116,7 +166,7 @@ fn names_the_line_the_column_and_the_cause() {
         ("%2:_(s32) = G_ADD %0, %7(s32)", "7:27: %7 has no definition"),
         ("%2:_(s32) = G_ADD %0, %2", "7:27: %2 is used before its definition"),
         ("%2:_(s32) = G_ADDD %0, %0", "7:17: there is no opcode G_ADDD"),
-        ("%2:_(s0) = G_TRUNC %0", "7:10: a scalar has at least one bit"),
+        ("%2:_(s0) = G_TRUNC %0", "7:5: a scalar has at least one bit; %2 is only a token"),
         ("%2:_(<65535 x s32>) = G_IMPLICIT_DEF", "7:10: the vector is past the limit of 4096 lanes or 65536 bits"),
         ("%2:_(s64) = G_TRUNC %0", "7:17: G_TRUNC needs a result that is narrower than its operand"),
         ("%2:_(s32) = G_CONSTANT i64 1", "7:17: the constant has 64 bits, but the result is s32"),
@@ -136,8 +186,8 @@ fn names_the_line_the_column_and_the_cause() {
 
 #[test]
 fn reports_all_errors_up_to_a_limit() {
-    assert_eq!(errors(&file_of(&"%0:_(s0) = COPY $r0\n".repeat(3))).len(), 3);
-    assert_eq!(errors(&file_of(&"%0:_(s0) = COPY $r0\n".repeat(300))).len(), 20);
+    assert_eq!(errors(&file_of(&"%0:_(f7) = COPY $r0\n".repeat(3))).len(), 3);
+    assert_eq!(errors(&file_of(&"%0:_(f7) = COPY $r0\n".repeat(300))).len(), 20);
 }
 
 #[test]

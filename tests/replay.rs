@@ -98,7 +98,8 @@ fn the_mir_tests() {
         let text = std::fs::read_to_string(&path).unwrap();
         let file = MirFile::split(&text).unwrap();
         let flag = |name: &str| {
-            let mut words = file.run_lines().take(1).flat_map(str::split_whitespace);
+            let run_line = file.run_lines().next().unwrap_or_default();
+            let mut words = run_line.split_whitespace();
             words.find_map(|word| word.strip_prefix(name)).unwrap_or_default().to_owned()
         };
         let options = TargetOptions {

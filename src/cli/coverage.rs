@@ -79,7 +79,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn exercise(runs: &[Input<'_>]) -> Outcome<Exercised> {
     let mut legalizer = Legalizer::new();
     for input in runs {
-        for document in &input.file.documents {
+        for document in input.file.documents.iter().filter(|document| !document.has_failed()) {
             // A refusal exercises rules too.
             _ = input.legalize(&mut legalizer, &mut input.read(document)?);
         }

@@ -1,5 +1,6 @@
 //! `gisel diff`: what changes between two tables, two CPUs, two files, or gisel and `llc`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::{Seek, Write as _};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::failure::{Failure, Outcome, catch_panic};
+use super::flags::flags_of_run_line;
 use super::input::{Input, Source};
 use super::output::{self, DIM, STRONG};
 use super::parallel::Jobs;
@@ -92,17 +94,18 @@ pub fn run(arguments: Arguments) -> Outcome {
     for source in &sources {
         let first = inputs.len();
         for input in source.open_each_run(&request)? {
-            if inputs[first..].iter().all(|earlier| earlier.targets.options() != input.targets.options()) {
+            if !inputs[first..].iter().any(|earlier| is_same_configuration(earlier, &input)) {
                 inputs.push(input);
             }
         }
     }
-    let other_request = arguments.other_request(&request, &inputs)?;
+    let other_requests = arguments.other_requests(&request, &inputs)?;
+    let pairs: Vec<_> = inputs.iter().zip(&other_requests).collect();
 
     let (mut groups, mut shapes, mut total) = (Vec::<Group>::new(), hashbrown::HashMap::new(), 0);
-    let work = |legalizer: &mut Legalizer, input: &Input<'_>| {
+    let work = |legalizer: &mut Legalizer, &(input, other_request): &(&Input<'_>, &Request)| {
         catch_panic(|| {
-            arguments.compare(legalizer, input, other_source.as_ref().unwrap_or(input.source), &other_request)
+            arguments.compare(legalizer, input, other_source.as_ref().unwrap_or(input.source), other_request)
         })
     };
     let commit = |done: Outcome<Vec<(Member, Option<Difference>)>>| {
@@ -116,7 +119,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         Ok(())
     };
-    arguments.jobs.in_order(&inputs, Legalizer::new, work, commit)?;
+    arguments.jobs.in_order(&pairs, Legalizer::new, work, commit)?;
     groups
         .iter_mut()
         .for_each(|group| group.members.sort_by(|a, b| (&a.file, &a.function).cmp(&(&b.file, &b.function))));
@@ -124,26 +127,43 @@ pub fn run(arguments: Arguments) -> Outcome {
     if groups.iter().all(|group| group.difference.lines.is_empty()) { Ok(()) } else { Err(Failure::finding()) }
 }
 
+fn is_same_configuration(one: &Input<'_>, other: &Input<'_>) -> bool {
+    let table = |input: &Input<'_>| input.targets.table().ok().map(Arc::as_ptr);
+    one.targets.options() == other.targets.options() && table(one) == table(other)
+}
+
 impl Arguments {
-    fn other_request(&self, request: &Request, inputs: &[Input<'_>]) -> Outcome<Request> {
+    /// The other side of each input.
+    fn other_requests(&self, request: &Request, inputs: &[Input<'_>]) -> Outcome<Vec<Request>> {
         let mut other = request.clone();
         other.options.cpu = self.to_cpu.clone().unwrap_or(other.options.cpu);
         other.options.features = self.to_features.clone().unwrap_or(other.options.features);
         if self.to_target.is_none() && self.without.is_empty() {
-            return Ok(other);
+            return Ok(vec![other; inputs.len()]);
         }
-        let mut table = match (self.to_target.as_ref().or(self.target.target.as_ref()), inputs.first()) {
-            (Some(name), _) => Table::load(name)?,
-            (None, Some(first)) => Table::load(first.targets.table()?.name())?,
-            (None, None) => return Ok(other),
-        };
+        let names = inputs.iter().map(|input| self.other_table_name(input)).collect::<Outcome<Vec<_>>>()?;
+        let load = |name| Ok((name, Table::load(name)?));
+        let distinct: BTreeSet<&str> = names.iter().map(String::as_str).collect();
+        let mut tables = distinct.into_iter().map(load).collect::<Outcome<BTreeMap<_, _>>>()?;
         for (file, line) in &self.without {
-            if !Arc::get_mut(&mut table).is_some_and(|table| table.remove_rules_at(file, *line)) {
-                return Err(Failure::usage(format!("`{}` has no rule at {}:{line}", table.name(), file.display())));
+            let owners = tables.values_mut().filter_map(Arc::get_mut);
+            if !owners.fold(false, |found, table| table.remove_rules_at(file, *line) | found) {
+                let names: Vec<_> = tables.into_keys().collect();
+                return Err(Failure::usage(format!(
+                    "there is no rule at {}:{line} in `{}`",
+                    file.display(),
+                    names.join("`, `")
+                )));
             }
         }
-        other.table = Some(table);
-        Ok(other)
+        Ok(names.iter().map(|name| Request { table: Some(tables[&**name].clone()), ..other.clone() }).collect())
+    }
+
+    /// What to load as the table of the other side: `--to-target`, or else the input's own.
+    fn other_table_name(&self, input: &Input<'_>) -> Outcome<String> {
+        let on_run_line = || flags_of_run_line(input.run_line.as_ref()?).table_in(input.source.folder());
+        let named = self.to_target.clone().or(self.target.target.clone()).or_else(on_run_line);
+        named.map_or_else(|| Ok(input.targets.table()?.name().to_owned()), Ok)
     }
 
     fn compare(
@@ -154,13 +174,15 @@ impl Arguments {
         request: &Request,
     ) -> Outcome<Vec<(Member, Option<Difference>)>> {
         let printed = self.to_llc.as_ref().map(|program| run_llc(program, old)).transpose()?;
-        let new = printed.as_ref().unwrap_or(other).open_under(request, old.run_line)?;
+        let new = printed.as_ref().unwrap_or(other).open_under(request, old.run_line.clone())?;
         let mut version = |input: &Input<'_>, document: Option<&Document<'_>>, is_given: bool| {
             let Some(document) = document else { return Ok(Version::given(Err("there is no such function".into()))) };
+            if document.has_failed() {
+                return Ok(Version::given(Err("it is marked failedISel".into())));
+            }
             let subject = input.read(document)?;
-            Outcome::Ok(match subject.function.has_failed() {
-                true => Version::given(Err("it is marked failedISel".into())),
-                false if is_given => Version::given(Ok(subject.function)),
+            Outcome::Ok(match is_given {
+                true => Version::given(Ok(subject.function)),
                 false => input.setup(&subject).version(legalizer, &subject.function),
             })
         };

@@ -64,11 +64,20 @@ pub fn run(arguments: Arguments) -> Outcome {
     let source = Source::read(Path::new(path))?;
     let (input, mut legalizer) = (source.open(&request)?, Legalizer::new());
     let mut documents = input.select(arguments.function.as_deref())?;
+    if documents.is_empty() {
+        return Err(Failure::usage(format!("nothing to explain: there is no function in {}", source.name)));
+    }
     if let Some(line) = line {
         documents = Vec::from_iter(documents.into_iter().rfind(|document| document.line <= line));
     }
     let (mut outcome, mut found) = (Ok(()), false);
     for document in documents {
+        if document.has_failed() {
+            let title = format!("`{}` is marked failedISel, and is left as it is", document.name());
+            input.at_line(document, document.line, title).warn();
+            found = true;
+            continue;
+        }
         let explained = input.read(document).and_then(|subject| {
             found |= subject.function.insts.values().any(|data| Some(data.line) == line);
             arguments.function(&input, &subject, &mut legalizer, line)

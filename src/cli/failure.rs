@@ -61,12 +61,9 @@ impl Failure {
         Failure { status: Failure::USAGE, ..Failure::refused(title) }
     }
 
-    /// A file that cannot be read or written. A reader that has gone away is no error.
+    /// A file that cannot be read or written.
     pub fn io(verb: &str, path: impl std::fmt::Display, error: std::io::Error) -> Failure {
-        match error.kind() {
-            std::io::ErrorKind::BrokenPipe => Failure { status: 0, messages: Vec::new() },
-            _ => Failure::refused(format!("cannot {verb} {path}: {error}")),
-        }
+        Failure::refused(format!("cannot {verb} {path}: {error}"))
     }
 
     pub fn noting(mut self, note: String) -> Failure {

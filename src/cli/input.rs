@@ -1,5 +1,6 @@
 //! Input files, and their functions one by one.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::contents::Contents;
 use super::failure::{Failure, Message, Outcome, Place};
+use super::flags;
 use super::target::{Request, Targets};
 use crate::inspect::Setup;
 use crate::legalize::{Legalizer, Refusal};
@@ -25,14 +27,28 @@ pub struct Source {
 impl Source {
     /// `-` is the standard input.
     pub fn read(path: &Path) -> Outcome<Source> {
+        Source::load(path, |path| std::fs::read_to_string(path).map(Contents::from))
+    }
+
+    /// The same, but faster for a large file. The caller must end with [`Source::check_unchanged`].
+    pub fn map(path: &Path) -> Outcome<Source> {
+        Source::load(path, Contents::map)
+    }
+
+    fn load(path: &Path, contents_of: fn(&Path) -> std::io::Result<Contents>) -> Outcome<Source> {
         let (name, text) = match path.to_str() {
             Some("-") => ("<stdin>".to_owned(), std::io::read_to_string(std::io::stdin()).map(Contents::from)),
-            _ => (path.display().to_string(), Contents::of_file(path)),
+            _ => (path.display().to_string(), contents_of(path)),
         };
         Ok(Source { text: text.map_err(|error| Failure::io("read", &name, error))?, name })
     }
 
+    pub fn check_unchanged(&self) -> Outcome {
+        self.text.check_unchanged().map_err(|error| Failure::io("read", &self.name, error))
+    }
+
     /// The files, and for a folder the `.mir` files below it, in the order of their names.
+    /// Paths that lead to no function are an error, lest a command pass for having checked nothing.
     pub fn read_all(paths: &[PathBuf]) -> Outcome<Vec<Source>> {
         let mut sources = Vec::new();
         for path in paths {
@@ -47,43 +63,60 @@ impl Source {
                 }
             }
         }
-        Ok(sources)
+        let is_empty = |source: &Source| MirFile::split(&source.text).is_ok_and(|file| file.documents.is_empty());
+        match paths {
+            [first, others @ ..] if sources.iter().all(is_empty) => {
+                let others = if others.is_empty() { "" } else { " or the other paths" };
+                let lack = if sources.is_empty() { ".mir file" } else { "function" };
+                Err(Failure::usage(format!("nothing to check: there is no {lack} in {}{others}", first.display())))
+            }
+            _ => Ok(sources),
+        }
     }
 
     /// Whether it is MIR, and not the expected output of a test.
     fn is_input(path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".mir") && !name.ends_with(EXPECTED_SUFFIX) && path.is_file()
+        path.extension().is_some_and(|extension| extension == "mir") && !is_expected_output(path) && path.is_file()
+    }
+
+    pub fn folder(&self) -> &Path {
+        Path::new(&self.name).parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
     }
 
     /// Splits it into functions and chooses its target.
     pub fn open(&self, request: &Request) -> Outcome<Input<'_>> {
         let file = self.split()?;
-        self.input(request, file.run_lines().next(), file)
+        let run_line = configurations(&file).next();
+        self.input(request, run_line, file)
     }
 
     /// The same under a given `RUN` line.
-    pub fn open_under<'a>(&'a self, request: &Request, run_line: Option<&'a str>) -> Outcome<Input<'a>> {
+    pub fn open_under<'a>(&'a self, request: &Request, run_line: Option<Cow<'a, str>>) -> Outcome<Input<'a>> {
         self.input(request, run_line, self.split()?)
     }
 
     /// The same under each of its `RUN` lines, or once if it has none.
     pub fn open_each_run(&self, request: &Request) -> Outcome<Vec<Input<'_>>> {
-        let lines: Vec<&str> = self.split()?.run_lines().collect();
-        (0..lines.len().max(1)).map(|index| self.open_under(request, lines.get(index).copied())).collect()
+        let file = self.split()?;
+        let mut lines = configurations(&file);
+        let first = self.input(request, lines.next(), file);
+        [first].into_iter().chain(lines.map(|line| self.open_under(request, Some(line)))).collect()
     }
 
-    fn input<'a>(&'a self, request: &Request, run_line: Option<&'a str>, file: MirFile<'a>) -> Outcome<Input<'a>> {
-        let folder = Path::new(&self.name).parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        Ok(Input { source: self, targets: request.resolve(&file, run_line, folder)?, file, run_line })
+    fn input<'a>(&'a self, request: &Request, run_line: Option<Cow<'a, str>>, file: MirFile<'a>) -> Outcome<Input<'a>> {
+        // `llc` does not read `RUN` lines, so a broken one must not stop it.
+        if let Some(line) = run_line.as_ref().filter(|line| !request.as_llc && !flags::has_closed_quotes(line)) {
+            return Err(Failure::refused(format!("{}: a quote is not closed in `RUN: {line}`", self.name)));
+        }
+        Ok(Input { source: self, targets: request.resolve(&file, run_line.as_deref(), self.folder())?, file, run_line })
     }
 
     pub fn split(&self) -> Outcome<MirFile<'_>> {
         let whole = Document { text: &self.text, line: 1 };
         let file = MirFile::split(&self.text).map_err(|error| self.refuse(&whole, vec![error]))?;
-        let repeats = file.repeated_names();
-        if !repeats.is_empty() {
-            return Err(self.refuse(&whole, repeats));
+        let wrong_names = file.wrong_names();
+        if !wrong_names.is_empty() {
+            return Err(self.refuse(&whole, wrong_names));
         }
         Ok(file)
     }
@@ -105,11 +138,20 @@ impl Source {
     }
 }
 
+pub fn is_expected_output(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(EXPECTED_SUFFIX.as_bytes())
+}
+
+/// The `RUN` lines that say how to legalize the file.
+fn configurations<'a>(file: &MirFile<'a>) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    file.run_lines().filter(|line| flags::is_configuration(line))
+}
+
 /// A MIR file and its target.
 pub struct Input<'a> {
     pub source: &'a Source,
     pub file: MirFile<'a>,
-    pub run_line: Option<&'a str>,
+    pub run_line: Option<Cow<'a, str>>,
     pub targets: Targets,
 }
 

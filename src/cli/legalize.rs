@@ -11,6 +11,7 @@ use super::heap;
 use super::input::{Input, Source};
 use super::output::Output;
 use super::parallel::Jobs;
+use super::settings::{OnFailure, Settings};
 use super::target::{Request, TargetArguments};
 use crate::legalize::Legalizer;
 use crate::mir::{Document, Function};
@@ -31,39 +32,6 @@ pub struct Arguments {
     settings: Settings,
     #[command(flatten)]
     target: TargetArguments,
-}
-
-/// How to go about it.
-#[derive(Clone, Copy, Default, clap::Args)]
-pub struct Settings {
-    /// What to do with a function that is invalid or cannot be legalized
-    #[arg(long, value_enum, default_value_t)]
-    pub on_failure: OnFailure,
-    /// Afterwards, split wide phis whose inputs or users work on parts
-    #[arg(long)]
-    pub split_phis: bool,
-    /// Fail if legalizing the result again would change it
-    #[arg(long)]
-    pub verify_fixpoint: bool,
-    /// Print the seconds spent on each phase, summed over threads, to the standard error
-    #[arg(long)]
-    pub time: bool,
-    #[command(flatten)]
-    pub jobs: Jobs,
-    /// Only read and print.
-    #[arg(skip)]
-    pub skips_legalizing: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum OnFailure {
-    /// Report it, write nothing and exit with status 1
-    #[default]
-    Abort,
-    /// Print it unchanged with `failedISel: true`
-    Mark,
-    /// Mark it, and report it as a warning
-    Warn,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -157,8 +125,15 @@ impl Run<'_> {
     }
 
     fn file(&self, path: &Path, output: &Path) -> Outcome {
-        let source = self.timed(Phase::Parse, || Source::read(path))?;
+        let source = self.timed(Phase::Parse, || Source::map(path))?;
         heap::prepare_for(source.text.len());
+        let written = self.write(&source, output);
+        // A change of the input is the cause of whatever else has gone wrong.
+        source.check_unchanged()?;
+        written.and_then(|output| self.timed(Phase::Print, || output.finish()))
+    }
+
+    fn write(&self, source: &Source, output: &Path) -> Outcome<Output> {
         let input = self.timed(Phase::Parse, || source.open(self.request))?;
         let mut bytes = 0;
         let batches = input.file.documents.split_inclusive(|document| {
@@ -201,7 +176,7 @@ impl Run<'_> {
             Worker::default()
         };
         jobs.in_order(&pieces, new_worker, work, commit)?;
-        outcome.and_then(|()| self.timed(Phase::Print, || output.finish()))
+        outcome.map(|()| output)
     }
 
     fn batch(&self, input: &Input<'_>, worker: &mut Worker, documents: &[Document<'_>], mut text: String) -> Printed {
@@ -225,12 +200,16 @@ impl Run<'_> {
     }
 
     fn function(&self, input: &Input<'_>, worker: &mut Worker, document: &Document<'_>, out: &mut String) -> Outcome {
+        if document.has_failed() {
+            document.print(out);
+            return Ok(());
+        }
         let (legalizer, spare) = (&mut worker.legalizer, worker.spare.take().unwrap_or_else(|| Function::new("")));
         let function = if self.settings.skips_legalizing && input.targets.table().is_err() {
             self.timed(Phase::Parse, || input.parse(document, &input.targets.plain_dialect()))?
         } else {
             let mut subject = self.timed(Phase::Parse, || input.read_into(document, spare))?;
-            if !self.settings.skips_legalizing && !subject.function.has_failed() {
+            if !self.settings.skips_legalizing {
                 self.timed(Phase::Legalize, || input.legalize(legalizer, &mut subject))?;
                 if self.settings.split_phis {
                     legalizer.split_phis(&mut subject.function, &input.file.module, &subject.subtarget);

@@ -1,12 +1,11 @@
 //! Writing results. A file is replaced whole or not at all.
 
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
-use tempfile::TempPath;
 
+use super::destination::{self, Delivery};
 use super::failure::{Failure, Outcome};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -19,8 +18,7 @@ pub const DIM: Style = Style::new().dimmed();
 pub struct Output {
     name: String,
     writer: BufWriter<Box<dyn Write + Send>>,
-    /// The file being written, and the one that it will replace.
-    staged: Option<(TempPath, PathBuf)>,
+    delivery: Delivery,
 }
 
 impl Output {
@@ -28,43 +26,36 @@ impl Output {
     pub fn create(path: &Path) -> Outcome<Output> {
         let is_stdout = path == Path::new("-");
         let name = if is_stdout { "the standard output".into() } else { path.display().to_string() };
-        let opened = if is_stdout { Ok((Box::new(io::stdout()) as _, None)) } else { open(path) };
-        let (writer, staged) = opened.map_err(|error| Failure::io("write", &name, error))?;
-        Ok(Output { name, writer: BufWriter::with_capacity(1 << 15, writer), staged })
+        let (writer, delivery): (Box<dyn Write + Send>, _) = if is_stdout {
+            (Box::new(io::stdout()), Delivery::Direct)
+        } else {
+            let (file, delivery) = destination::open(path).map_err(|error| Failure::io("write", &name, error))?;
+            (Box::new(file), delivery)
+        };
+        Ok(Output { name, writer: BufWriter::with_capacity(1 << 15, writer), delivery })
     }
 
     pub fn write(&mut self, text: &str) -> Outcome {
-        self.writer.write_all(text.as_bytes()).map_err(|error| Failure::io("write", &self.name, error))
+        written(&self.name, self.writer.write_all(text.as_bytes()))
     }
 
     pub fn finish(mut self) -> Outcome {
-        let replace = |(staged, path): (TempPath, PathBuf)| staged.persist(path).map_err(|failure| failure.error);
-        let done = self.writer.flush().and_then(|()| self.staged.take().map_or(Ok(()), replace));
-        done.map_err(|error| Failure::io("write", &self.name, error))
+        written(&self.name, self.writer.flush().and_then(|()| self.delivery.finish()))
     }
 }
 
-type Opened = (Box<dyn Write + Send>, Option<(TempPath, PathBuf)>);
-
-fn open(path: &Path) -> io::Result<Opened> {
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        // A device or a pipe cannot be replaced.
-        return Ok((Box::new(File::create(path)?), None));
+/// A reader that has gone away, as `head` does, is no error. The command goes on, since its exit status and the files
+/// that it writes must not depend on who listens.
+fn written(name: &str, result: io::Result<()>) -> Outcome {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::io("write", name, error)),
+        _ => Ok(()),
     }
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let (file, staged) =
-        tempfile::Builder::new().prefix(".gisel").make_in(folder, |path| File::create_new(path))?.into_parts();
-    if let Some(old) = old {
-        file.set_permissions(old.permissions())?;
-    }
-    Ok((Box::new(file), Some((staged, path))))
 }
 
 /// Prints to the standard output, without colours unless that is a terminal that wants them.
 pub fn print(text: &str) -> Outcome {
-    anstream::stdout().write_all(text.as_bytes()).map_err(|error| Failure::io("write", "the standard output", error))
+    written("the standard output", anstream::stdout().write_all(text.as_bytes()))
 }
 
 /// Prints a value on one line.

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hashbrown::HashMap;
 
 use super::failure::{Failure, Outcome};
-use super::legalize::Settings;
-use super::llc;
+use super::flags::flags_of_run_line;
+use super::settings::Settings;
 use crate::mir::{MirFile, Module, PlainDialect};
 use crate::rules::{Subtarget, Table, TargetOptions};
 
@@ -76,7 +76,7 @@ impl Request {
     pub fn resolve(&self, file: &MirFile<'_>, run_line: Option<&str>, folder: &Path) -> Outcome<Targets> {
         let mut options = self.options.clone();
         let is_settled = self.as_llc && !(options.triple.is_empty() && file.module.triple().is_empty());
-        let run = run_line.filter(|_| !is_settled).map(llc::flags_of_run_line).unwrap_or_default();
+        let run = run_line.filter(|_| !is_settled).map(flags_of_run_line).unwrap_or_default();
         let fill = |own: &mut String, other: &str| own.push_str(if own.is_empty() { other } else { "" });
         fill(&mut options.triple, &run.options.triple);
         fill(&mut options.triple, file.module.triple());
@@ -84,9 +84,9 @@ impl Request {
         fill(&mut options.features, &run.options.features);
 
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let table = match (&self.table, &run.table) {
+        let table = match (&self.table, run.table_in(folder)) {
             (Some(table), _) => Some(table.clone()),
-            (None, Some(name)) => Some(cache.named(name.replace("%S", &folder.to_string_lossy()))?),
+            (None, Some(name)) => Some(cache.named(name)?),
             (None, None) => cache.serving(&options.triple),
         };
         // A `RUN` line may be meant for another tool, so flags that the table lacks are no error there.

@@ -8,15 +8,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::expected::{Expected, served_lines, serving};
 use super::failure::{Failure, Outcome, catch_panic};
-use super::input::{EXPECTED_SUFFIX, Input, Source};
-use super::legalize::OnFailure;
+use super::input::{Input, Source, is_expected_output};
 use super::output::{self, BAD, GOOD, Output};
 use super::parallel::Jobs;
+use super::settings::OnFailure;
 use super::target::{Request, TargetArguments};
 use crate::inspect::{borrow_names, forget_names, unified_diff};
 use crate::legalize::Legalizer;
-use crate::mir::{Document, Function, MirFile};
+use crate::mir::{Document, Function, MirFile, run_line_pieces};
 
 #[derive(clap::Args)]
 #[command(
@@ -53,10 +54,15 @@ struct Results<'a> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (request, sources) = (arguments.target.load()?, Source::read_all(&arguments.paths)?);
-    if sources.is_empty() {
-        return Err(Failure::usage("there is no .mir file to test"));
+    // A pattern such as `*.mir` takes in the expected files too.
+    let tests: Vec<PathBuf> = arguments.paths.iter().filter(|path| !is_expected_output(path)).cloned().collect();
+    if tests.is_empty() {
+        return Err(Failure::usage("nothing to check: a .out.mir file is the expected output of a test, and no test"));
     }
+    if tests.iter().any(|path| path == Path::new("-")) {
+        return Err(Failure::usage("a test must be a file, beside which its expected output is kept"));
+    }
+    let (request, sources) = (arguments.target.load()?, Source::read_all(&tests)?);
     let (mut outcome, mut changed, mut broken) = (Ok(()), 0, 0);
     let work = |legalizer: &mut Legalizer, source: &Source| {
         (source.name.clone(), catch_panic(|| test_file(source, &request, legalizer, arguments.update)))
@@ -102,18 +108,15 @@ impl Arguments {
 fn test_file(source: &Source, request: &Request, legalizer: &mut Legalizer, update: bool) -> Outcome<Vec<Mismatch>> {
     let inputs = source.open_each_run(request)?;
     let mut all = inputs.iter().map(|input| Results::of(input, legalizer)).collect::<Outcome<Vec<_>>>()?;
-    let stem = source.name.strip_suffix(".mir").unwrap_or(&source.name);
-    let expected = read_expected(Path::new(stem))?;
-    let files = expected.iter().map(Source::split).collect::<Outcome<Vec<_>>>()?;
+    let expected = Expected::of(source)?;
+    let files = expected.sources.iter().map(Source::split).collect::<Outcome<Vec<_>>>()?;
 
     // Configurations are grouped before they take their names from different files.
     let keys: Vec<Vec<String>> =
         all.iter().map(|results| if update { results.without_names() } else { Vec::new() }).collect();
     let mut mismatches: Vec<Mismatch> = Vec::new();
     for results in &mut all {
-        let own = files.iter().find(|file| {
-            file.run_lines().next().is_none() || file.run_lines().any(|line| Some(line) == results.input.run_line)
-        });
+        let own = serving(&files, results.input.run_line.as_deref());
         let differences = results.compare(own.or(files.first()).unwrap_or(&MirFile::default()));
         let missing = vec![("there is no expected output".to_owned(), Vec::new())];
         for (subject, lines) in if own.is_some() { differences } else { missing } {
@@ -124,49 +127,28 @@ fn test_file(source: &Source, request: &Request, legalizer: &mut Legalizer, upda
             }
         }
     }
-    let is_stale = |line: &&str| inputs.iter().all(|input| input.run_line != Some(line));
-    for line in files.iter().flat_map(MirFile::run_lines).filter(is_stale) {
+    let commands = inputs.iter().filter_map(|input| input.run_line.as_deref());
+    let known: Vec<&str> = commands.chain(run_line_pieces(&source.text)).collect();
+    let is_stale = |line: &&str| !known.contains(line);
+    for line in files.iter().flat_map(served_lines).filter(is_stale) {
         let subject = "the expected output has a RUN line that the test lacks".to_owned();
         mismatches.push(Mismatch { subject, configurations: vec![line.to_owned()], lines: Vec::new() });
     }
     if update && !mismatches.is_empty() {
-        let written = write_expected(stem, &all, &keys)?;
-        for stale in expected.iter().filter(|old| !written.iter().any(|new| Path::new(new) == Path::new(&old.name))) {
-            std::fs::remove_file(&stale.name).map_err(|error| Failure::io("remove", &stale.name, error))?;
-        }
+        expected.remove_others(&write_expected(&expected, &all, &keys)?)?;
     }
     Ok(mismatches)
 }
 
-/// The expected files of the test whose path without `.mir` is `stem`.
-fn read_expected(stem: &Path) -> Outcome<Vec<Source>> {
-    let folder = stem.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let own = stem.file_name().unwrap_or_default().to_string_lossy();
-    let is_own = |name: &String| {
-        let label = name.strip_suffix(EXPECTED_SUFFIX).and_then(|name| name.strip_prefix(&*own));
-        label.is_some_and(|label| label.is_empty() || label.starts_with('@'))
-    };
-    let entries = std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder.display(), error))?;
-    let mut names: Vec<String> =
-        entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).filter(is_own).collect();
-    names.sort();
-    names.iter().map(|name| Source::read(&stem.with_file_name(name))).collect()
-}
-
 /// Writes one file for each group of configurations with equal `keys`, and gives their paths.
-fn write_expected(stem: &str, all: &[Results<'_>], keys: &[Vec<String>]) -> Outcome<Vec<String>> {
+fn write_expected(expected: &Expected, all: &[Results<'_>], keys: &[Vec<String>]) -> Outcome<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for (index, first) in all.iter().enumerate().filter(|&(index, _)| !keys[..index].contains(&keys[index])) {
-        let label =
-            first.input.targets.label().replace(|each: char| !each.is_ascii_alphanumeric() && !"+-".contains(each), "");
-        let choices = [String::new(), format!("@{label}"), format!("@{label}-{}", index + 1)];
-        let mut choices = choices.iter().map(|label| format!("{stem}{label}{EXPECTED_SUFFIX}"));
-        let path = choices.find(|path| !paths.contains(path)).unwrap_or_default();
-
-        let mut output = Output::create(Path::new(&path))?;
+        let path = expected.next_path(&paths, index, &first.input.targets.label());
+        let mut output = Output::create(&path)?;
         let members = all.iter().zip(keys).filter(|(_, key)| **key == keys[index]);
         members
-            .filter_map(|(results, _)| results.input.run_line)
+            .filter_map(|(results, _)| results.input.run_line.as_ref())
             .try_for_each(|line| output.write(&format!("# RUN: {line}\n")))?;
         first.input.file.printed_module().try_for_each(|text| output.write(&text))?;
         first.functions.iter().try_for_each(|(text, _)| output.write(text))?;
@@ -187,6 +169,11 @@ impl<'a> Results<'a> {
     fn of(input: &'a Input<'a>, legalizer: &mut Legalizer) -> Outcome<Results<'a>> {
         let settings = input.targets.settings;
         let result = |document: &Document<'_>| {
+            let mut text = String::new();
+            if document.has_failed() {
+                document.print(&mut text);
+                return Ok((text, None));
+            }
             let legalized =
                 input.read(document).and_then(|mut subject| input.legalize(legalizer, &mut subject).map(|()| subject));
             match legalized {
@@ -198,13 +185,14 @@ impl<'a> Results<'a> {
                     Ok((subject.function.to_string(), Some(subject.function)))
                 }
                 Err(failure) if failure.is_local() && settings.on_failure != OnFailure::Abort => {
-                    let mut text = String::new();
                     document.print_as_failed(&mut text);
                     let reasons: String =
                         failure.messages.iter().map(|message| format!("# Refused: {}\n", message.title)).collect();
                     Ok((text.replacen("\nfailedISel:", &format!("\n{reasons}failedISel:"), 1), None))
                 }
-                Err(failure) => Err(failure.noting(format!("under `RUN: {}`", input.run_line.unwrap_or_default()))),
+                Err(failure) => {
+                    Err(failure.noting(format!("under `RUN: {}`", input.run_line.as_deref().unwrap_or_default())))
+                }
             }
         };
         Ok(Results { input, functions: input.file.documents.iter().map(result).collect::<Outcome<_>>()? })

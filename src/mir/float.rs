@@ -5,6 +5,8 @@ use std::fmt::Write;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
+use super::Flags;
+
 /// The width of the IR type called `name`.
 pub(super) fn type_bits(name: &str) -> Option<u32> {
     match name {
@@ -12,7 +14,7 @@ pub(super) fn type_bits(name: &str) -> Option<u32> {
         "float" => Some(32),
         "double" => Some(64),
         "x86_fp80" => Some(80),
-        "fp128" => Some(128),
+        "fp128" | "ppc_fp128" => Some(128),
         _ => None,
     }
 }
@@ -24,7 +26,9 @@ pub(super) fn parse(name: &str, literal: &str) -> Option<u128> {
         ("half", Some(("H", digits))) | ("bfloat", Some(("R", digits))) => return hex(digits, 4),
         ("x86_fp80", Some(("K", digits))) => return hex(digits, 20),
         // The low half comes first.
-        ("fp128", Some(("L", digits))) => return hex(digits, 32).map(|halves| halves.rotate_left(64)),
+        ("fp128", Some(("L", digits))) | ("ppc_fp128", Some(("M", digits))) => {
+            return hex(digits, 32).map(|halves| halves.rotate_left(64));
+        }
         (_, Some(_)) => hex(&literal[2..], 16)? as u64,
         (_, None) => literal.parse::<f64>().ok().filter(|_| literal.contains('.'))?.to_bits(),
     };
@@ -55,9 +59,9 @@ where
 }
 
 /// Writes the type and value of a constant of `width` bits, as `llc` does.
-pub(super) fn write(bits: u128, width: u32, is_bfloat: bool, out: &mut String) -> std::fmt::Result {
+pub(super) fn write(bits: u128, width: u32, flags: Flags, out: &mut String) -> std::fmt::Result {
     let (name, double) = match width {
-        16 if is_bfloat => return write!(out, "bfloat 0xR{:04X}", bits as u16),
+        16 if flags.contains(Flags::BFLOAT) => return write!(out, "bfloat 0xR{:04X}", bits as u16),
         16 => return write!(out, "half 0xH{:04X}", bits as u16),
         32 if f32::from_bits(bits as u32).is_nan() => {
             let bits = bits as u32 as u64;
@@ -66,6 +70,7 @@ pub(super) fn write(bits: u128, width: u32, is_bfloat: bool, out: &mut String) -
         32 => ("float", f32::from_bits(bits as u32).into()),
         64 => ("double", f64::from_bits(bits as u64)),
         80 => return write!(out, "x86_fp80 0xK{:020X}", bits << 48 >> 48),
+        _ if flags.contains(Flags::DOUBLE_DOUBLE) => return write!(out, "ppc_fp128 0xM{:032X}", bits.rotate_left(64)),
         _ => return write!(out, "fp128 0xL{:032X}", bits.rotate_left(64)),
     };
     let decimal = format!("{double:.5e}");

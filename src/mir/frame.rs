@@ -1,7 +1,7 @@
 //! The numbered objects that a function's header lists: those of its frame, and its pool of constants.
 
 use super::outline;
-use super::{Function, Int, Type, float};
+use super::{Function, Int, Type, float, scalar};
 
 impl Function {
     /// Makes a stack object, and returns `N` of `%stack.N`.
@@ -21,20 +21,20 @@ impl Function {
     /// The size and alignment of `%stack.N`, in bytes.
     pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
         let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
-        let number = |key| outline::trim(outline::field(item, key)?).parse().ok();
+        let number = |key| scalar::integer(outline::field(item, key)?);
         Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
     }
 
     /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
     pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
         let (_, item) = self.header.numbered("constants").find(|&(each, _)| each == id)?;
-        let value = outline::scalar(outline::field(item, "value")?);
+        let value = scalar::text(outline::field(item, "value")?);
         let (ty, literal) = value.split_once(' ')?;
         let (pattern, bits) = match float::type_bits(ty) {
             Some(bits) => (float::parse(ty, literal)?.into(), bits),
             None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
         };
-        let align = outline::field(item, "alignment").and_then(|text| outline::trim(text).parse().ok());
+        let align = outline::field(item, "alignment").and_then(scalar::integer);
         Some((pattern, bits, align.unwrap_or(bits.div_ceil(8).into()))).filter(|_| (1..=Type::MAX_BITS).contains(&bits))
     }
 
@@ -43,8 +43,8 @@ impl Function {
         let header = &mut self.header;
         if header.pooled.is_empty() {
             let entry = |(id, item)| {
-                let field = |key| outline::field(item, key).map(outline::scalar);
-                Some(((field("value")?.into_owned(), field("alignment")?.parse().ok()?), id))
+                let field = |key| outline::field(item, key);
+                Some(((scalar::text(field("value")?).into_owned(), scalar::integer(field("alignment")?)?), id))
             };
             // The first of equal entries wins.
             let listed: Vec<_> = header.numbered("constants").filter_map(entry).collect();
@@ -52,7 +52,7 @@ impl Function {
         }
         let key = (ir_text.to_owned(), align_bytes);
         let known = header.pooled.get(&key).copied();
-        let fields = || format!("value: {}, alignment: {align_bytes}", outline::quote(ir_text));
+        let fields = || format!("value: {}, alignment: {align_bytes}", scalar::quote(ir_text));
         let id = known.unwrap_or_else(|| header.push_numbered("constants", &fields()));
         *header.pooled.entry(key).or_insert(id)
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 
 use super::outline::{self, offset_in};
-use super::{Function, Opcode, Text, VReg};
+use super::{Function, Opcode, Text, VReg, scalar};
 
 /// A function's header. It is kept as text, and printed back untouched except for what is set.
 #[derive(Clone, Debug, Default)]
@@ -43,11 +43,14 @@ pub(super) struct Anchor {
 
 impl Header {
     /// The value at a dotted path, such as `machineFunctionInfo.mode.ieee` or `stack.0.size`, without quotes.
-    /// A collection is given as it is written.
+    /// A boolean is `true` or `false` and an integer is decimal, however they are spelled. A collection is given as it
+    /// is written.
     pub fn get(&self, path: &str) -> Option<Cow<'_, str>> {
         match self.appended_to(path.split('.').next()?) {
             Some(_) => Some(self.merged().get(path)?.into_owned().into()),
-            None => self.find(path).map(outline::scalar),
+            // A stack object may well be called `y`.
+            None if path.ends_with(".name") => self.find(path).map(scalar::text),
+            None => self.find(path).map(scalar::canonical),
         }
     }
 
@@ -73,7 +76,7 @@ impl Header {
                 (old, value.to_string())
             }
         } else if found > 0 && outline::is_flow(node) {
-            let inside = &node[node.find(['{', '[']).map_or(0, |open| open + 1)..];
+            let inside = &outline::trim(node)[1..];
             let comma = if outline::entries(node).next().is_some() { "," } else { " " };
             (&inside[..0], format!(" {}: {value}{}{comma}", missing.join(": { "), " }".repeat(missing.len() - 1)))
         } else {
@@ -112,7 +115,7 @@ impl Header {
     pub(super) fn numbered(&self, key: &str) -> impl Iterator<Item = (u32, &str)> {
         let listed = outline::items(self.find(key).unwrap_or_default());
         let appended = self.appended_to(key).into_iter().flat_map(|it| &it.items).map(String::as_str);
-        listed.chain(appended).filter_map(|item| Some((outline::trim(outline::field(item, "id")?).parse().ok()?, item)))
+        listed.chain(appended).filter_map(|item| Some((scalar::integer(outline::field(item, "id")?)?, item)))
     }
 
     /// The `id` above all those in a top-level sequence.
@@ -141,7 +144,7 @@ impl Header {
     fn write_as_block(&mut self, key: &str) {
         if self.find(key).is_none_or(outline::is_flow) {
             let items = outline::items(self.find(key).unwrap_or_default());
-            let lines: String = items.map(|item| format!("\n  - {}", item.trim_ascii())).collect();
+            let lines: String = items.map(|item| format!("\n  - {}", outline::trim(item))).collect();
             self.set(key, "");
             let old = self.find(key).unwrap_or(&self.text);
             let start = offset_in(&self.text, old);

@@ -138,6 +138,8 @@ bitflags! {
         const BUNDLED = 1 << 28;
         /// Not printed: a target's load whose result is zero above the bits that it reads.
         const ZERO_EXTENDS = 1 << 29;
+        /// Not printed: a constant that is written as a `ppc_fp128`.
+        const DOUBLE_DOUBLE = 1 << 31;
     }
 }
 

@@ -20,6 +20,8 @@ const SCALABLE: u64 = 1 << 63;
 impl Type {
     /// The type of a register that has only a class. It has no bits.
     pub const NONE: Type = Type(0);
+    /// `s0`, the type of a convergence token. It has no bits, and is neither a scalar nor a pointer.
+    pub const TOKEN: Type = Type(1 << SPACE_SHIFT);
     /// `s1`
     pub const S1: Type = Type::scalar(1);
     /// `s8`

@@ -26,7 +26,7 @@ pub(super) fn is_local_symbol(builder: &mut Builder, _: &Op, values: &[Value]) -
     Ok(global(builder, values)?.is_local().into())
 }
 
-/// `isQualified("@name", word)`: whether a word such as `thread_local` or `declare` stands before its type.
+/// `isQualified("@name", word)`: whether it has a word such as `declare`, `thread_local` or `sanitize_memtag`.
 pub(super) fn is_qualified(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [_, word] = arguments(values)?;
     Ok(global(builder, &values[..1])?.is(word.text()?).into())

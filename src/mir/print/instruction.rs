@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Printer;
 use crate::mir::{
-    Flags, Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Spelling, Text, Traits, Type, VReg, float,
+    Inst, MemFlags, MemOperand, Opcode, Operand, RegMarks, Slot, Spelling, Text, Traits, Type, VReg, float,
     wrap_unsigned,
 };
 
@@ -161,7 +161,7 @@ impl Printer<'_> {
             let text = self.floats.entry((operand, bits, data.flags)).or_insert_with(|| {
                 let (pattern, mut text) =
                     (u128::try_from(wrap_unsigned(&value(), 128)).unwrap_or_default(), String::new());
-                _ = float::write(pattern, bits, data.flags.contains(Flags::BFLOAT), &mut text);
+                _ = float::write(pattern, bits, data.flags, &mut text);
                 text
             });
             return self.out.push_str(text);

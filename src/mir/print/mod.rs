@@ -8,7 +8,7 @@ use std::fmt::Write;
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
-use super::{Block, Flags, Function, Inst, Operand, Text, VReg, outline};
+use super::{Block, Flags, Function, Inst, Operand, Text, VReg, scalar};
 use buffer::Buffer;
 
 /// How much text is gathered before it is handed on.
@@ -145,7 +145,7 @@ impl<'a> Printer<'a> {
     fn header(&mut self) {
         let function = self.function;
         self.push("---\nname:            ");
-        self.push(&outline::quote(&function.name));
+        self.push(&scalar::quote(&function.name));
         self.push("\n");
         self.push(&function.header.merged().text);
         self.registers();

@@ -5,24 +5,32 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::{delimited, preceded};
 
-use super::syntax::{Fault, Parsed, expect, fail, index, opaque, skip_space, token, word};
+use super::syntax::{
+    Fault, Parsed, block_comment_start, expect, fail, index, opaque, skip_space, token, without_comments, word,
+};
 use super::{MAX_ERRORS, Reader};
-use crate::mir::{Block, Flags, Invalid, Opcode, Operand, Spelling, Traits, outline};
+use crate::mir::outline::{self, offset_in};
+use crate::mir::{Block, Flags, Invalid, Opcode, Operand, Spelling, Traits};
 
 /// About how many bytes of text an instruction takes.
 const BYTES_PER_INSTRUCTION: usize = 48;
 
 impl<'a> Reader<'a> {
-    pub(super) fn body(&mut self, indicator: &'a str) {
-        if !outline::trim(indicator).starts_with('|') {
-            self.report(indicator.trim_ascii_start(), "expected `|` after `body:`");
+    pub(super) fn body(&mut self, value: &'a str) {
+        let mut indicator = outline::trim(value);
+        while indicator.is_empty() && self.key_goes_on() {
+            indicator = outline::trim(self.next_line().unwrap_or(indicator));
         }
+        if !indicator.starts_with('|') && !matches!(indicator, "" | "''" | "\"\"") {
+            self.report(indicator, "expected `|` after `body:`");
+        }
+        let may_have_block_comments = memchr::memchr(b'/', self.rest.as_bytes()).is_some();
         // Twice over, since legalizing adds about as many again, and room that is never touched costs nothing.
         self.function.reserve(2 * self.rest.len() / BYTES_PER_INSTRUCTION);
         while self.key_goes_on()
             && let Some(line) = self.next_line()
         {
-            let line = skip_space(line);
+            let line = skip_space(if may_have_block_comments { self.with_whole_comments(line) } else { line });
             if line.is_empty() || line.starts_with('#') || self.errors.len() >= MAX_ERRORS {
                 continue;
             }
@@ -37,10 +45,39 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// `line`, and the lines that a `/* */` comment on it reaches into.
+    fn with_whole_comments(&mut self, line: &'a str) -> &'a str {
+        if memchr::memchr(b'/', line.as_bytes()).is_none() || line.trim_ascii_start().starts_with('#') {
+            return line;
+        }
+        let text = self.document.text;
+        let (mut last, mut unseen) = (line, line);
+        while let Some(start) = block_comment_start(unseen) {
+            let (comment, mut inside) = (&unseen[start..], &unseen[start + "/*".len()..]);
+            unseen = loop {
+                if let Some((_, after)) = inside.split_once("*/") {
+                    break after;
+                }
+                let Some(next) = self.key_goes_on().then(|| self.next_line()).flatten() else {
+                    self.report(comment, "this comment is not closed");
+                    return &line[..0];
+                };
+                (last, inside) = (next, next);
+            };
+        }
+        &text[offset_in(text, line)..offset_in(text, last) + last.len()]
+    }
+
     fn body_line(&mut self, line: &'a str) -> Parsed<'a, ()> {
         if let Some(rest) = line.strip_prefix("bb.") {
-            return self.label(line, rest);
+            let (rest, ()) = self.label(line, rest)?;
+            return if rest.is_empty() { Ok((rest, ())) } else { self.block_line(rest) };
         }
+        self.block_line(line)
+    }
+
+    #[inline(always)]
+    fn block_line(&mut self, line: &'a str) -> Parsed<'a, ()> {
         let Some(&block) = self.function.layout.last() else {
             // Only the first such line is worth reporting.
             let block = self.function.create_block(0);
@@ -50,7 +87,10 @@ impl<'a> Reader<'a> {
         let list = |name| line.strip_prefix(name).and_then(|rest: &'a str| token(":")(skip_space(rest)).ok());
         match line.as_bytes()[0] {
             b's' if let Some((rest, ())) = list("successors") => {
-                self.function.blocks[block].lists_successors = true;
+                let data = &mut self.function.blocks[block];
+                if std::mem::replace(&mut data.lists_successors, true) {
+                    data.probabilities = normalized(&data.probabilities, data.successors.len());
+                }
                 self.list(block, rest, Self::successor)
             }
             b'l' if let Some((rest, ())) = list("liveins") => self.list(block, rest, Self::block_live_in),
@@ -70,7 +110,7 @@ impl<'a> Reader<'a> {
             return fail(line, "the bundle before this block has no `}`");
         }
         let (rest, label) = opt(opaque(|rest| rest[0] == b':')).parse(rest)?;
-        self.function.blocks[block].label = self.function.add_text(label.unwrap_or_default());
+        self.function.blocks[block].label = self.function.add_text(&without_comments(label.unwrap_or_default()));
         expect("`:` after the label", token(":"))(skip_space(rest))
     }
 
@@ -112,7 +152,7 @@ impl<'a> Reader<'a> {
     fn block_live_in(&mut self, block: Block, input: &'a str) -> Parsed<'a, ()> {
         let lane_mask = opt(preceded(token(":"), word));
         let (rest, _) = expect("a physical register", (token("$"), word, lane_mask))(input)?;
-        let text = input[..input.len() - rest.len()].split(';').next().unwrap_or_default().trim_ascii_end();
+        let text = input[..input.len() - rest.len()].split([';', '/']).next().unwrap_or_default().trim_ascii_end();
         let text = self.function.add_text(text);
         self.function.blocks[block].live_ins.push(text);
         Ok((rest, ()))
@@ -121,7 +161,7 @@ impl<'a> Reader<'a> {
     /// `%bb.N`, or `%bb.N.name`.
     pub(super) fn block_reference(&mut self, input: &'a str) -> Parsed<'a, Block> {
         let (rest, number) = preceded(token("%bb."), index).parse(input)?;
-        let name = opaque(|rest| matches!(rest[0], b',' | b'(' | b' ' | b'\t'));
+        let name = opaque(|rest| matches!(rest[0], b',' | b'(' | b' ' | b'\t' | b'/'));
         let (rest, _) = opt(preceded(token("."), name)).parse(rest)?;
         Ok((skip_space(rest), self.block(number, input)))
     }
@@ -179,4 +219,14 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// The probabilities of `count` successors, scaled to add up to one, as `llc` leaves them after each `successors:` line.
+fn normalized(probabilities: &[u32], count: usize) -> Vec<u32> {
+    const ONE: u64 = 1 << 31;
+    let sum: u64 = probabilities.iter().copied().map(u64::from).sum();
+    let share = |part: u64, whole: u64| ((part * ONE + whole / 2) / whole) as u32;
+    (0..count)
+        .map(|index| if sum == 0 { share(1, count as u64) } else { share(probabilities[index].into(), sum) })
+        .collect()
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::ReadError;
-use crate::mir::outline::{self, offset_in, split_line};
-use crate::mir::{Dialect, Function, Module};
+use crate::mir::outline::{self, dedent, offset_in, split_line};
+use crate::mir::{Dialect, Function, Module, scalar};
 
 /// A MIR file, split but not yet parsed.
 #[derive(Debug, Default)]
@@ -15,7 +15,9 @@ pub struct MirFile<'a> {
     pub module: Module<'a>,
     /// One document for each function.
     pub documents: Vec<Document<'a>>,
-    module_text: Option<&'a str>,
+    /// The indicator of the module's block scalar, such as `|`, and its lines.
+    module_text: Option<(&'a str, &'a str)>,
+    text: &'a str,
 }
 
 /// The text of one function, between `---` and `...`.
@@ -59,6 +61,13 @@ fn skip_comments(mut text: &str) -> &str {
     }
 }
 
+/// The indicator and the lines of a document that is a block scalar. The former may stand beside the marker or below it.
+fn block_scalar<'a>(beside_marker: &'a str, lines: &'a str) -> Option<(&'a str, &'a str)> {
+    let (indicator, lines) =
+        if beside_marker.is_empty() { split_line(skip_comments(lines)) } else { (beside_marker, lines) };
+    indicator.trim_ascii_start().starts_with('|').then(|| (outline::trim(indicator), lines))
+}
+
 impl<'a> MirFile<'a> {
     /// Finds the documents of a file.
     pub fn split(text: &'a str) -> Result<MirFile<'a>, ReadError> {
@@ -67,27 +76,29 @@ impl<'a> MirFile<'a> {
         if u32::try_from(text.len()).is_err() {
             return Err(error(1, "the file is larger than 4 GiB"));
         }
-        let mut file = MirFile::default();
+        let mut file = MirFile { text, ..MirFile::default() };
         let (mut start, mut counted, mut line) = (0, 0, 1);
         for end in marker_offsets(text).into_iter().chain([text.len()]) {
             let piece = &text[std::mem::replace(&mut start, end)..end];
             let (first, rest) = split_line(piece);
             let marker_text = after_marker(first, "---").or(after_marker(first, "...")).map(outline::trim);
             let content = if marker_text.is_some() { rest } else { piece };
-            let is_module = marker_text.is_some_and(|text| text.starts_with('|'));
-            let content = if is_module { content } else { skip_comments(content) };
+            let module_text = block_scalar(marker_text.unwrap_or_default(), content);
+            let content = module_text.map_or_else(|| skip_comments(content), |(_, lines)| lines);
             let offset = offset_in(text, content);
             line += count_lines(&text[std::mem::replace(&mut counted, offset)..offset]);
 
             let is_first = file.documents.is_empty() && file.module_text.is_none();
             if marker_text.is_none() {
-                file.comments = &text[..offset];
+                file.comments = &text[..offset_in(text, skip_comments(piece))];
             }
-            if is_module && is_first {
-                (file.module, file.module_text) = (Module::new(content), Some(content));
-            } else if marker_text.is_some_and(|text| !text.is_empty()) {
-                let line = 1 + count_lines(&text[..offset_in(text, first)]);
-                return Err(error(line, "only the first document, the IR module, may start on the line of its marker"));
+            if module_text.is_some() && is_first {
+                file.module = Module::parse(content).map_err(|error| error.counted_from(line))?;
+                file.module_text = module_text;
+            } else if module_text.is_some() || marker_text.is_some_and(|text| !text.is_empty()) {
+                let message =
+                    "only the IR module may start on the line of its marker: as `--- |`, before all functions";
+                return Err(ReadError::at(text, first, message.into()));
             } else if !content.is_empty() {
                 if let Some(index) = marker_text.is_none().then(|| first_line_of_ir(content)).flatten() {
                     let remedy = "turn it into MIR with `llc -global-isel -stop-before=legalizer FILE.ll -o FILE.mir`";
@@ -109,20 +120,25 @@ impl<'a> MirFile<'a> {
         self.documents.iter().map(|document| document.parse(dialect)).collect()
     }
 
-    /// An error for each function that has the name of an earlier one.
-    pub fn repeated_names(&self) -> Vec<ReadError> {
+    /// An error for each function that has the name of an earlier one, or that the module leaves out. A misspelt name
+    /// would otherwise lose the function's attributes.
+    pub fn wrong_names(&self) -> Vec<ReadError> {
         let mut seen = hashbrown::HashSet::with_capacity(self.documents.len());
-        let repeats = self.documents.iter().filter(|each| !each.name().is_empty() && !seen.insert(each.name()));
-        let error = |document: &Document| {
-            document.error_at(document.text, format!("the function `{}` is defined twice", document.name()), None)
+        let error = |document: &Document<'a>| {
+            let name = Some(document.name()).filter(|name| !name.is_empty())?;
+            let fault = match seen.insert(name.clone()) {
+                false => "is defined twice",
+                true if self.module.lacks_function(&name) => "is not in the IR module",
+                true => return None,
+            };
+            Some(document.error_at(document.text, format!("the function `{name}` {fault}"), None))
         };
-        repeats.map(error).collect()
+        self.documents.iter().filter_map(error).collect()
     }
 
-    /// The words of each `# RUN:` line among the comments at the top.
-    pub fn run_lines(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let command = |line: &'a str| line.trim_start_matches(['#', ' ', '\t']).strip_prefix("RUN:");
-        self.comments.lines().filter_map(command).map(str::trim_ascii)
+    /// The command of each `RUN` line, wherever it stands, joined with the lines that continue it.
+    pub fn run_lines(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        super::run_lines::run_lines(self.text)
     }
 
     /// What stands before the functions in the output: the comments and the IR module, in pieces.
@@ -132,7 +148,10 @@ impl<'a> MirFile<'a> {
 
     /// The document of the IR module, in pieces.
     pub fn printed_module(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
-        self.module_text.into_iter().flat_map(|text| ["--- |\n", text, "...\n"]).flat_map(whole_lines)
+        let document = |(indicator, lines)| {
+            [format!("--- {indicator}\n").into()].into_iter().chain(whole_lines(lines)).chain(["...\n".into()])
+        };
+        self.module_text.into_iter().flat_map(document)
     }
 }
 
@@ -152,16 +171,40 @@ fn first_line_of_ir(text: &str) -> Option<usize> {
 impl<'a> Document<'a> {
     /// The function's name; empty if it has none.
     pub fn name(&self) -> Cow<'a, str> {
-        outline::scalar(self.text.lines().find_map(|line| line.strip_prefix("name:")).unwrap_or_default())
+        scalar::text(outline::entry(self.text, "name").unwrap_or_default())
     }
 
-    /// Appends the text as it is, but with `failedISel: true`.
-    pub fn print_as_failed(&self, out: &mut String) {
+    /// Whether an earlier pass has given up on it. Its body need not be valid then.
+    pub fn has_failed(&self) -> bool {
+        outline::entry(self.text, "failedISel").and_then(scalar::boolean) == Some(true)
+    }
+
+    /// Appends the text as it is.
+    pub fn print(&self, out: &mut String) {
         out.push_str("---\n");
-        for line in self.text.lines().filter(|line| !line.starts_with("failedISel:")) {
-            out.push_str(line);
-            out.push_str(if line.starts_with("name:") { "\nfailedISel:      true\n" } else { "\n" });
+        out.extend(whole_lines(self.text));
+        out.push_str("...\n");
+    }
+
+    /// Appends the text as it is, but with `failedISel: true` after the name.
+    pub fn print_as_failed(&self, out: &mut String) {
+        let place = |part: &str| offset_in(self.text, part)..offset_in(self.text, part) + part.len();
+        let [name, old_mark] = ["name", "failedISel"].map(|key| outline::entry(self.text, key).map_or(0..0, place));
+        let indent = self.indent();
+        out.push_str("---\n");
+        for (place, line) in self.text.split_inclusive('\n').map(|line| (place(line), line)) {
+            if place.end < old_mark.start || place.start >= old_mark.end {
+                out.extend(whole_lines(dedent(line, indent)));
+            }
+            if place.end == name.end {
+                out.push_str("failedISel:      true\n");
+            }
         }
         out.push_str("...\n");
+    }
+
+    /// How far its top-level keys are indented.
+    pub(super) fn indent(&self) -> usize {
+        self.text.bytes().take_while(|&byte| byte == b' ').count()
     }
 }

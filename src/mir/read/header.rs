@@ -3,8 +3,8 @@
 use super::Reader;
 use super::syntax::{self, Fault, RegName};
 use crate::mir::header::Anchor;
-use crate::mir::outline::{self, offset_in};
-use crate::mir::{Text, VReg};
+use crate::mir::outline::{self, dedent, offset_in};
+use crate::mir::{Text, VReg, scalar};
 
 /// The keys whose entries name a call by its block and offset.
 const ANCHORED_KEYS: [&str; 2] = ["callSites", "calledGlobals"];
@@ -14,8 +14,9 @@ impl<'a> Reader<'a> {
         let (mut seen, mut anchored) = (Vec::new(), Vec::new());
         self.function.header.text.reserve(self.rest.len().min(4096));
         while let Some(line) = self.next_line() {
-            let key = syntax::name_prefix(line);
-            let Some(value) = line[key.len()..].trim_ascii_start().strip_prefix(':').filter(|_| !key.is_empty()) else {
+            let line = dedent(line, self.indent);
+            let is_key = |&(key, _): &(&str, _)| !key.is_empty() && syntax::name_prefix(key).len() == key.len();
+            let Some((key, value)) = outline::split_entry(line).filter(is_key) else {
                 return self.report(line, "expected a key of a machine function, such as `name:` or `body:`");
             };
             if seen.contains(&key) {
@@ -25,21 +26,16 @@ impl<'a> Reader<'a> {
                 seen.push(key);
             }
             match (key, ANCHORED_KEYS.into_iter().find(|&each| each == key)) {
-                ("name", _) => self.function.name = outline::scalar(value).into(),
+                ("name", _) => self.function.name = scalar::text(self.whole_value(value)).into(),
                 ("body", _) => self.body(value),
                 ("registers", _) => self.registers(value),
                 ("liveins", _) => self.live_ins(value),
                 (_, Some(key)) if outline::trim(value) != "[]" => anchored.push((key, self.whole_value(value))),
                 _ => self.keep(line),
             }
-            if key == "name" {
-                self.whole_value(value);
-            }
         }
         if self.function.name.is_empty() {
             self.report(self.document.text, "the function has no `name`");
-        } else if self.function.layout.is_empty() && self.errors.is_empty() {
-            self.report(self.document.text, format!("`{}` has no `body` with a block in it", self.function.name));
         }
         self.finish_body();
         anchored.into_iter().for_each(|(key, entries)| self.anchors(key, entries));
@@ -60,10 +56,18 @@ impl<'a> Reader<'a> {
         while let Some(line) = next {
             self.function.header.text.push_str(line);
             self.function.header.text.push('\n');
-            next = self.key_goes_on().then(|| self.next_line()).flatten();
+            next = self.key_goes_on().then(|| self.next_line()).flatten().map(|line| dedent(line, self.indent));
         }
         let text = self.whole_value(first_line);
-        for at in memchr::memchr_iter(b'%', text.as_bytes()).filter(|&at| text[..at].ends_with('\'')) {
+        if memchr::memchr(b'%', text.as_bytes()).is_some() {
+            text.lines()
+                .filter(|line| line.contains('%'))
+                .for_each(|line| self.note_names(outline::before_comment(line)));
+        }
+    }
+
+    fn note_names(&mut self, text: &'a str) {
+        for at in memchr::memchr_iter(b'%', text.as_bytes()).filter(|&at| text[..at].ends_with(['\'', '"'])) {
             if let Some(Ok((_, number))) = text[at..].strip_prefix("%bb.").map(syntax::index) {
                 self.block(number, &text[at..]);
             } else if let Ok((_, name @ RegName::Number(_))) = syntax::register_name(&text[at + 1..]) {
@@ -85,7 +89,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let (line, _) = outline::split_line(self.rest);
-            if !line.ends_with("}\n") {
+            if !line.ends_with("}\n") || line.contains('#') {
                 break;
             }
             self.next_line();
@@ -99,12 +103,13 @@ impl<'a> Reader<'a> {
 
     fn register_entry(&mut self, item: &'a str) -> Result<(), Fault<'a>> {
         let (mut reg, mut class, mut notes) = (None, None, String::new());
-        for (key, value) in outline::fields(item).map(|(key, value)| (key, outline::trim(value))) {
+        for (key, written) in outline::fields(item) {
+            let value = outline::trim(written);
             let plain = value.trim_matches(['\'', '"']);
             match key {
-                "id" => match syntax::index(plain) {
-                    Ok(("", number)) => reg = Some(self.register(RegName::Number(number))),
-                    _ => return Err(Fault::new(value, "expected the number of a register")),
+                "id" => match scalar::integer::<i32>(value).and_then(|number| number.try_into().ok()) {
+                    Some(number) => reg = Some(self.register(RegName::Number(number))),
+                    None => return Err(Fault::new(value, "expected the number of a register")),
                 },
                 "class" => class = Some(plain),
                 _ if plain.trim_matches(['[', ']', ' ']).is_empty() => {}
@@ -112,7 +117,7 @@ impl<'a> Reader<'a> {
                     if plain.starts_with('%') {
                         self.pinned_register(plain)?;
                     }
-                    notes.extend([", ", key, ": ", value]);
+                    notes.extend([", ", key, ": ", &as_flow(written)]);
                 }
             }
         }
@@ -156,7 +161,7 @@ impl<'a> Reader<'a> {
 
     fn anchors(&mut self, key: &'static str, entries: &'a str) {
         for item in outline::items(entries) {
-            let index = |key| outline::trim(outline::field(item, key)?).parse::<usize>().ok();
+            let index = |key| scalar::integer::<usize>(outline::field(item, key)?);
             let call = || self.function.blocks[*self.function.layout.get(index("bb")?)?].insts.get(index("offset")?);
             let Some(call) = call().map(|&inst| self.function.insts[inst]) else {
                 self.report(item.trim_ascii_start(), format!("this entry of `{key}` names no instruction"));
@@ -171,13 +176,17 @@ impl<'a> Reader<'a> {
 
 /// A value on one line. `llc` writes a block sequence even inside braces.
 fn as_flow(value: &str) -> String {
-    if !value.trim_ascii_start().starts_with("- ") {
-        return value.lines().map(str::trim_ascii).collect::<Vec<_>>().join(" ").trim_ascii().to_owned();
-    }
-    let mapping = |item| {
-        let fields: Vec<_> =
-            outline::fields(item).map(|(key, value)| format!("{key}: {}", outline::trim(value))).collect();
-        format!("{{ {} }}", fields.join(", "))
+    let on_one_line = |text: &str| {
+        let lines = outline::trim(text).lines().map(|line| outline::before_comment(line).trim_ascii());
+        lines.collect::<Vec<_>>().join(" ")
     };
-    format!("[ {} ]", outline::items(value).map(mapping).collect::<Vec<_>>().join(", "))
+    if !outline::trim(value).starts_with("- ") {
+        return on_one_line(value);
+    }
+    let item = |item| {
+        let fields: Vec<_> =
+            outline::fields(item).map(|(key, value)| format!("{key}: {}", on_one_line(value))).collect();
+        if fields.is_empty() { on_one_line(item) } else { format!("{{ {} }}", fields.join(", ")) }
+    };
+    format!("[ {} ]", outline::items(value).map(item).collect::<Vec<_>>().join(", "))
 }

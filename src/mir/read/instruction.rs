@@ -9,7 +9,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use super::Reader;
 use super::syntax::{
     self, Fault, Parsed, RegName, after, closed_type, expect, fail, keyword, name_prefix, number, opaque, skip_space,
-    token, word,
+    token, without_comments, word,
 };
 use crate::mir::{Block, Flags, InstData, Int, Opcode, Operand, RegMarks, Slot, Spelling, Text, Type, VReg, float};
 
@@ -30,7 +30,7 @@ const TRAILER_WORDS: [&str; 9] = [
 fn ends_operands(rest: &[u8]) -> bool {
     match rest {
         [] | [b':', b':', ..] => true,
-        [b'{', after @ ..] => matches!(after.trim_ascii_start(), [] | [b';', ..]),
+        [b'{', after @ ..] => matches!(after.trim_ascii_start(), [] | [b';', ..] | [b'/', b'*', ..]),
         _ => false,
     }
 }
@@ -74,14 +74,14 @@ impl<'a> Reader<'a> {
         let (mut input, mut data) = self.opcode(input)?;
 
         let (signature, mut constant_bits) = (data.opcode.signature(), None);
-        let mut needs_operand = false;
-        while needs_operand || !ends_operands(input.as_bytes()) {
+        while !ends_operands(input.as_bytes()) {
             let wants_constant = signature.operand(self.operands.len() - def_count) == Slot::Constant;
             let rest = if !wants_constant && let Some(rest) = self.plain_register(input) {
                 rest
             } else if input.starts_with(['d', 'p', 'h', 'm', 'c']) && TRAILER_WORDS.contains(&name_prefix(input)) {
                 let (rest, trailer) = opaque(ends_operands)(input)?;
-                (input, data.trailer) = (rest, self.function.add_text(trailer));
+                (input, data.trailer) =
+                    (rest, self.function.add_text(without_comments(trailer).trim_end_matches([',', ' '])));
                 break;
             } else if wants_constant {
                 let (rest, (operand, bits)) = self.constant(input, &mut data)?;
@@ -89,17 +89,19 @@ impl<'a> Reader<'a> {
                 constant_bits = Some(bits);
                 rest
             } else {
-                let (rest, operand) = self.operand(input)?;
+                let (rest, operand) = self.operand(input, data.opcode)?;
                 if matches!(operand, Operand::Block(_)) && !data.opcode.is_phi() && !data.is_terminator() {
                     data.flags |= Flags::TERMINATOR;
                 }
                 self.operands.push(operand);
                 rest
             };
-            (input, needs_operand) = after(",", rest).map_or((rest, false), |next| (next, true));
-            if !needs_operand {
+            // As in `llc`, a comma may follow the last operand.
+            let Some(next) = after(",", rest) else {
+                input = rest;
                 break;
-            }
+            };
+            input = next;
         }
         let mut next_access = after("::", input);
         while let Some(start) = next_access {
@@ -167,7 +169,7 @@ impl<'a> Reader<'a> {
         Ok((rest, data))
     }
 
-    fn operand(&mut self, input: &'a str) -> Parsed<'a, Operand> {
+    fn operand(&mut self, input: &'a str, opcode: Opcode) -> Parsed<'a, Operand> {
         if let (rest, Some(register)) = self.register_operand(input)? {
             return Ok((rest, register));
         }
@@ -175,23 +177,28 @@ impl<'a> Reader<'a> {
             return self.block_reference(input).map(|(rest, block)| (rest, Operand::Block(block)));
         }
         if let Some(rest) = after("shufflemask", input) {
-            let lane = alt((value(None, token("undef")), number.map_res(u32::try_from).map(Some)));
+            let lane =
+                alt((value(None, token("undef")), value(None, token("-1")), number.map_res(u32::try_from).map(Some)));
             let lanes = delimited(token("("), separated_list0(token(","), lane), token(")"));
             let (rest, lanes) = expect("a list of lanes such as `(0, undef)`", lanes)(rest)?;
             return Ok((rest, Operand::Mask(self.function.add_mask(lanes))));
         }
-        let (rest, text) = operand_text(input)?;
+        let (rest, written) = operand_text(input)?;
+        // `llc` explains the numbers of inline assembly in comments, which are worth keeping.
+        let text = &*if opcode == Opcode::TARGET { written.into() } else { without_comments(written) };
         let argument =
             |name| Some(text.strip_prefix(name)?.trim_ascii().strip_prefix('(')?.strip_suffix(')')?.trim_ascii());
         let operand = if let Ok(value) = text.parse() {
             Operand::Imm(value)
         } else if let Some(name) = argument("intrinsic") {
-            let Some(name) = name.strip_prefix('@') else { return fail(name, "expected `@` and the intrinsic's name") };
+            let Some(name) = name.strip_prefix('@') else {
+                return fail(input, "expected `@` and the intrinsic's name");
+            };
             Operand::Intrinsic(self.function.add_text(name))
-        } else if let Some(condition) = argument("intpred").or(argument("floatpred")) {
+        } else if argument("intpred").or(argument("floatpred")).is_some() {
             match text.parse().or_else(|_| text.replace([' ', '\t'], "").parse()) {
                 Ok(predicate) => Operand::Predicate(predicate),
-                Err(_) => return fail(condition, format!("there is no predicate `{text}`")),
+                Err(_) => return fail(input, format!("there is no predicate `{text}`")),
             }
         } else {
             Operand::Other(self.function.add_text(text))
@@ -264,7 +271,10 @@ impl<'a> Reader<'a> {
             (input, tie) = opt(tied_def).parse(input)?;
         }
         if let Some(at) = after("(", input) {
-            let (rest, (ty, spelling)) = closed_type(at, self.dialect)?;
+            let (rest, (ty, spelling)) = match after("s0", at).and_then(|rest| after(")", rest)) {
+                Some(rest) => (rest, (Type::TOKEN, Spelling::Scalar)),
+                None => closed_type(at, self.dialect)?,
+            };
             self.set_type(at, reg, ty, spelling)?;
             input = rest;
         }
@@ -293,10 +303,11 @@ impl<'a> Reader<'a> {
             let float_type = word.map_opt(|name| Some((name, float::type_bits(name)?)));
             let (at, (name, bits)) = expect("a constant such as `float 1.0`", float_type)(input)?;
             let (rest, literal) = operand_text(at)?;
-            let Some(pattern) = float::parse(name, literal) else {
+            let Some(pattern) = float::parse(name, &without_comments(literal)) else {
                 return fail(at, format!("`{literal}` is not exactly a value of the type `{name}`"));
             };
             data.flags.set(Flags::BFLOAT, name == "bfloat");
+            data.flags.set(Flags::DOUBLE_DOUBLE, name == "ppc_fp128");
             return Ok((rest, (self.function.add_constant(&pattern.into(), bits), bits)));
         }
         let width = terminated(preceded(token("i"), syntax::index), token(""));

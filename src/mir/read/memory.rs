@@ -2,16 +2,17 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::combinator::{opt, recognize, value, verify};
+use nom::combinator::{opt, value, verify};
 use nom::sequence::preceded;
 
 use super::Reader;
 use super::syntax::{Parsed, closed_type, expect, fail, keyword, number, opaque, token, word};
+use crate::mir::outline::offset_in;
 use crate::mir::{MemFlags, MemOperand, Ordering, Spelling, Type};
 
 /// Text up to the next space or comma.
 fn term(input: &str) -> Parsed<'_, &str> {
-    opaque(|rest| matches!(rest[0], b' ' | b'\t' | b',' | b'+'))(input)
+    opaque(|rest| matches!(rest[0], b' ' | b'\t' | b',' | b'+' | b'/'))(input)
 }
 
 fn ordering(input: &str) -> Parsed<'_, Option<Ordering>> {
@@ -21,7 +22,8 @@ fn ordering(input: &str) -> Parsed<'_, Option<Ordering>> {
 /// `%ir.p`, `%stack.0`, `got`, `call-entry @f` and the like.
 fn base(input: &str) -> Parsed<'_, &str> {
     let prefix = keyword(|word| matches!(word, "call-entry" | "custom").then_some(()));
-    expect("the object that is accessed", recognize((opt(prefix), term)).map(str::trim_ascii_end))(input)
+    let (rest, (_, name)) = expect("the object that is accessed", (opt(prefix), term))(input)?;
+    Ok((rest, &input[..offset_in(input, name) + name.len()]))
 }
 
 fn offset(input: &str) -> Parsed<'_, i64> {

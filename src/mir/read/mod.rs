@@ -8,6 +8,7 @@ mod file;
 mod header;
 mod instruction;
 mod memory;
+mod run_lines;
 mod syntax;
 
 use std::borrow::Cow;
@@ -16,9 +17,10 @@ use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashMap;
 
 pub use file::{Document, MirFile};
+pub use run_lines::run_line_pieces;
 pub use syntax::parse_type;
 
-use super::outline::{offset_in, split_line};
+use super::outline::{dedent, offset_in, split_line};
 use super::{Block, Dialect, Function, Inst, Invalid, MemOperand, Operand, Type, VReg};
 use syntax::{Fault, RegName};
 
@@ -36,6 +38,20 @@ pub struct ReadError {
     pub remedy: Option<String>,
 }
 
+impl ReadError {
+    /// An error at `part`, a slice of `text`.
+    pub(super) fn at(text: &str, part: &str, message: String) -> ReadError {
+        let before = &text[..offset_in(text, part)];
+        let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1) + 1;
+        ReadError { line: 1 + file::count_lines(before), column: column as u32, message, remedy: None }
+    }
+
+    /// The same for a text that starts on `line` of its file.
+    fn counted_from(self, line: u32) -> ReadError {
+        ReadError { line: self.line + line - 1, ..self }
+    }
+}
+
 /// The most errors that are reported for one function.
 const MAX_ERRORS: usize = 20;
 
@@ -48,6 +64,8 @@ struct Reader<'a> {
     /// The unread lines, and the number of the last one read.
     rest: &'a str,
     line: u32,
+    /// How far the top-level keys are indented.
+    indent: usize,
     /// Registers by number, for numbers that are small beside the length of the text.
     numbered: Vec<PackedOption<VReg>>,
     named: HashMap<RegName<'a>, VReg>,
@@ -76,6 +94,7 @@ impl<'a> Document<'a> {
             errors: Vec::new(),
             rest: self.text,
             line: self.line - 1,
+            indent: self.indent(),
             numbered: Vec::new(),
             named: HashMap::new(),
             blocks: HashMap::with_capacity((self.text.len() / 1024).min(1024)),
@@ -97,9 +116,7 @@ impl<'a> Document<'a> {
 
     /// An error at `at`, which is a slice of the document.
     fn error_at(&self, at: &str, message: String, remedy: Option<String>) -> ReadError {
-        let before = &self.text[..offset_in(self.text, at)];
-        let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1) + 1;
-        ReadError { line: self.line + file::count_lines(before), column: column as u32, message, remedy }
+        ReadError { remedy, ..ReadError::at(self.text, at, message).counted_from(self.line) }
     }
 
     /// Points at the register that is to blame, or else at the opcode.
@@ -124,7 +141,8 @@ impl<'a> Reader<'a> {
 
     /// Whether the next line belongs to the top-level key before it.
     fn key_goes_on(&self) -> bool {
-        matches!(self.rest.as_bytes().first(), Some(b' ' | b'\t' | b'\r' | b'\n' | b'#' | b'-' | b'}' | b']'))
+        let line = if self.indent == 0 { self.rest } else { dedent(self.rest, self.indent) };
+        matches!(line.as_bytes().first(), Some(b' ' | b'\t' | b'\r' | b'\n' | b'#' | b'-' | b'{' | b'}' | b']' | b','))
     }
 
     fn report(&mut self, at: &str, message: impl Into<Cow<'static, str>>) {

@@ -8,6 +8,7 @@ use nom::error::{ErrorKind, ParseError};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
+use crate::mir::outline::byte_set;
 use crate::mir::{Dialect, Spelling, Type};
 
 /// A mistake, and the text from where it starts.
@@ -96,11 +97,47 @@ pub(super) fn after<'a>(text: &'static str, input: &'a str) -> Option<&'a str> {
     input.strip_prefix(text).map(skip_space)
 }
 
-/// `input` without the space or the comment at its start.
+/// `input` without the space and the comments at its start.
 #[inline]
 pub(super) fn skip_space(input: &str) -> &str {
     let rest = input.trim_ascii_start();
-    if rest.starts_with(';') { &rest[rest.len()..] } else { rest }
+    if let [b';' | b'/', ..] = rest.as_bytes() { skip_comments(rest) } else { rest }
+}
+
+#[cold]
+fn skip_comments(mut input: &str) -> &str {
+    while let Some((_, rest)) = input.strip_prefix("/*").and_then(|inside| inside.split_once("*/")) {
+        input = rest.trim_ascii_start();
+    }
+    if input.starts_with(';') { &input[input.len()..] } else { input }
+}
+
+/// Where the first line's first `/*` starts, unless that is in a string or after a `;`.
+pub(super) fn block_comment_start(text: &str) -> Option<usize> {
+    let mut is_quoted = false;
+    for (at, pair) in text.as_bytes().windows(2).enumerate() {
+        match pair {
+            [b'"', _] => is_quoted = !is_quoted,
+            [b'/', b'*'] if !is_quoted => return Some(at),
+            [b';', _] if !is_quoted => break,
+            [b'\n', _] => break,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// `text` without its `/* */` comments.
+pub(super) fn without_comments(text: &str) -> Cow<'_, str> {
+    if !text.as_bytes().contains(&b'/') {
+        return text.into();
+    }
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some(start) = block_comment_start(rest) {
+        plain.extend([rest[..start].trim_ascii_end(), " "]);
+        rest = rest[start + 2..].split_once("*/").map_or("", |(_, after)| after.trim_ascii_start());
+    }
+    (plain + rest).trim_ascii_end().to_owned().into()
 }
 
 #[inline]
@@ -110,9 +147,9 @@ pub(super) fn token<'a>(text: &'static str) -> impl Fn(&'a str) -> Parsed<'a, ()
 
 /// The bytes of names and keywords. A dot is not among them: it starts a sub-register.
 static IS_NAME_BYTE: [bool; 256] = {
-    let (mut table, mut byte) = ([true; 256], 0u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'$');
+    let (mut table, mut byte) = (byte_set(b"_-$", true), 128);
+    while byte < table.len() {
+        table[byte] = true;
         byte += 1;
     }
     table
@@ -237,10 +274,10 @@ pub(super) fn opaque<'a>(ends: impl Fn(&[u8]) -> bool) -> impl Fn(&'a str) -> Pa
                 _ => "",
             };
             if !closer.is_empty() {
-                let Some(length) = input[end + 1..].find(closer) else {
+                let Some(length) = input[end + closer.len()..].find(closer) else {
                     return fail(&input[end..], format!("no closing {closer} follows on this line"));
                 };
-                end += length + closer.len();
+                end += length + 2 * closer.len() - 1;
             }
             end += 1;
         }

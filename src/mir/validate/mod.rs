@@ -129,7 +129,7 @@ impl Subject<'_> {
     #[inline(always)]
     fn check_type(&self, reg: VReg, expected: &mut Type) -> Result<(), Invalid> {
         let ty = self.function.ty(reg);
-        if ty.is_none() {
+        if ty.element_bits() == 0 {
             return self.untyped_error(reg);
         }
         if !expected.is_none() && *expected != ty {
@@ -147,6 +147,10 @@ impl Subject<'_> {
 
     #[cold]
     fn untyped_error(&self, reg: VReg) -> Result<(), Invalid> {
+        if self.function.ty(reg) == Type::TOKEN {
+            let name = self.function.display_reg(reg);
+            return self.error(Some(reg), format!("a scalar has at least one bit; {name} is only a token"));
+        }
         let lack = if self.function.def(reg).is_none() { "definition" } else { "type" };
         self.error(Some(reg), format!("{} has no {lack}", self.function.display_reg(reg)))
     }
@@ -169,7 +173,9 @@ impl Subject<'_> {
         self.check_untyped(self.function.operands(self.inst))?;
         let typed = |operand: &Operand| operand.reg().filter(|&reg| !self.function.ty(reg).is_none());
         match (typed(result), typed(source)) {
-            (Some(result), Some(source)) => self.check_type(source, &mut self.function.ty(result)),
+            (Some(result), Some(source)) if self.function.ty(result) != self.function.ty(source) => {
+                self.type_error(source, self.function.ty(result))
+            }
             _ => Ok(()),
         }
     }
