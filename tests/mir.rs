@@ -98,14 +98,18 @@ c:
   !!bool On
 d: { e: 0x10, # It's { open.
      \"f\": 'a # b, ''c'' d', g: it's, h: \"\\\\\", i: 010 }
+j:
+- k: # A comment.
+    1
+  l: 2
 stack: [
 { id: 1, name: y, size: '8' }
 ]
 ";
     let mut function = parse(text, &PLAIN);
-    let paths = ["a", "b", "c", "d.e", "d.f", "d.g", "d.h", "d.i", "stack.0.name"];
+    let paths = ["a", "b", "c", "d.e", "d.f", "d.g", "d.h", "d.i", "j.0.k", "j.0.l", "stack.0.name"];
     let values = paths.map(|path| function.header.get(path).unwrap().into_owned());
-    assert_eq!(values, ["false", "false", "true", "16", "a # b, 'c' d", "it's", "\\", "8", "y"]);
+    assert_eq!(values, ["false", "false", "true", "16", "a # b, 'c' d", "it's", "\\", "8", "1", "2", "y"]);
     function.header.set("b", true);
     assert_eq!(function.add_stack_object(4, 4), 2);
     let again = parse(&function.to_string(), &PLAIN);

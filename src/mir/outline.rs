@@ -196,8 +196,15 @@ pub(super) fn items(sequence: &str) -> impl Iterator<Item = &str> {
 
 /// The fields of a sequence's item, a mapping of one level that may start on the line of its dash.
 pub(super) fn fields(item: &str) -> impl Iterator<Item = (&str, &str)> {
-    let (first, rest) = if is_flow(item) { (item, "") } else { split_line(item) };
-    entries(first).chain(entries(rest))
+    let (first, mut rest) = if is_flow(item) { ("", item) } else { split_line(item) };
+    if before_comment(first).trim_ascii_end().ends_with(':') {
+        // The first value stands below its key, and ends where the lines go back to the left.
+        let mut value = Members { rest: skip_blank_lines(rest), is_flow: false };
+        let indent = indentation(split_line(value.rest).0);
+        while indentation(split_line(value.rest).0) == indent && value.next().is_some() {}
+        rest = value.rest;
+    }
+    split_entry(skip_space(&item[..item.len() - rest.len()])).into_iter().chain(entries(rest))
 }
 
 /// One field of a sequence's item.

@@ -136,12 +136,17 @@ fn comment_length(bytes: &[u8]) -> Option<usize> {
 }
 
 /// `text` without the space and the comments at its start.
-fn skip_space(mut text: &str) -> &str {
-    loop {
-        text = text.trim_ascii_start();
-        let Some(length) = comment_length(text.as_bytes()) else { return text };
-        text = &text[length..];
+#[inline(always)]
+fn skip_space(text: &str) -> &str {
+    let text = text.trim_ascii_start();
+    if let [b';' | b'#' | b'/', ..] = text.as_bytes() { skip_comments(text) } else { text }
+}
+
+fn skip_comments(mut text: &str) -> &str {
+    while let Some(length) = comment_length(text.as_bytes()) {
+        text = text[length..].trim_ascii_start();
     }
+    text
 }
 
 fn item_length(text: &str) -> Result<usize, Fault<'_>> {

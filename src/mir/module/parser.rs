@@ -7,9 +7,13 @@ use super::{Content, Definition, GlobalData, Module, Property, convention};
 
 type Parsed<'a, T = ()> = Result<T, Fault<'a>>;
 
+/// About how much text a module with debug information has for each name that it defines.
+const BYTES_PER_DEFINITION: usize = 256;
+
 /// Reads `text` into a module.
 pub(super) fn parse(text: &str) -> Parsed<'_, Module<'_>> {
     let mut parser = Parser { items: Items::of(text), module: Module::default(), flag_lists: Vec::new() };
+    parser.module.definitions.reserve(text.len() / BYTES_PER_DEFINITION);
     let done = parser.entities();
     // What the lexer cannot read looks like the end to the parser.
     parser.items.fault.map_or(done, Err)?;
