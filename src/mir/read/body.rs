@@ -221,7 +221,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The probabilities of `count` successors, scaled to add up to one, as `llc` leaves them after each `successors:` line.
+/// The probabilities of `count` successors, scaled to a sum of one, as `llc` does after each `successors:` line.
 fn normalized(probabilities: &[u32], count: usize) -> Vec<u32> {
     const ONE: u64 = 1 << 31;
     let sum: u64 = probabilities.iter().copied().map(u64::from).sum();

@@ -61,7 +61,7 @@ fn skip_comments(mut text: &str) -> &str {
     }
 }
 
-/// The indicator and the lines of a document that is a block scalar. The former may stand beside the marker or below it.
+/// The indicator and the lines of a document that is a block scalar. The former is beside or below the marker.
 fn block_scalar<'a>(beside_marker: &'a str, lines: &'a str) -> Option<(&'a str, &'a str)> {
     let (indicator, lines) =
         if beside_marker.is_empty() { split_line(skip_comments(lines)) } else { (beside_marker, lines) };
