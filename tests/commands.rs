@@ -65,7 +65,7 @@ fn a_failing_function_stops_the_run_or_is_marked() {
     let input = [named("refused", UNSUPPORTED), named("invalid", "G_BR %bb.4"), named("fine", MULTIPLY)].concat();
     let (status, _, errors) = llc("", &input);
     assert!(status == 1 && errors.contains("<stdin>:7:5") && errors.contains("<stdin>:13:10"), "{errors}");
-    assert!(errors.contains("unsupported.yaml:"), "the rule is named: {errors}");
+    assert!(errors.contains("atomics.yaml:"), "the rule is named: {errors}");
     for (flag, warns) in [("-global-isel-abort=0", false), ("-global-isel-abort=2", true)] {
         let (status, output, errors) = llc(flag, &input);
         assert_eq!((status, errors.contains("warning")), (0, warns));

@@ -26,7 +26,10 @@ fn on_vgprs(cpu: &str, bits: u32, operation: &str, inputs: &[u64]) -> u64 {
         format!("%0:_(s{bits}) = COPY {a}\n%1:_(s{bits}) = COPY {b}\n%2:_(s{bits}) = {operation}\n{a} = COPY %2");
     let inputs: Vec<String> = registers.iter().zip(inputs).map(|(name, value)| format!("{name}={value:#x}")).collect();
     let output = result(&format!("amdgcn {cpu}"), &body, &inputs.join(" "));
-    output.split_once("0x").and_then(|(_, digits)| u64::from_str_radix(digits, 16).ok()).expect(&output)
+    output
+        .split_once("0x")
+        .and_then(|(_, digits)| u64::from_str_radix(digits.split(' ').next()?, 16).ok())
+        .expect(&output)
 }
 
 fn float(cpu: &str, operation: &str, inputs: &[f32]) -> f32 {
@@ -38,6 +41,28 @@ fn float(cpu: &str, operation: &str, inputs: &[f32]) -> f32 {
 fn an_approximate_logarithm_scales_a_denormal() {
     let log = float("gfx900", "afn G_FLOG %0", &[f32::from_bits(0x0008_0000)]);
     assert!((log + 90.109).abs() < 0.001, "{log}");
+}
+
+#[test]
+fn a_negative_base_has_whole_powers() {
+    let power = |x, y| float("gfx900", "G_FPOW %0, %1", &[x, y]);
+    assert_eq!([power(-2.0, 3.0), power(-2.0, 2.0), power(-2.0, -1.0), power(-1.0, 1e30)], [-8.0, 4.0, -0.5, 1.0]);
+    assert_eq!([power(-0.0, -1.0), power(f32::NEG_INFINITY, 0.5)], [f32::NEG_INFINITY, f32::INFINITY]);
+    assert!(power(-2.0, 0.5).is_nan());
+    assert_eq!(float("gfx900", "G_FPOWI %0, %1", &[-1.0, f32::from_bits(0x0100_0001)]), -1.0);
+}
+
+#[test]
+fn a_large_angle_keeps_its_digits() {
+    for x in [0.5f32, 1.0, -3.0, 1e4, 16777215.0, -1e10, 7e19, 3e29, f32::MAX] {
+        let (sine, cosine) = (float("fiji", "G_FSIN %0", &[x]), float("gfx900", "G_FCOS %0", &[x]));
+        assert!((sine - x.sin()).abs() < 1e-6 && (cosine - x.cos()).abs() < 1e-6, "{x}: {sine}, {cosine}");
+    }
+    for x in [2.0f64, -1e22, 1e150, f64::MAX] {
+        let sine = f64::from_bits(on_vgprs("gfx900", 64, "G_FSIN %0", &[x.to_bits()]));
+        assert!((sine - x.sin()).abs() < 1e-14, "{x}: {sine}");
+    }
+    assert!(float("gfx900", "G_FSIN %0", &[f32::INFINITY]).is_nan());
 }
 
 #[test]

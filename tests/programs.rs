@@ -92,6 +92,9 @@ fn run_programs(machine: &'static str, llc_flags: &str, models: &[&str]) {
 #[ignore = "needs LLVM 22 and a toolchain for AArch64"]
 fn on_aarch64() {
     run_programs("aarch64", "", &["large"]);
+    for level in ["-O0", "-O2"] {
+        Build::new("aarch64", level, "-fno-pic", "").prints_the_same("variadic.c");
+    }
 }
 
 #[test]

@@ -1,9 +1,9 @@
 # Floating point. What the chip lacks goes to the runtime library, by the generic rules.
 define:
-  isNativeLane(t): elementBits(t) in [32, 64] or elementBits(t) == 16 and fullfp16
+  isNativeLane(t): elementBits(t) in [32, 64] and fp-armv8 or elementBits(t) == 16 and fullfp16
   isNativeFloat(t): isNativeLane(t) and (isScalar(t) or isNeon(t))
   # Vectors of floats that have an instruction, once their halves are widened and their lanes fit a register.
-  floatLanes(i): isFixedVector(i) and (
+  floatLanes(i): hasNeon and isFixedVector(i) and (
     widenScalarIf(elementBits(i) == 16 and not fullfp16, changeTo(i, s32)) or isNativeLane(i) and neonLanes(i))
   # A conversion of vectors between a float and an integer keeps the width of the lanes.
   convertsNatively(integer, float): isNativeFloat(float)
@@ -11,7 +11,7 @@ define:
 
 opcodes:
   G_FCONSTANT:
-    - legalFor(s16, s32, s64, s128)
+    - legalFor(s16, s32, s64, s128) when fp-armv8
 
   ? G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS, G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_FCEIL,
     G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN
@@ -35,14 +35,16 @@ opcodes:
     - clampScalarOrElt(0, element(1), element(1)) when isNeon(1) and isNativeLane(1)
     - clampScalar(0, s32, s32) when isNativeFloat(1)
 
+  G_FPEXT, G_FPTRUNC, G_FPTOSI, G_FPTOUI, G_FPTOSI_SAT, G_FPTOUI_SAT, G_SITOFP, G_UITOFP:
+    - scalarize(0) when not hasNeon
   G_FPEXT:
-    - legalFor([s32, s16], [s64, s16], [s64, s32], [<4 x s32>, <4 x s16>], [<2 x s64>, <2 x s32>])
+    - legalFor([s32, s16], [s64, s16], [s64, s32], [<4 x s32>, <4 x s16>], [<2 x s64>, <2 x s32>]) when fp-armv8
     - lowerIf(isVector(0) and elementBits(0) == 64 and elementBits(1) == 16)
     - isFixedVector(0) and elementBits(0) <= 64 and (clampMaxNumElements(0, element(0), 128 / elementBits(0))
       or clampMinNumElements(0, element(0), 128 / elementBits(0)))
     - libcallFor([s128, s16])
   G_FPTRUNC:
-    - legalFor([s16, s32], [s16, s64], [s32, s64], [<4 x s16>, <4 x s32>], [<2 x s32>, <2 x s64>])
+    - legalFor([s16, s32], [s16, s64], [s32, s64], [<4 x s16>, <4 x s32>], [<2 x s32>, <2 x s64>]) when fp-armv8
     - expandIf(isVector(0) and elementBits(0) == 16 and elementBits(1) == 64 and lanes(0) % 2 == 0, narrowThroughOdd)
     - isFixedVector(1) and elementBits(1) == 2 * elementBits(0) and elementBits(1) <= 64 and (
       clampMaxNumElements(1, element(1), 128 / elementBits(1)) or clampMinNumElements(1, element(1), 128 / elementBits(1)))
@@ -81,6 +83,8 @@ opcodes:
 
   G_GET_FPENV, G_SET_FPENV, G_RESET_FPENV, G_GET_FPMODE, G_SET_FPMODE, G_RESET_FPMODE:
     - libcall()
+  G_GET_ROUNDING, G_SET_ROUNDING:
+    - unsupported("without `fp-armv8` there is no register for the rounding mode") when not fp-armv8
   G_GET_ROUNDING:
     - expand(readRoundingMode)
   G_SET_ROUNDING:

@@ -41,7 +41,7 @@ opcodes:
     - expandIf(isNeon(0), remainderOfVectors)
 
   G_UMULH, G_SMULH:
-    - legalFor(s64, <16 x s8>, <8 x s16>, <4 x s32>)
+    - legalIf(type(0) == s64 or hasNarrowLanes(0) and bits(0) == 128)
   G_UMULO, G_SMULO:
     - widenScalarIf(isScalar(0) and bits(0) <= 16, changeTo(0, s32))
 
@@ -63,7 +63,7 @@ opcodes:
     - legalInGpr
     - legalIf(isNeonInteger(0) and elementBits(0) > 8)
   G_BITREVERSE:
-    - legalFor(s32, s64, <8 x s8>, <16 x s8>)
+    - legalIf(type(0) in [s32, s64] or isNeon(0) and elementBits(0) == 8)
     - expandIf(isNeon(0), reverseBitsOfBytes)
 
   ? G_ADD, G_SUB, G_MUL, G_AND, G_OR, G_XOR, G_SEXT_INREG, G_SHL, G_LSHR, G_ASHR, G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_ABS,
@@ -84,10 +84,10 @@ opcodes:
   G_CTTZ, G_CTPOP:
     - legalFor([s32, s32], [s64, s64]) when cssc
   G_CTPOP:
-    - legalFor([<8 x s8>, <8 x s8>], [<16 x s8>, <16 x s8>])
+    - legalFor([<8 x s8>, <8 x s8>], [<16 x s8>, <16 x s8>]) when hasNeon
     - expandIf(type(0) == type(1) and (type(1) in [s32, s64] or type(1) == s128 and not cssc or isNeon(1)), countByBytes)
-    - minScalarIf(bits(1) > 64 and not cssc, 1, s128)
-    - scalarSameSizeAs(0, 1) when type(1) == s128 and not cssc
+    - minScalarIf(bits(1) > 64 and hasNeon and not cssc, 1, s128)
+    - scalarSameSizeAs(0, 1) when type(1) == s128 and hasNeon and not cssc
   G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF, G_CTPOP:
     - inGpr(1)
     - scalarizeIf(elementBits(1) == 64 and opcode != G_CTPOP, 1)
@@ -98,6 +98,8 @@ opcodes:
 
   G_ICMP:
     - legalForCartesianProduct([s32], [s32, s64, p0])
+    # Selection compares no pointer lanes.
+    - asInteger(1) when isVector(1)
     - expandIf(isNeon(1) and element(0) == scalar(elementBits(1)) and predicate == intpred(ne), notEqual)
     - legalIf(isNeon(1) and element(0) == scalar(elementBits(1)))
     - inGpr(1)
@@ -162,7 +164,7 @@ expansions:
   countByBytes: |
     %dst = G_CTPOP %x
     =>
-    if not isVector(1) and (not neon or hasAttribute("noimplicitfloat")):
+    if not isVector(1) and (not hasNeon or hasAttribute("noimplicitfloat")):
       decline
     let size = max(bits(1), 64)
     %counts = G_CTPOP cast(%x if isVector(1) else zext(%x, scalar(size)), vector(size / 8, s8))

@@ -1,7 +1,8 @@
 # Loads, stores, atomics and the copying of memory.
 define:
   fillsRegister(i): bits(i) == memBits and (isGpr(i) or type(i) in [s128, p0] or isNeon(i))
-  isWholeRegister: bits(0) == memBits and (isGpr(0) or type(0) in [s128, p0] or isNeonInteger(0) or isSve(0))
+  isWholeRegister: bits(0) == memBits and
+    (isGpr(0) or type(0) == p0 or type(0) == s128 and fp-armv8 or fillsVectorRegister(0) and not hasPointers(0) or isSve(0))
   # The alignment keeps the extra lanes on the same page.
   mayLoadWholeVector: isFixedVector(0) and memBits == bits(0) and not (isAtomic or isVolatile) and not isPow2(lanes(0))
     and isNeonInteger(withLanes(0, nextPow2(lanes(0)))) and alignBits >= nextPow2(memBits)
@@ -14,9 +15,12 @@ define:
 opcodes:
   G_LOAD, G_STORE:
     - expandIf(isAtomic and type(0) == s128, accessPairAtomically)
-    - bitcastIf(isAtomic and bits(0) == 128, changeTo(0, s128))
+    - asScalar(0) when isAtomic and isVector(0)
     - legalIf(isWholeRegister)
     - bitcastIf(isVector(0) and hasPointers(0), changeTo(0, withElement(0, s64)))
+  # Selection mangles an ordered load that it must also extend to 64 bits.
+  G_LOAD, G_ZEXTLOAD:
+    - maxScalar(0, s32) when isAtomic and memBits <= 32
   G_LOAD:
     - legalForTypesWithMemDesc([s32, p0, s8, 8], [s32, p0, s16, 8], [s64, p0, s32, 8])
     - expandIf(type(0) == s64 and memBits in [8, 16], loadWithZeros)
@@ -67,7 +71,7 @@ opcodes:
     - expand(outlinedAtomic("ldeor")) when outlinesAtomics
   ? G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR,
     G_ATOMICRMW_MIN, G_ATOMICRMW_MAX, G_ATOMICRMW_UMIN, G_ATOMICRMW_UMAX
-  : - legalInGpr
+  : - legalInGpr when lse or opcode == G_ATOMIC_CMPXCHG
     - expandIf(not isScalar(0), atomicOnInteger)
     - inGpr(0)
 
@@ -106,7 +110,9 @@ expansions:
         let loop = "CMP_SWAP_128" + ["_MONOTONIC", "_ACQUIRE", "_RELEASE", ""][i]
     if lse:
       %pair:s128@xseqpairsclass = native registerPair(%expected), registerPair(%new), hook("inClass", %address, "gpr64sp") :: mem
-      return hook("inClass", %pair, "")
+      %low:s64@gpr64 = G_EXTRACT %pair, 0
+      %high:s64@gpr64 = G_EXTRACT %pair, 64
+      return pack(s128, %low, %high)
     let halves = []
     for %half in split(%expected, s64) + split(%new, s64):
       let halves = halves + [hook("inClass", %half, "gpr64")]

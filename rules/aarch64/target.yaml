@@ -7,13 +7,31 @@ triples:
   aarch64: [neon, fp-armv8]
   arm64: [neon, fp-armv8]
   arm64e: [neon, fp-armv8]
+  "*-*-*-gnu_ilp32": [ilp32]
+
+platforms:
+  linux: [none, gnu, musl, android]
+  none: [none, eabi, gnu]
+  freebsd, netbsd, openbsd: [none]
+  darwin, ios, tvos, watchos, xros: [none, simulator, macabi]
+  windows: [msvc, gnu]
+
+attributes:
+  aarch64_pstate_sm_enabled: [streaming-mode]
+  aarch64_pstate_sm_compatible: [streaming-mode]
+  aarch64_pstate_sm_body: [streaming-mode]
 
 options:
   code-model: small
   relocation-model: ""
+  emulated-tls: ""
 
 pointers:
-  p0: 64
+  p0: 32 if ilp32 else 64
+  # 32-bit pointers, extended by sign and by zeros, and 64-bit ones
+  p270: 32
+  p271: 32
+  p272: 64
 
 instructions:
   RET*, B, BR, TCRETURN*, AUTH_TCRETURN*, ERET: [terminator, barrier]
@@ -31,5 +49,7 @@ define:
   widestDivision: 128
   stackPointer: $sp
 
-  isDarwin: triple("*-apple") or triple("*-*-darwin*") or triple("*-*-ios*") or triple("*-*-macos*")
-  isWindows: triple("*-*-windows*") or triple("*-windows*")
+  isDarwin: isApple
+  isWindows: os == "windows"
+  # In streaming mode NEON instructions trap.
+  hasNeon: neon and (not streaming-mode or sme-fa64)

@@ -1,19 +1,20 @@
 # The types that registers hold, and the instructions that only make or move values.
 define:
   # A vector that fills a D or Q register.
-  isNeon(t): isFixedVector(t) and bits(t) in [64, 128] and element(t) in [s8, s16, s32, s64, p0]
+  fillsVectorRegister(t): fp-armv8 and isFixedVector(t) and bits(t) in [64, 128] and element(t) in [s8, s16, s32, s64, p0]
+  isNeon(t): hasNeon and fillsVectorRegister(t)
   isNeonInteger(t): isNeon(t) and not hasPointers(t)
   isSve(t): isScalable(t) and bits(t) == 128 and element(t) in [s8, s16, s32, s64]
   isGpr(t): type(t) in [s8, s16, s32, s64]
   hasAddressableLanes(t): isFixedVector(t) and elementBits(t) in [8, 16, 32, 64]
-  isShortVector(t): type(t) in [<2 x s8>, <4 x s8>, <2 x s16>]
+  isShortVector(t): hasNeon and type(t) in [<2 x s8>, <4 x s8>, <2 x s16>]
 
   # Rules that bring a vector to a D or Q register by its number of lanes alone.
-  neonLanes(i): isFixedVector(i) and elementBits(i) in [8, 16, 32, 64] and (
+  neonLanes(i): hasNeon and isFixedVector(i) and elementBits(i) in [8, 16, 32, 64] and (
     clampMaxNumElements(i, element(i), 128 / elementBits(i))
     or clampMinNumElements(i, element(i), max(nextPow2(lanes(i)), 64 / elementBits(i))))
   # The same for integers, whose lanes may also grow.
-  neonShape(i): isFixedVector(i) and elementBits(i) <= 64 and (
+  neonShape(i): hasNeon and isFixedVector(i) and elementBits(i) <= 64 and (
     minScalarOrElt(i, scalar(max(8, nextPow2(elementBits(i)), 64 / nextPow2(lanes(i))))) or neonLanes(i))
   inGpr(i): minScalar(i, s32)
 
@@ -53,10 +54,17 @@ opcodes:
   G_BITCAST:
     - legalIf((isNeon(0) or isScalar(0) or isShortVector(0)) and (isNeon(1) or isScalar(1) or isShortVector(1)) and bits(0) >= 32)
     - legalIf(isSve(0) and isSve(1))
+    - legalIf((fillsVectorRegister(0) or isScalar(0)) and (fillsVectorRegister(1) or isScalar(1))) when not hasNeon
 
+  # Without NEON, the parts of a vector register are reached only in memory.
   G_MERGE_VALUES:
+    - expandFor(mergeThroughStack, [s128, s64]) when fp-armv8 and not hasNeon
     - legalFor([s64, s32], [s128, s64])
+  G_BUILD_VECTOR:
+    - expandIf(fillsVectorRegister(0), buildOnStack) when not hasNeon
   G_UNMERGE_VALUES:
+    - expandIf(isScalar(0) and bits(0) % 8 == 0 and (fillsVectorRegister(1) or type(1) == s128), unmergeThroughStack)
+      when fp-armv8 and not hasNeon
     - legalFor([s64, s128], [s8, <4 x s8>], [s16, <2 x s16>])
     - legalIf(isNeon(1) and element(0) == element(1))
   G_BUILD_VECTOR:
@@ -88,7 +96,7 @@ opcodes:
 
   G_SHUFFLE_VECTOR:
     - legalIf(isNeonInteger(0) and type(0) == type(1))
-    - isFixedVector(0) and isFixedVector(1) and elementBits(0) <= 64 and (asInteger(0)
+    - hasNeon and isFixedVector(0) and isFixedVector(1) and elementBits(0) <= 64 and (asInteger(0)
       or minScalarOrElt(0, scalar(max(8, nextPow2(elementBits(0)))))
       or clampMaxNumElements(0, element(0), 128 / elementBits(0))
       or clampMaxNumElements(1, element(1), 128 / elementBits(1))
@@ -96,7 +104,8 @@ opcodes:
       or clampMinNumElements(1, element(1), lanes(0)))
 
   G_PTR_ADD:
-    - legalFor([p0, s64], [<2 x p0>, <2 x s64>])
+    - legalFor([p0, s64])
+    - legalFor([<2 x p0>, <2 x s64>]) when hasNeon
     - neonLanes(0) when elementBits(1) == 64
   G_PTRMASK:
     - legalFor([p0, s64])
@@ -144,3 +153,13 @@ expansions:
       G_STORE %lane, %address :: access("store", element(0), laneBytes, 0)
       %address = G_PTR_ADD %address, G_SHL(zext(%isChosen, s64), log2(laneBytes))
     %dst = loadFrom(slot)
+
+  mergeThroughStack: |
+    %dst = G_MERGE_VALUES words...
+    =>
+    %dst = throughStack(words, s128)
+
+  unmergeThroughStack: |
+    parts... = G_UNMERGE_VALUES %whole
+    =>
+    return partsThroughStack(%whole, type(0), length(parts))

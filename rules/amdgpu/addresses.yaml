@@ -94,6 +94,8 @@ expansions:
     let symbol = hook("spelling", operand)
     if matches(symbol, "target-flags*"):
       keep
+    elif not isPlainSymbol(symbol):
+      return addOffsetToSymbol(symbol)
     ; An earlier pass may have fixed the address, as a range of one number.
     let range = hook("metadataOf", symbol, "absolute_symbol")
     let isFixed = length(range) == 2 and range[1] == range[0] + 1
@@ -108,6 +110,10 @@ expansions:
       ; The linker places it.
       return G_GLOBAL_VALUE:type(0)(flagged("abs32-lo", symbol))
     let sizeKey = "machineFunctionInfo." + ("ldsSize" if type(0) == p3 else "gdsSize")
+    ; An earlier pass says in an attribute how much it has taken.
+    let taken = fields(attribute("amdgpu-lds-size" if type(0) == p3 else "amdgpu-gds-size"), ",")
+    if length(taken) > 0 and number(taken[0]) > number(header(sizeKey)):
+      hook("setHeader", sizeKey, number(taken[0]))
     if isExternal and type(0) == p3 and hook("layoutOf", symbol)[0] == 0:
       ; An array whose size the launch decides follows everything else.
       let align = max(hook("layoutOf", symbol)[1], number(header("machineFunctionInfo.dynLDSAlign")))
@@ -137,11 +143,13 @@ expansions:
     =>
     let symbol = hook("spelling", operand)
     let wide = type(0) if bits(0) == 64 else p4
-    if hook("isLocalSymbol", symbol):
+    if not isPlainSymbol(symbol):
+      return addOffsetToSymbol(symbol)
+    elif hook("isLocalSymbol", symbol):
       %address = offsetFromPc("rel", symbol, wide)
     else:
       %entry = offsetFromPc("gotprel", symbol, p4)
-      %address:wide = G_LOAD %entry :: access("dereferenceable invariant load", wide, 8, 4)
+      %address:wide = G_LOAD %entry :: access("dereferenceable invariant load", wide, 8, 4, "got")
     %dst = slice(%address, 0, type(0))
 
   offsetFromPc(relocation, symbol, pointer): |

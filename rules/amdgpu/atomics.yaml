@@ -1,7 +1,15 @@
 define:
   hasIntegerAtomics: type(1) in [p1, p2, p3] or (type(1) == p0 and flat-address-space)
+  refuseNarrowUpdate: >-
+    unsupportedIf(memBits < 32 and not opcode in [G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD], "no atomic update is narrower than a word")
 
 opcodes:
+  ? G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD, G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB,
+    G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MAX, G_ATOMICRMW_MIN, G_ATOMICRMW_UMAX,
+    G_ATOMICRMW_UMIN, G_ATOMICRMW_UINC_WRAP, G_ATOMICRMW_UDEC_WRAP, G_ATOMICRMW_USUB_COND, G_ATOMICRMW_USUB_SAT,
+    G_ATOMICRMW_FADD, G_ATOMICRMW_FMIN, G_ATOMICRMW_FMAX
+  : - isAtomic and (refuseMisalignedAtomic or refuseNarrowUpdate)
+
   G_ATOMICRMW_XCHG, G_ATOMIC_CMPXCHG:
     - expandIf(hasPointers(0) and bits(0) in [32, 64], atomicOnInteger)
 

@@ -1,4 +1,7 @@
 features:
+  # This is no feature of LLVM's: the triple turns it on.
+  hsa-defaults: []
+
   # Generations
   southern-islands: [atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, mad-mac-f32-insts, trig-reduced-range,
     wavefrontsize64]

@@ -49,19 +49,28 @@ expansions:
     %minusD = strict G_FNEG %d
     ; The error terms can be denormal.
     let mode = denormalMode(flushesF32Inputs, flushesF32Outputs)
-    if mode != keepAllDenormals:
+    let isDynamic = "dynamic" in f32DenormalAttribute
+    %saved = currentF32DenormalMode if isDynamic else undef(s32)
+    if isDynamic or mode != keepAllDenormals:
       setF32DenormalMode(keepAllDenormals)
     %inverse = strict G_FMA G_FMA(%minusD, %inverse, 1.0), %inverse, %inverse
     %q = strict G_FMUL %n, %inverse
     %q = strict G_FMA G_FMA(%minusD, %q, %n), %inverse, %q
     %error = strict G_FMA %minusD, %q, %n
-    if mode != keepAllDenormals:
+    if isDynamic:
+      S_SETREG_B32 %saved, f32DenormalField, implicit-def $mode, implicit $mode
+    elif mode != keepAllDenormals:
       setF32DenormalMode(mode)
     %q = strict G_INTRINSIC @llvm.amdgcn.div.fmas, %error, %inverse, %q, %wasScaled
     %dst = strict G_INTRINSIC @llvm.amdgcn.div.fixup, %q, %y, %x
 
+  currentF32DenormalMode: |
+    %mode:s32@sreg_32 = S_GETREG_B32 f32DenormalField, implicit $mode
+    return %mode
+
+  # The short instruction sets the mode of the other formats too, so that must be known.
   setF32DenormalMode(mode): |
-    if gfx10-insts:
+    if gfx10-insts and not "dynamic" in attribute("denormal-fp-math"):
       let others = denormalMode(flushesF64F16Inputs, flushesF64F16Outputs)
       S_DENORM_MODE mode | (others << 2), implicit-def $mode, implicit $mode
     else:

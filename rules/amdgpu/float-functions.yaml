@@ -19,6 +19,12 @@ define:
   log2OfBasePair: byBase([0x1.715476p0, 0x1.4ae0bep-26], [0x1.a934fp1, 0x1.2f346ep-24])
   log2OfBaseShortPair: byBase([0x1.714p0, 0x1.47652ap-12], [0x1.a92p1, 0x1.4f0978p-11])
 
+  # 2^1099 / 2π
+  turnsPerRadian: >-
+    (0x145F306DC9C882A53F84EAFA3EA69BB81B6C52B3278872083FCA2C757BD778AC36E48DC74849BA5C00C925DD413A << 368 |
+     0x32439FC3BD63962534E7DD1046BEA5D768909D338E04D68BEFC827323AC7306A673E93908BF177BF250763FF12FF) << 364 |
+     0xFBC0B301FDE5E2316B414DA3EDA6CFD9E4F96136E9E8C7ECD3CBFD45AEA4F758FD7CBE2F67A0E73EF14A525D4D7
+
 expansions:
   # Every f16 is a normal f32.
   applyInF32(function): |
@@ -30,10 +36,36 @@ expansions:
   sineOrCosine(function): |
     %dst = * %x
     =>
+    if not hasFlag("afn") and type(0) == s16:
+      return G_FPTRUNC:s16(opcode(G_FPEXT:s32(%x)))
     %turns = G_FMUL %x, 0x1.45f306dc9c883p-3
-    if trig-reduced-range:
+    if not hasFlag("afn"):
+      %turns = reducedTurns(%x, %turns)
+    elif trig-reduced-range:
       %turns = G_INTRINSIC @llvm.amdgcn.fract, %turns
     %dst = G_INTRINSIC function, %turns
+
+  # x / 2π without its whole turns, for a finite x of 1 or more; else `small`. With x = digits * 2^e, the bits of 1 / 2π
+  # down to 2^-e give only whole turns, so the two words after those are enough.
+  reducedTurns(%x, %small): |
+    let width = bits(%x)
+    let exponents = exponentBias(%x) + 1
+    let table = turnsPerRadian >> (1099 - (exponentBias(%x) - fractionBits(%x) + 2 * width))
+    %skipped = G_SUB 2 * exponentBias(%x), G_AND(trunc(G_LSHR(%x, fractionBits(%x)), s32), ones(exponentBits(%x)))
+    let window = []
+    for offset in range(0, exponents + 2 * width, width):
+      let window = window + [const(type(%x), table >> offset & ones(width))]
+    for level in range(log2(exponents / width) - 1, -1, -1):
+      %moves = G_ICMP intpred(ne), G_AND(%skipped, width << level), 0
+      let moved = []
+      for index in range(0, (1 << level) + 2):
+        let moved = moved + [G_SELECT(%moves, window[index + (1 << level)], window[index])]
+      let window = moved
+    %digits = G_OR G_AND(%x, ones(fractionBits(%x))), 1 << fractionBits(%x)
+    %high, %low = G_FSHR(window[2], window[1], %skipped), G_FSHR(window[1], window[0], %skipped)
+    %fraction:type(%x) = G_SITOFP G_ADD(G_MUL(%digits, %high), G_UMULH(%digits, %low))
+    %turns = G_XOR G_FMUL(%fraction, 1.0 / (1 << width)), G_AND(%x, floatSignMask(%x))
+    return G_SELECT(G_ICMP(intpred(ult), %skipped, exponents), %turns, %small)
 
   # log2(x), or log2(x * 2^32) for a denormal x, and which of the two it is.
   scaledLog2(%x): |
@@ -137,11 +169,24 @@ expansions:
     if not hasFlag("ninf"):
       %dst = G_SELECT G_FCMP(floatpred(ogt), %x, byBase(0x1.62e43p6, 0x1.344136p5)), infinity, %dst
 
-  # In the legacy product, zero times anything is zero, so that x^0 and 1^y are 1.
+  # A negative base gives the sign to an odd power, and has no power that is a fraction.
   powerByLogarithm: |
     %dst = G_FPOW %x, %y
     =>
+    if hasFlag("afn") or definedBy(%x) == G_FABS and type(0) == s32:
+      return powerOfPositive(%x, %y)
+    elif type(0) == s16:
+      return G_FPTRUNC:s16(G_FPOW(G_FPEXT:s32(%x), G_FPEXT:s32(%y)))
+    %half = G_FMUL %y, 0.5
+    %isWhole = G_FCMP floatpred(oeq), G_INTRINSIC_TRUNC(%y), %y
+    %isOdd = G_AND %isWhole, G_FCMP(floatpred(one), G_INTRINSIC_TRUNC(%half), %half)
+    %dst = G_FCOPYSIGN powerOfPositive(G_FABS(%x), %y), G_SELECT(%isOdd, %x, 0.0)
+    if not hasFlag("nnan"):
+      %dst = G_SELECT G_IS_FPCLASS:s1(%x, negativeFiniteClasses), G_SELECT(%isWhole, %dst, nan), %dst
+
+  # In the legacy product, zero times anything is zero, so that x^0 and 1^y are 1.
+  powerOfPositive(%x, %y): |
     %log = G_FLOG2 %x
     if type(0) == s32:
       return G_FEXP2(G_INTRINSIC(@llvm.amdgcn.fmul.legacy, %log, %y))
-    %dst = G_FEXP2 G_FPTRUNC:s16(G_INTRINSIC(@llvm.amdgcn.fmul.legacy, G_FPEXT:s32(%log), G_FPEXT:s32(%y)))
+    return G_FEXP2(G_FPTRUNC:s16(G_INTRINSIC(@llvm.amdgcn.fmul.legacy, G_FPEXT:s32(%log), G_FPEXT:s32(%y))))

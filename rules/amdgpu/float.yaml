@@ -20,8 +20,10 @@ opcodes:
     - scalarize(0)
     - lower()
 
+  # A half cannot hold the exponent.
   G_FPOWI:
-    - toNativeFloat
+    - scalarize(0)
+    - halfInF32(0)
 
   G_FCOPYSIGN, G_FPOWI, G_FMODF, G_FSINCOS, G_FRINT, G_FNEARBYINT:
     - lower()

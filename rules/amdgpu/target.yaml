@@ -5,7 +5,10 @@ extends: [generic]
 
 triples:
   amdgcn: [enable-ds128, enable-prt-strict-null]
-  amdgcn-*-amdhsa: [flat-for-global, trap-handler, unaligned-access-mode]
+  amdgcn-*-amdhsa: [flat-for-global, hsa-defaults, trap-handler, unaligned-access-mode]
+
+platforms:
+  amdhsa, amdpal, mesa3d, none: [none, opencl, llvm]
 
 options:
   amdhsa-code-object-version: 6
@@ -19,9 +22,9 @@ pointers:
   p4: 64 # constant
   p5: 32 # private
   p6: 32 # constant, with 32-bit addresses
-  p7: 160 # buffer fat pointer
-  p8: 128 # buffer resource
-  p9: 192 # buffer strided pointer
+  p7: [160, 32] # buffer fat pointer
+  p8: [128, 48] # buffer resource
+  p9: [192, 32] # buffer strided pointer
 
 instructions:
   G_AMDGPU_*, G_SI_CALL: []
@@ -35,12 +38,12 @@ instructions:
   G_AMDGPU_ATOMIC_CMPXCHG, G_AMDGPU_*BUFFER_*, G_AMDGPU_INTRIN_IMAGE_*, G_AMDGPU_BVH*: []
 
 define:
-  isHsa: triple("amdgcn-*-amdhsa")
-  isPal: triple("amdgcn-*-amdpal")
-  isMesa: triple("amdgcn-*-mesa3d")
+  isHsa: os == "amdhsa"
+  isPal: os == "amdpal"
+  isMesa: os == "mesa3d"
 
   # The `generic` CPU has no generation. It counts as Sea Islands under HSA, and else as Southern Islands.
-  isSouthernIslands: southern-islands or not (ci-insts or isHsa)
+  isSouthernIslands: southern-islands or not (ci-insts or hsa-defaults)
   mad-64-32: not isSouthernIslands
 
   # From gfx10 on, waves have 32 lanes unless 64 are asked for.

@@ -54,6 +54,7 @@ expansions:
   # "any" if the callee ignores the bits above the value. `isLast` says that the call's result is the instruction's.
   # `echoed` lists an argument that the callee returns although the instruction has no result.
   callLibrary(name, arguments, result = [], isLast = false, echoed = []): |
+    needsPlatform
     if anyOf(arguments, isPassedByReference(bits(it[0]))):
       let arguments = withReferences(arguments)
       let isLast = false

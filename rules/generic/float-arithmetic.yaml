@@ -69,8 +69,14 @@ expansions:
   powerOfConvertedExponent: |
     %dst = G_FPOWI %x, %n
     =>
-    %y:withLanes(0, lanes(%n)) = G_SITOFP %n
-    %dst = G_FPOW %x, %y if lanes(%y) == lanes(0) else splat(type(0), %y)
+    if lanes(%n) != lanes(0):
+      %n = splat(withElement(0, type(%n)), %n)
+    %y:type(0) = G_SITOFP %n
+    if hasFlag("afn") or bits(element(%n)) <= fractionBits(0):
+      return G_FPOW(%x, %y)
+    ; The conversion may round an odd exponent to an even one.
+    %sign = G_SHL anyext(%n, type(0)), elementBits(0) - 1
+    %dst = G_FCOPYSIGN G_FPOW(G_FABS(%x), %y), G_AND(%x, %sign)
 
   sineAndCosine: |
     %sine, %cosine = G_FSINCOS %x

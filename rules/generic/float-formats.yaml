@@ -10,6 +10,7 @@ define:
 
   # Classes, as the mask of G_IS_FPCLASS numbers them.
   zeroClasses: 0x060
+  negativeFiniteClasses: 0x018
   plusInfinityClass: 0x200
   # By growing magnitude, the classes of each sign are zero, subnormal, normal, infinite, signalling and quiet.
   positiveClassBits: "[6, 7, 8, 9, 0, 1]"

@@ -6,6 +6,8 @@ define:
   longDoubleBits: 128
   mathSuffix(t): '"f" if bits(t) == 32 else "" if bits(t) == 64 else "l" if bits(t) == longDoubleBits else "f128"'
   intType: s32
+  # Whether a result of two such floats comes in one register.
+  packsFloatPair(bits): false
 
   integerRoutines: '[[G_MUL, "mul"], [G_SDIV, "div"], [G_UDIV, "udiv"], [G_SREM, "mod"], [G_UREM, "umod"]]'
   softFloatRoutines: >-
@@ -44,9 +46,11 @@ libcalls:
   G_UDIV, G_UREM: callWithOperands("__" + routineIn(integerRoutines) + integerMode(0) + "3", "unsigned")
   G_FADD, G_FSUB, G_FMUL, G_FDIV, G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV: callSoftFloat
   G_FREM, G_FMA, G_FSQRT, G_FPOW, G_STRICT_FREM, G_STRICT_FMA, G_STRICT_FSQRT: callMath
-  G_FEXP, G_FEXP2, G_FEXP10, G_FLOG, G_FLOG2, G_FLOG10: callMath
+  G_FEXP10: callPowerOfTen
+  G_FEXP, G_FEXP2, G_FLOG, G_FLOG2, G_FLOG10: callMath
   G_FSIN, G_FCOS, G_FTAN, G_FSINH, G_FCOSH, G_FTANH, G_FASIN, G_FACOS, G_FATAN, G_FATAN2: callMath
-  G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_FMINIMUMNUM, G_FMAXIMUMNUM: callMath
+  G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM: callMath
+  G_FMINIMUMNUM, G_FMAXIMUMNUM: callMinMaxNumber
   G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN: callMath
   G_LROUND, G_LLROUND, G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT: callRounding
   G_FPEXT: callWithOperands("__extend" + floatMode(1) + floatMode(0) + "2", "float")
@@ -55,16 +59,16 @@ libcalls:
   G_FPTOUI: callWithOperands("__fixuns" + floatMode(1) + integerMode(0), "float", "unsigned")
   G_SITOFP: callWithOperands("__float" + integerMode(1) + floatMode(0), "signed", "float")
   G_UITOFP: callWithOperands("__floatun" + integerMode(1) + floatMode(0), "unsigned", "float")
-  G_FPOWI: callWithExponent("__powi" + floatMode(0) + "2")
-  G_FLDEXP, G_STRICT_FLDEXP: callWithExponent("ldexp" + mathSuffix(0))
+  G_FPOWI: callWithExponent("__powi" + floatMode(0) + "2") if hasRoutine("__powidf2") else powerOfConvertedExponent
+  G_FLDEXP, G_STRICT_FLDEXP: callScaling
   G_FMODF: callWithSecondResult("modf", type(0))
-  G_FFREXP: callWithSecondResult("frexp", intType)
+  G_FFREXP: callSplitting
   G_FSINCOS: callSineAndCosine
   G_FCMP: callComparison
   G_MEMCPY: callMemory("memcpy")
   G_MEMMOVE: callMemory("memmove")
   G_MEMSET: callMemory("memset")
-  G_BZERO: callMemory("bzero")
+  G_BZERO: callMemory("bzero") if hasRoutine("bzero") else fillWithZeros
   G_GET_FPENV, G_GET_FPMODE: callToReadEnvironment
   G_SET_FPENV, G_SET_FPMODE, G_RESET_FPENV, G_RESET_FPMODE: callToWriteEnvironment
 
@@ -85,11 +89,59 @@ expansions:
   callSoftFloat: |
     return callWithOperands("__" + routineIn(softFloatRoutines) + floatMode(0) + "3", "float")
 
+  mathRoutine(name, t): |
+    if not hasMathFor(t):
+      refuse "the platform's C library has no `" + name + "` for floats of " + bits(t) + " bits"
+    return name + mathSuffix(t)
+
+  callPowerOfTen: |
+    %dst = G_FEXP10 %x
+    =>
+    if hasRoutine("exp10"):
+      return callMath
+    elif hasRoutine("__exp10") and bits(0) <= 64:
+      return callWithOperands("__exp10" + mathSuffix(0), "float")
+    %dst = G_FPOW 10.0, %x
+
+  # Without the routine, a NaN gives way to the other operand first.
+  callMinMaxNumber: |
+    %dst = G_FMINIMUMNUM|G_FMAXIMUMNUM %x, %y
+    =>
+    if hasRoutine(routineIn(mathFunctions)):
+      return callMath
+    if not hasFlag("nnan"):
+      %x = G_SELECT G_FCMP(floatpred(uno), %x, %x), %y, %x
+      %y = G_SELECT G_FCMP(floatpred(uno), %y, %y), %x, %y
+    %dst = (G_FMINIMUM if opcode == G_FMINIMUMNUM else G_FMAXIMUM) %x, %y
+
+  # A double holds every result that a float is rounded from.
+  callScaling: |
+    %dst = G_FLDEXP|G_STRICT_FLDEXP %x, %n
+    =>
+    if bits(0) != 32 or hasRoutine("ldexpf"):
+      return callWithExponent(mathRoutine("ldexp", 0))
+    elif opcode == G_STRICT_FLDEXP:
+      refuse "the platform's C library has no `ldexpf`, and there is no strict conversion to a wider format"
+    %dst = G_FPTRUNC G_FLDEXP(G_FPEXT:s64(%x), %n)
+
+  callSplitting: |
+    %fraction, %exponent = G_FFREXP %x
+    =>
+    if bits(0) != 32 or hasRoutine("frexpf"):
+      return callWithSecondResult("frexp", intType)
+    %wide, %exponent = G_FFREXP G_FPEXT:s64(%x)
+    %fraction = G_FPTRUNC %wide
+
+  fillWithZeros: |
+    G_BZERO %to, %length, isTail
+    =>
+    G_MEMSET %to, const(s8, 0), %length, isTail :: mem
+
   callMath: |
-    return callWithOperands(routineIn(mathFunctions) + mathSuffix(0), "float")
+    return callWithOperands(mathRoutine(routineIn(mathFunctions), 0), "float")
 
   callRounding: |
-    return callWithOperands(routineIn(roundingFunctions) + mathSuffix(1), "float", "signed")
+    return callWithOperands(mathRoutine(routineIn(roundingFunctions), 1), "float", "signed")
 
   callWithExponent(name): |
     %dst = * %x, %n
@@ -105,15 +157,32 @@ expansions:
     %first, %second = * %x
     =>
     let slot = stackSlot(stored)
-    %first = callLibrary(name + mathSuffix(0), [[%x, "float"], [slot[0], "any"]], [type(0), "float"])
+    %first = callLibrary(mathRoutine(name, 0), [[%x, "float"], [slot[0], "any"]], [type(0), "float"])
     %second = sext(loadFrom(slot), type(0) if opcode == G_FMODF else type(1))
 
   callSineAndCosine: |
     %sine, %cosine = G_FSINCOS %x
     =>
+    if hasRoutine("__sincos_stret") and bits(0) <= 64:
+      return callForPair("__sincos" + mathSuffix(0) + "_stret", %x)
+    elif not hasRoutine("sincos"):
+      return sineAndCosine
     let slots = [stackSlot(type(0)), stackSlot(type(0))]
-    callLibrary("sincos" + mathSuffix(0), [[%x, "float"], [slots[0][0], "any"], [slots[1][0], "any"]])
+    callLibrary(mathRoutine("sincos", 0), [[%x, "float"], [slots[0][0], "any"], [slots[1][0], "any"]])
     return loadFrom(slots[0]), loadFrom(slots[1])
+
+  # A routine of one float that gives a structure of two.
+  callForPair(name, %x): |
+    if packsFloatPair(bits(%x)):
+      return split(callLibrary(name, [[%x, "float"]], [scalar(2 * bits(%x)), "float"]), type(%x))
+    let registers = floatResultRegisters(bits(%x))
+    if length(registers) < 2:
+      return sineAndCosine
+    let argument = floatArgumentRegisters(bits(%x))[0]
+    beginCall(0)
+    copyTo(argument, %x)
+    finishCall("&" + name, [implicitUse(argument), implicitDef(registers[0]), implicitDef(registers[1])], 0)
+    return COPY:type(%x)(registers[0]), COPY:type(%x)(registers[1])
 
   callComparison: |
     %dst = G_FCMP condition, %x, %y
@@ -154,6 +223,8 @@ expansions:
     * operands...
     =>
     if length(operands) == 0:
+      if not takesMinusOneAsDefault:
+        refuse "the platform's C library keeps its default environment in an object of its own"
       %address:p0 = G_INTTOPTR const(scalar(bits(p0)), -1)
     else:
       let slot = stackSlot(type(0))

@@ -11,12 +11,22 @@ lowerings:
   G_MEMCPY, G_MEMCPY_INLINE, G_MEMMOVE: copyInline
   G_MEMSET, G_BZERO: fillInline
 
+intrinsics:
+  llvm.memset.inline:
+    - expand(fillWithoutOperand)
+
 expansions:
   # For targets that lack the load which leaves the high bits undefined.
   loadWithZeros: |
     %dst = G_LOAD %address
     =>
     %dst = G_ZEXTLOAD %address :: mem
+
+  loadThenExtend: |
+    %dst = * %address
+    =>
+    %value:scalar(memBits) = G_LOAD %address :: mem
+    %dst = sext(%value, type(0)) if opcode == G_SEXTLOAD else zext(%value, type(0))
 
   indexedLoad(load): |
     %dst, %moved = * %base, %offset, movesFirst
@@ -58,3 +68,12 @@ expansions:
       let t = scalar(8 * min(bytesAtOnce, size - offset))
       %bytes = cast(splat(vector(roundUp(bits(t), registerBits) / registerBits, word), %fill), t)
       G_STORE %bytes, G_PTR_ADD(%to, offset) :: memPart(offset, t)
+
+  # The intrinsic has no memory operand, so nothing is known of the alignment.
+  fillWithoutOperand: |
+    * %to, %byte, %length, volatile
+    =>
+    let size = inlineLength(%length)
+    %fill = zext(trunc(%byte, s8), word)
+    for offset in range(0, size):
+      G_STORE %fill, G_PTR_ADD(%to, offset) :: access("store" if volatile == 0 else "volatile store", s8, 1, addressSpace(%to))

@@ -70,14 +70,24 @@ expansions:
   checkStackPointer: |
     if stackPointer == $noreg:
       refuse "the target names no stack pointer"
+    needsPlatform
 
-  allocateOnStack: |
+  # Where the stack pointer goes for a `G_DYN_STACKALLOC`.
+  loweredStackPointer: |
     %dst = G_DYN_STACKALLOC %size, align
     =>
     checkStackPointer
+    if hasAttribute("split-stack"):
+      refuse "a split stack may have to grow by a new segment"
     %top = G_SUB G_PTRTOINT:addressInteger(COPY:type(0)(stackPointer)), zext(%size, addressInteger)
     %dst = G_INTTOPTR G_AND(%top, -max(align, 1))
-    copyTo(stackPointer, %dst)
+
+  allocateOnStack: |
+    if hasAttribute("probe-stack"):
+      refuse "the target cannot probe the stack by `" + attribute("probe-stack") + "`"
+    %top = loweredStackPointer
+    copyTo(stackPointer, %top)
+    return %top
 
   saveStackPointer: |
     checkStackPointer
@@ -93,6 +103,7 @@ expansions:
   nextVariableArgument: |
     %dst = G_VAARG %list, align
     =>
+    needsPlatform
     let slotBytes = bits(p0) / 8
     %next:p0 = G_LOAD %list :: access("load", p0, slotBytes, 0)
     if align > 1:
@@ -104,6 +115,7 @@ expansions:
   copyVariableArguments(listBytes): |
     * %to, %from
     =>
+    needsPlatform
     let list = p0 if 8 * listBytes == bits(p0) else scalar(8 * listBytes)
     %state:list = G_LOAD %from :: access("load", list, bits(p0) / 8, 0)
     G_STORE %state, %to :: access("store", list, bits(p0) / 8, 0)
@@ -123,3 +135,10 @@ expansions:
     if matches(kind, "label-difference*"):
       return G_PTR_ADD(%table, sext(%target, addressInteger))
     return G_INTTOPTR:p0(sext(%target, addressInteger)) if kind == "custom32" else %target
+
+  loadField(%base, offset, fieldType): |
+    %value:fieldType = G_LOAD G_PTR_ADD(%base, offset) :: access("load", fieldType, min(naturalAlignBytes(fieldType), 8), 0)
+    return %value
+
+  storeField(%base, offset, %value): |
+    G_STORE %value, G_PTR_ADD(%base, offset) :: access("store", type(%value), min(naturalAlignBytes(%value), 8), 0)

@@ -1,4 +1,8 @@
 # Opcodes that have no types to legalize, and the defaults for atomics and the stack.
+define:
+  # An access that straddles its natural boundary may be seen in parts.
+  refuseMisalignedAtomic: unsupportedIf(isAtomic and alignBits < memBits, "an atomic access must be aligned to its size")
+
 opcodes:
   G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_RESET_FPENV, G_RESET_FPMODE, G_INVOKE_REGION_START:
     - legal()

@@ -26,16 +26,19 @@ expansions:
     %dst = G_GLOBAL_VALUE symbol
     =>
     let name = hook("spelling", symbol)
-    if not isPlainSymbol(name):
+    needsPlatform
+    if not matches(name, "@*") or not (isThreadLocal(name) or isBeyondSelection or hook("symbolOffset", name) != 0):
       decline
+    elif isThreadLocal(name) and emulatesThreadStorage:
+      return emulatedThreadAddress(name)
+    elif not isPlainSymbol(name):
+      return addOffsetToSymbol(name)
     elif isThreadLocal(name) and isSharedLibrary:
       %entry:p0@gpr = PseudoLA_TLS_GD name
       %dst = callLibrary("__tls_get_addr", [[%entry, "any"]], [p0, "any"])
     elif isThreadLocal(name):
       %offset:word@gpr = PseudoLA_TLS_IE name
       %dst = G_PTR_ADD COPY:p0($x4), %offset
-    elif isBeyondSelection:
+    else:
       ; LLVM reads no bare name there.
       %dst = loadPoolEntry("i" + registerBits + " ptrtoint (ptr " + name + " to i" + registerBits + ")", p0)
-    else:
-      decline

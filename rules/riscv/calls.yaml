@@ -26,11 +26,17 @@ define:
   fillsIntegerRegisters: true
   isPassedByReference(bits): bits > 2 * registerBits
   returnsInMemory: true
+  abiFitsChip: abi == "" or matches(abi, "lp64*" if 64bit else "ilp32*") and (f or abiFloatBits < 32) and (d or abiFloatBits < 64)
+  reservesArgumentRegister: >-
+    reserve-x10 or reserve-x11 or reserve-x12 or reserve-x13 or reserve-x14 or reserve-x15 or reserve-x16 or reserve-x17
   fixedOffset(index): number(header("fixedStack." + ~index + ".offset"))
 
 opcodes:
   G_MEMCPY, G_MEMMOVE, G_MEMSET:
     - libcall()
+
+  G_DYN_STACKALLOC:
+    - expand(allocateWithProbes)
 
   G_VASTART:
     - expand(startVariableArguments)
@@ -41,9 +47,17 @@ opcodes:
 intrinsics:
   llvm.va_copy:
     - expand(copyVariableArguments(registerBits / 8))
+  llvm.frameaddress:
+    - expandFor(frameAddress, p0)
+  llvm.returnaddress:
+    - expandFor(returnAddress, p0)
 
 expansions:
   beginCall(stackBytes): |
+    if not abiFitsChip or not moduleFlag("target-abi") in ["", abi]:
+      refuse "the ABI `" + abi + "` contradicts the chip or the IR module"
+    elif reservesArgumentRegister:
+      refuse "no routine can be called while an argument register is reserved"
     ADJCALLSTACKDOWN stackBytes, 0, implicit-def $x2, implicit $x2
 
   finishCall(symbol, registers, stackBytes): |
@@ -55,9 +69,32 @@ expansions:
   startVariableArguments: |
     G_VASTART %list
     =>
+    needsPlatform
     let index = number(header("machineFunctionInfo.varArgsFrameIndex"))
     let mirrored = ~(hook("headerCount", "fixedStack") + index)
     if index < 0 and mirrored < 0 and fixedOffset(mirrored) > fixedOffset(index):
       let index = mirrored
     %first:p0 = G_FRAME_INDEX hook("frameObject", index)
     G_STORE %first, %list :: mem
+
+  allocateWithProbes: |
+    if attribute("probe-stack") != "inline-asm":
+      decline
+    %top = hook("inClass", loweredStackPointer, "gpr")
+    PROBED_STACKALLOC_DYN %top, implicit-def $x2, implicit $x2
+    return %top
+
+  # The return address and the caller's frame pointer lie just below where a frame pointer points.
+  frameAddress: |
+    %dst = * depth
+    =>
+    hook("setHeader", "frameInfo.isFrameAddressTaken", true)
+    %dst = COPY $x8
+    for step in range(0, depth):
+      %dst = loadField(%dst, -2 * registerBits / 8, p0)
+
+  returnAddress: |
+    %dst = * depth
+    =>
+    hook("setHeader", "frameInfo.isReturnAddressTaken", true)
+    %dst = hook("liveIn", "$x1", p0, "gpr") if depth == 0 else loadField(frameAddress, -registerBits / 8, p0)

@@ -9,6 +9,12 @@ opcodes:
     G_FMINNUM, G_FMAXNUM, G_FMINIMUMNUM, G_FMAXIMUMNUM
   : - legalIf(isNativeFloat(0))
 
+  ? G_FMINIMUM, G_FMAXIMUM, G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND,
+    G_INTRINSIC_ROUNDEVEN
+  : - legalIf(isNativeFloat(0)) when zfa
+
+  G_FPEXT, G_FPTRUNC:
+    - unsupportedIf(zhinxmin and s16 in [element(0), element(1)], "selection cannot move a half that lives in an integer register")
   G_FCOPYSIGN, G_FPEXT, G_FPTRUNC:
     - legalIf(isNativeFloat(0) and isNativeFloat(1))
 

@@ -7,10 +7,16 @@ triples:
   riscv32: [32bit]
   riscv64: [64bit]
 
+platforms:
+  linux: [none, gnu, musl, android]
+  none: [none, eabi, gnu]
+  freebsd, netbsd, openbsd: [none]
+
 options:
   target-abi: ""
   code-model: small
   relocation-model: static
+  emulated-tls: ""
 
 pointers:
   p0: registerBits

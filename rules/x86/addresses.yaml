@@ -1,7 +1,13 @@
 # Addresses and indirect jumps. Selection has only the small code model's local symbols, so the rest become instructions
-# here. Other object formats than ELF keep their symbols as they are.
+# here.
 define:
-  isElf: not (triple("*-apple*") or triple("*-darwin*") or triple("*-windows*"))
+  isElf: objectFormat == "elf"
+  isLargeVariable(name): hook("qualifier", name, "code_model") == "large" or hook("qualifier", name, "code_model") == ""
+    and anyOf([".ldata", ".lbss", ".lrodata"], matches(hook("qualifier", name, "section") + ".", it + ".*"))
+  isFunction(name): hook("isQualified", name, "define") or hook("isQualified", name, "declare")
+  # Mach-O lets no other image replace a definition, unless that is weak.
+  isOwnDefinition(name): hook("linkage", name) == "external"
+    and not (hook("isQualified", name, "external") or hook("isQualified", name, "declare"))
   inGr64(x): hook("inClass", x, "gr64")
   # The five operands that name a place in memory.
   addressAt(base, displacement = 0): "[base, 1, $noreg, displacement, $noreg]"
@@ -19,7 +25,7 @@ define:
 
 opcodes:
   G_GLOBAL_VALUE:
-    - expandFor(globalAddress, p0) when isElf
+    - expandFor(globalAddress, p0)
   G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR:
     - expandFor(addressBesideCode, p0)
   G_FRAME_INDEX, G_GLOBAL_VALUE, G_CONSTANT_POOL:
@@ -39,6 +45,7 @@ expansions:
   addressBesideCode: |
     %dst = * symbol
     =>
+    needsPlatform
     if codeModel == "large":
       return farAddress(hook("spelling", symbol), true)
     elif codeModel == "small" and opcode == G_CONSTANT_POOL:
@@ -50,12 +57,25 @@ expansions:
     %dst = G_GLOBAL_VALUE symbol
     =>
     let name = hook("spelling", symbol)
-    if not isPlainSymbol(name):
+    if not matches(name, "@*"):
       decline
-    let isLocal = hook("isLocalSymbol", name) and not (isPositionIndependent and hook("linkage", name) == "extern_weak")
+    elif isThreadLocal(name) and emulatesThreadStorage:
+      return emulatedThreadAddress(name)
+    elif not isPlainSymbol(name):
+      return addOffsetToSymbol(name)
+    elif x32 and hook("isLocalSymbol", name) and not isThreadLocal(name) and codeModel == "small":
+      decline
+    let isLocal = (not isElf and isOwnDefinition(name) or hook("isLocalSymbol", name)
+      and not (isPositionIndependent and hook("linkage", name) == "extern_weak"))
     if isThreadLocal(name):
-      return threadAddress(name)
-    elif codeModel == "large" or codeModel == "medium" and isLocal:
+      return threadAddress(name) if isElf else darwinThreadAddress(name)
+    elif length(hook("metadataOf", name, "absolute_symbol")) > 0:
+      %dst:p0@gr64 = MOV64ri name
+      return
+    elif tagged-globals and not isFunction(name) and codeModel != "large":
+      ; The tag does not fit in a displacement, so the linker must leave this load alone.
+      return loadNear("target-flags(x86-gotpcrel-norelax) " + name, p0)
+    elif codeModel == "large" or isElf and isLargeVariable(name) or codeModel == "medium" and isLocal:
       return farAddress(name, isLocal)
     elif not isLocal:
       return loadNear("target-flags(x86-gotpcrel) " + name, p0)
@@ -93,9 +113,17 @@ expansions:
     %thread:p0@gr64 = MOV64rm $noreg, 1, $noreg, 0, $fs :: access("load", s64, 8, 257)
     return G_PTR_ADD(%thread, loadNear("target-flags(x86-gottpoff) " + name, s64))
 
+  darwinThreadAddress(name): |
+    beginCall(0)
+    $rdi = COPY loadNear("target-flags(x86-tlvp) " + name, p0)
+    CALL64m addressAt($rdi), "csr_64_tls_darwin", implicit $rsp, implicit $ssp, implicit-def $rax
+    ADJCALLSTACKUP64 0, 0, stackEffects
+    return COPY:p0($rax)
+
   jumpToRegister: |
     G_BRINDIRECT %target
     =>
+    needsPlatform
     if retpoline-indirect-branches or lvi-cfi:
       refuse "an indirect jump must go through a thunk on this chip"
     JMP64r inGr64(%target)

@@ -1,9 +1,18 @@
 # Selection has no atomic operation but loads and stores, so these become instructions here.
 define:
-  isLockable: memBits in [8, 16, 32, 64] and bits(0) == memBits and type(1) == p0
+  isLockable: memBits in [8, 16, 32, 64] and bits(0) == memBits and type(1) == p0 and not x32
   integerClass: '"gr" + memBits'
 
 opcodes:
+  G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD:
+    - refuseMisalignedAtomic
+    - unsupportedIf(isAtomic and memBits > 64, "no plain access of more than 64 bits is sure to be atomic")
+  # Selection extends no atomic load.
+  G_LOAD, G_SEXTLOAD, G_ZEXTLOAD:
+    - expandIf(isAtomic and isScalar(0) and memBits in [8, 16, 32] and memBits < bits(0), loadThenExtend)
+  G_STORE:
+    - expandIf(isAtomic and memBits in [8, 16, 32, 64] and bits(0) == memBits and not isVector(0), storeByExchange)
+
   G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMIC_CMPXCHG:
     - expandIf(isLockable and not isScalar(0), atomicOnInteger)
   G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD:
@@ -19,6 +28,18 @@ opcodes:
     - expand(fence)
 
 expansions:
+  # A later load may pass a plain store, which sequential consistency forbids.
+  storeByExchange: |
+    G_STORE %value, %address
+    =>
+    if ordering != "seq_cst":
+      decline
+    elif not isLockable:
+      refuse "a sequentially consistent store needs an exchange, which takes only a plain pointer of 64 bits"
+    %value = hook("inClass", cast(%value, scalar(memBits)), integerClass)
+    %old:scalar(memBits) = ("XCHG" + memBits + "rm") %value, addressAt(inGr64(%address)) :: mem
+    hook("inClass", %old, integerClass)
+
   lockedExchange: |
     %old = G_ATOMICRMW_XCHG|G_ATOMICRMW_ADD %address, %value
     =>

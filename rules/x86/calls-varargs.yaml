@@ -7,18 +7,18 @@ define:
   argumentClass(text, size): >-
     "stack" if matches(text, "* byval(*") or matches(text, "x86_fp80*") else
     "" if size > 16 or anyOf(["{*", "<{*", "[*", "%*", "* x i1>*", "<1 x *", "* nest*", "* swift*"], matches(text, it)) else
-    "integer" if matches(text, "i*") or matches(text, "ptr*") else "sse"
+    "integer" if matches(text, "i*") or matches(text, "ptr*") or soft-float else "sse"
   stackAlignOf(argument): max(argument[2], argument[1] if argument[1] == 16 and matches(argument[0], "i*") else 8)
 
 opcodes:
   G_VASTART:
-    - expand(startVariableArguments) when not triple("*-windows*")
+    - expand(startVariableArguments) when needsPlatform
   G_VAARG:
-    - expand(takeVariableArgument) when not triple("*-windows*")
+    - expand(takeVariableArgument) when needsPlatform
 
 intrinsics:
   llvm.va_copy:
-    - expand(copyVariableArguments(8 if triple("*-windows*") else 24))
+    - expand(copyVariableArguments(8 if callingConvention == "win64cc" else 24))
 
 expansions:
   startVariableArguments: |
@@ -46,7 +46,7 @@ expansions:
       let name = "$" + ["rdi", "rsi", "rdx", "rcx", "r8", "r9"][index]
       storeField(%area, 8 * index, hook("liveIn", name, s64, "gr64"))
     ; Kernels are built without SSE, and then pass no floats.
-    for index in range(floats, 8 if sse2 else 0):
+    for index in range(floats, 8 if hasSse else 0):
       %saved = hook("liveIn", "$xmm" + index, <2 x s64>, "vr128")
       storeField(%area, savedIntegerBytes + 16 * index, %saved)
     storeField(%list, 0, const(s32, 8 * integers))
@@ -58,6 +58,8 @@ expansions:
   takeVariableArgument: |
     %dst = G_VAARG %list, align
     =>
+    if callingConvention == "win64cc":
+      refuse "only the System V calling convention is described"
     let class = variableArgumentClass
     let room = roundUp(bits(0), 64) / 8
     %next = loadField(%list, 8, p0)
@@ -87,10 +89,3 @@ expansions:
       refuse "only the `va_arg` in the function's IR can tell whether it reads an integer or a float"
     ; C passes no float of 32 bits here.
     return "sse" if isVector(0) else "stack" if bits(0) == 80 else "integer"
-
-  loadField(%base, offset, fieldType): |
-    %value:fieldType = G_LOAD G_PTR_ADD(%base, offset) :: access("load", fieldType, min(naturalAlignBytes(fieldType), 8), 0)
-    return %value
-
-  storeField(%base, offset, %value): |
-    G_STORE %value, G_PTR_ADD(%base, offset) :: access("store", type(%value), min(naturalAlignBytes(%value), 8), 0)

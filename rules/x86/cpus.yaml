@@ -96,6 +96,9 @@ cpus:
   znver5: [avx512bw, avx512dq, avx512vl, bmi, lzcnt, popcnt]
 
 features:
+  # This is no feature of LLVM's: the triple turns it on.
+  x32: []
+
   16bit-mode: []
   32bit-mode: []
   64bit: []
@@ -238,8 +241,8 @@ features:
   rdpru: []
   rdrnd: []
   rdseed: []
-  retpoline: []
-  retpoline-external-thunk: []
+  retpoline: [retpoline-indirect-branches, retpoline-indirect-calls]
+  retpoline-external-thunk: [retpoline-indirect-calls]
   retpoline-indirect-branches: []
   retpoline-indirect-calls: []
   rtm: []

@@ -1,10 +1,16 @@
 # Floating point: f32 and f64 in SSE registers, f80 on the x87 stack, and the rest in the runtime library.
 define:
-  isSseFloat(i): type(i) in [s32, s64]
-  isNativeFloat(i): isSseFloat(i) or type(i) == s80
+  isSseFloat(i): not soft-float and (type(i) == s32 and sse or type(i) == s64 and sse2)
+  isX87Float(i): hasX87 and type(i) in [s32, s64, s80] and not isSseFloat(i)
+  isNativeFloat(i): isSseFloat(i) or isX87Float(i)
+  comparesOrConverts: "[G_FCMP, G_FPEXT, G_FPTRUNC, G_FPTOSI, G_FPTOUI]"
   x87Effects: "[implicit-def $fpsw, implicit $fpcw]"
 
 opcodes:
+  ? G_FCONSTANT, G_FABS, G_FNEG, G_FCOPYSIGN, G_FPEXT, G_FPTRUNC, G_FPTOSI, G_FPTOUI, G_SITOFP, G_UITOFP, G_FADD, G_FSUB,
+    G_FMUL, G_FDIV, G_FSQRT, G_FCMP
+  : - unsupportedIf(not hasX87 and (type(0) == s80 or opcode in comparesOrConverts and type(1) == s80), "the x87 is turned off")
+
   G_FCONSTANT:
     - expandIf(isNativeFloat(0), constantBeyondSelection)
   G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT:
@@ -22,23 +28,24 @@ opcodes:
     - expandIf(type(1) == s80 and bits(0) > 128, onQuad)
 
   G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV:
-    - expandIf(isNativeFloat(0), strictInstruction)
+    - expandIf(isSseFloat(0) or type(0) == s80 and hasX87, strictInstruction)
 
   G_FCMP:
     - legalIf(type(0) == s8 and isNativeFloat(1))
     - clampScalar(0, s8, s8) when isNativeFloat(1)
 
   G_FPEXT:
-    - legalFor([s64, s32])
-    - legalFor([<4 x s64>, <4 x s32>]) when avx
-    - legalFor([<8 x s64>, <8 x s32>]) when avx512f
-    - libcallIf(type(1) == s16)
+    - legalFor([s64, s32]) when hasSse
+    - legalFor([<4 x s64>, <4 x s32>]) when avx and hasSse
+    - legalFor([<8 x s64>, <8 x s32>]) when avx512f and hasSse
+    # Only libgcc is sure to extend a half to every format in one step.
+    - libcallIf(type(1) == s16 and (type(0) in [s32, s128] or not isApple and (type(0) == s80 or hasGlibc)))
   G_FPTRUNC:
-    - legalFor([s32, s64])
-    - legalFor([<4 x s32>, <4 x s64>]) when avx
-    - legalFor([<8 x s32>, <8 x s64>]) when avx512f
+    - legalFor([s32, s64]) when hasSse
+    - legalFor([<4 x s32>, <4 x s64>]) when avx and hasSse
+    - legalFor([<8 x s32>, <8 x s64>]) when avx512f and hasSse
   G_FPEXT, G_FPTRUNC:
-    - expandIf(isNativeFloat(0) and isNativeFloat(1), convertThroughMemory)
+    - expandIf(type(0) == s80 and isSseFloat(1) or isSseFloat(0) and type(1) == s80, convertThroughMemory)
 
   G_LROUND, G_LLROUND:
     - halfInF32(1)
@@ -49,7 +56,7 @@ opcodes:
     - expandIf(opcode == G_FPTOUI and isSseFloat(1) and bits(0) < 32 and not avx512f, smallUnsignedAsSigned)
     - toRegisterSize(0, 32)
   G_FPTOSI:
-    - expandFor(storeX87AsInteger, [s32, s80], [s64, s80])
+    - expandIf(type(0) in [s32, s64] and isX87Float(1), storeX87AsInteger)
   G_FPTOUI:
     - expandIf(type(0) in [s32, s64] and isNativeFloat(1), unsignedBySignedConversion)
 
@@ -57,11 +64,13 @@ opcodes:
     - legalIf(isSseFloat(0) and type(1) in [s32, s64] and (opcode == G_SITOFP or avx512f))
     - toRegisterSize(1, 32)
   G_SITOFP:
-    - expandFor(loadIntegerToX87, [s80, s32], [s80, s64])
+    - expandIf(isX87Float(0) and type(1) in [s32, s64], loadIntegerToX87)
   G_UITOFP:
-    - expandIf(isSseFloat(0) and type(1) in [s32, s64] or type(0) == s80 and type(1) == s32, floatBySignedConversion)
+    - expandIf(isSseFloat(0) and type(1) in [s32, s64] or isX87Float(0) and type(1) == s32, floatBySignedConversion)
     - expandFor(unsignedToX87, [s80, s64])
 
+  G_GET_ROUNDING, G_SET_ROUNDING:
+    - unsupportedIf(not (hasSse and hasX87), "the rounding mode is kept by the x87 and by SSE, of which one is turned off")
   G_GET_ROUNDING:
     - expand(readRoundingMode)
   G_SET_ROUNDING:

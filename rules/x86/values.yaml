@@ -38,16 +38,16 @@ opcodes:
 
   # LLVM calls more of these legal, but selects only those that take vectors apart into vectors.
   G_MERGE_VALUES:
-    - expandFor(mergeOnStack, [s128, s64])
+    - expandFor(mergeOnStack, [s128, s64]) when hasSse
     - lowerIf(bits(0) <= 128)
     - legalIf(splitsInto(0, 1))
   G_UNMERGE_VALUES:
-    - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or type(1) in [s128, <2 x p0>]), unmergeOnStack)
+    - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or hasSse and type(1) in [s128, <2 x p0>]), unmergeOnStack)
     - lowerIf(isScalar(1) and bits(1) <= 128)
     - legalIf(splitsInto(1, 0))
 
   G_PTR_ADD, G_INTTOPTR:
-    - legalFor([p0, s64])
+    - legalFor([p0, addressInteger])
   G_PTRTOINT:
     - legalIf(type(1) == p0 and isRegisterSize(0))
 

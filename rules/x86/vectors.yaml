@@ -2,7 +2,7 @@
 # the stack.
 define:
   widestVectorBits: 512 if avx512f else 256 if avx else 128
-  hasIntegerLanes(t): isFixedVector(t) and element(t) in [s8, s16, s32, s64]
+  hasIntegerLanes(t): sse and not soft-float and isFixedVector(t) and element(t) in [s8, s16, s32, s64]
   isVectorRegister(t): hasIntegerLanes(t) and bits(t) in [128, 256, 512] and bits(t) <= widestVectorBits
   arithmeticBits: 512 if avx512bw or avx512f and elementBits(0) >= 32 else 256 if avx2 else 128
   hasVectorProduct: >-
@@ -17,20 +17,20 @@ define:
 
 opcodes:
   G_ADD, G_SUB:
-    - inVectorsOf(arithmeticBits)
+    - inVectorsOf(arithmeticBits) when sse2
 
   G_MUL:
-    - inVectorsOf(arithmeticBits) when hasVectorProduct
+    - inVectorsOf(arithmeticBits) when sse2 and hasVectorProduct
 
   G_AND, G_OR, G_XOR, G_IMPLICIT_DEF, G_FREEZE, G_PHI:
     - inVectorsOf(widestVectorBits)
 
   G_FADD, G_FSUB, G_FMUL, G_FDIV:
-    - inVectorsOf(widestVectorBits) when elementBits(0) >= 32
+    - inVectorsOf(widestVectorBits) when isSseFloat(element(0))
 
   G_LOAD, G_STORE:
     - inVectorsOf(widestVectorBits) when memBits == bits(0)
-    - legalFor(<2 x p0>) when memBits == bits(0)
+    - legalFor(<2 x p0>) when memBits == 128 and bits(0) == 128 and hasSse
   G_STORE:
     - expandFor(keepStoreFromRegister, <4 x s8>, <2 x s32>) when memBits == bits(0)
 
@@ -43,7 +43,7 @@ opcodes:
     - legalIf(isVectorRegister(0) and isVectorRegister(1) and element(0) == element(1))
 
   G_BUILD_VECTOR:
-    - expandIf(isVectorRegister(0) or type(0) == <2 x p0>, buildOnStack)
+    - expandIf(isVectorRegister(0) or hasSse and type(0) == <2 x p0> and not x32, buildOnStack)
   G_BITCAST:
     - expandIf(isVectorRegister(0), castOnStack)
 

@@ -18,6 +18,8 @@ pub const MAX_MESSAGES: usize = 20;
 #[derive(Clone, Debug)]
 pub struct Failure {
     status: u8,
+    /// Whether it concerns all functions of a file alike.
+    is_general: bool,
     pub messages: Vec<Message>,
 }
 
@@ -45,7 +47,7 @@ impl Failure {
 
     /// Input that is refused, for these reasons.
     pub fn of(messages: impl IntoIterator<Item = Message>) -> Failure {
-        Failure { status: Failure::REFUSED, messages: messages.into_iter().collect() }
+        Failure { status: Failure::REFUSED, is_general: false, messages: messages.into_iter().collect() }
     }
 
     pub fn refused(title: impl ToString) -> Failure {
@@ -58,7 +60,7 @@ impl Failure {
     }
 
     pub fn usage(title: impl ToString) -> Failure {
-        Failure { status: Failure::USAGE, ..Failure::refused(title) }
+        Failure { status: Failure::USAGE, is_general: true, ..Failure::refused(title) }
     }
 
     /// A file that cannot be read or written.
@@ -73,7 +75,7 @@ impl Failure {
 
     /// Whether it concerns one function's text only, so that the others may go on.
     pub fn is_local(&self) -> bool {
-        self.status == Failure::REFUSED
+        !self.is_general
     }
 
     /// Adds to the failures of a run that goes on to find more.
@@ -131,7 +133,11 @@ impl From<Vec<TableError>> for Failure {
 
 impl From<TargetError> for Failure {
     fn from(error: TargetError) -> Failure {
-        if let TargetError::Table(error) = error { vec![error].into() } else { Failure::usage(error) }
+        match error {
+            TargetError::Table(error) => vec![error].into(),
+            TargetError::Layout { .. } => Failure { is_general: true, ..Failure::refused(error) },
+            _ => Failure::usage(error),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::failure::{Failure, Outcome};
 use super::flags::flags_of_run_line;
@@ -46,6 +46,7 @@ pub struct Cache {
     by_triple: HashMap<String, Option<Arc<Table>>>,
     by_name: HashMap<String, Arc<Table>>,
     subtargets: HashMap<TargetOptions, Vec<Arc<Subtarget>>>,
+    ignored_features: HashSet<String>,
 }
 
 impl TargetArguments {
@@ -66,6 +67,8 @@ pub struct Targets {
     table: Option<Arc<Table>>,
     options: TargetOptions,
     overrides_cpu: bool,
+    /// Whether the features are those of `--features`, among which an unknown one is an error.
+    insists_on_features: bool,
     /// What else the `RUN` line asks for.
     pub settings: Settings,
     cache: Arc<Mutex<Cache>>,
@@ -93,7 +96,15 @@ impl Request {
         let is_known = |(name, _): &(String, String)| table.as_ref().is_some_and(|table| table.has_option(name));
         options.options.splice(..0, run.options.options.into_iter().filter(is_known));
         let overrides_cpu = !self.as_llc && !self.options.cpu.is_empty();
-        Ok(Targets { table, options, overrides_cpu, settings: run.settings, cache: self.cache.clone() })
+        let insists_on_features = !self.as_llc && !self.options.features.is_empty();
+        Ok(Targets {
+            table,
+            options,
+            overrides_cpu,
+            insists_on_features,
+            settings: run.settings,
+            cache: self.cache.clone(),
+        })
     }
 }
 
@@ -101,6 +112,19 @@ impl Cache {
     fn named(&mut self, name: String) -> Outcome<Arc<Table>> {
         let table = self.by_name.get(&name).cloned().map_or_else(|| Table::load(&name), Ok)?;
         Ok(self.by_name.entry(name).or_insert(table).clone())
+    }
+
+    /// As `llc` does, leaves out the features that the table lacks, and warns of each once.
+    fn known_features(&mut self, table: &Table, switches: &str, insisted: &str) -> String {
+        let is_kept = |switch: &&str| {
+            let name = switch.trim().trim_start_matches(['+', '-']);
+            let is_kept = name.is_empty() || table.has_feature(name) || insisted.split(',').any(|it| it == *switch);
+            if !is_kept && self.ignored_features.insert(name.to_owned()) {
+                Failure::refused(format!("target `{}` has no feature `{name}`, which is ignored", table.name())).warn();
+            }
+            is_kept
+        };
+        switches.split(',').filter(is_kept).collect::<Vec<_>>().join(",")
     }
 
     fn serving(&mut self, triple: &str) -> Option<Arc<Table>> {
@@ -148,10 +172,12 @@ impl Targets {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let mut known = cache.subtargets.get(&options).into_iter().flatten();
         if let Some(subtarget) = known.find(|known| Arc::ptr_eq(known.table(), table)) {
-            return Ok(subtarget.clone());
+            return Ok(subtarget.for_function(module, name)?);
         }
-        let subtarget = Arc::new(Subtarget::new(table.clone(), &options)?);
+        let insisted = if self.insists_on_features { &self.options.features } else { "" };
+        let features = cache.known_features(table, &options.features, insisted);
+        let subtarget = Arc::new(Subtarget::new(table.clone(), &TargetOptions { features, ..options.clone() })?);
         cache.subtargets.entry(options).or_default().push(subtarget.clone());
-        Ok(subtarget)
+        Ok(subtarget.for_function(module, name)?)
     }
 }

@@ -15,7 +15,7 @@ use super::glue::is_glue;
 use super::op::Rewritten;
 use super::state::{InstState, State, Status};
 use super::steps::StepData;
-use super::{Hook, Obstacle, Op, Results, StepId};
+use super::{Hook, Obstacle, Op, Results, StepId, labels};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
 use crate::rules::{Action, Decision, Query, Stop, Subtarget};
 
@@ -157,6 +157,9 @@ impl<'a> Builder<'a> {
     pub(super) fn begin(&mut self, inst: Inst) {
         let data = &self.function.insts[inst];
         self.origin = Origin { block: self.origin.block, line: data.line, trailer: data.trailer, step: None.into() };
+        if labels::may_have_labels(self.function.text(data.trailer)) {
+            self.state.labelled.push(data.trailer);
+        }
         self.source = inst.into();
         self.inst_limit = self.function.insts.len() + MAX_EXPANSION;
     }

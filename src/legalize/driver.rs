@@ -35,6 +35,9 @@ impl Builder<'_> {
             self.state.start_again(&self.function);
             self.rebuild(reverse_post_order(&self.function));
         }
+        if !self.state.labelled.is_empty() {
+            super::labels::assign(&mut self.function, &self.state.labelled);
+        }
         self.first_failure().map_or(Ok(()), Err)
     }
 

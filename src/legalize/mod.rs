@@ -13,6 +13,7 @@ mod facts;
 mod fold;
 mod glue;
 mod hooks;
+mod labels;
 mod meanings;
 mod op;
 mod phis;
@@ -65,6 +66,12 @@ impl Legalizer {
         module: &Module,
         subtarget: &Arc<Subtarget>,
     ) -> Result<(), Refusal> {
+        let subtarget = &subtarget.for_function(module, &function.name).map_err(|error| Refusal {
+            line: 0,
+            message: error.to_string(),
+            steps: Vec::new(),
+            obstacle: Obstacle::Deliberate,
+        })?;
         let known = self.decisions.iter().position(|(known, _)| Arc::ptr_eq(known, subtarget));
         self.current = known.unwrap_or_else(|| {
             self.decisions.push((subtarget.clone(), Decisions::default()));

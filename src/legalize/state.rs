@@ -14,7 +14,7 @@ use super::phis::OpenPhi;
 use super::reuse::{Available, Users};
 use super::steps::StepData;
 use super::{Obstacle, StepId};
-use crate::mir::{Block, Function, Inst, VReg};
+use crate::mir::{Block, Function, Inst, Text, VReg};
 use crate::rules::Value;
 
 /// Where an instruction stands in the rebuilding.
@@ -101,6 +101,8 @@ pub(super) struct State {
     #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
     pub spare_met: Vec<Box<Met>>,
     pub looked_up: LookedUp,
+    /// The trailers of rewritten instructions that may hold labels.
+    pub labelled: Vec<Text>,
     pub step_limit: Option<usize>,
 }
 
@@ -130,6 +132,7 @@ impl State {
         self.steps.clear();
         self.looked_up = LookedUp::default();
         self.allocations.clear();
+        self.labelled.clear();
         (self.has_debug_values, self.has_bundles, self.reads_undefined) = (false, false, None.into());
         (self.is_changed, self.is_legal_throughout) = (false, false);
     }

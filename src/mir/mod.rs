@@ -3,11 +3,12 @@
 mod builder;
 mod cfg;
 mod dialect;
+#[allow(missing_docs, reason = "each flag is named after its word in MIR")]
+mod flags;
 mod float;
 mod frame;
 mod function;
 mod header;
-#[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod instruction;
 mod integer;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
@@ -16,6 +17,7 @@ mod module;
 mod opcode;
 mod outline;
 mod phis;
+mod predicate;
 mod print;
 mod read;
 mod scalar;
@@ -26,14 +28,16 @@ mod validate;
 pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub use dialect::{Dialect, PlainDialect};
+pub use flags::{Flags, RegMarks};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
 pub use header::Header;
-pub use instruction::{Flags, Inst, InstData, Mask, Operand, Predicate, RegMarks};
+pub use instruction::{Inst, InstData, Mask, Operand};
 pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};
 pub use memory::{MemFlags, MemOperand, Ordering};
 pub use module::{Argument, Global, Layout, Module};
 pub use opcode::{Opcode, Position, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
+pub use predicate::Predicate;
 pub use read::{Document, MirFile, ReadError, parse_type, run_line_pieces};
 pub(crate) use suggest::suggestion;
 pub use types::{Spelling, Type};

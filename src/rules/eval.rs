@@ -155,6 +155,7 @@ impl<'a> Context<'a> {
         let stop = match outcome {
             Ok(Value::Action(action)) => return Some(Arc::unwrap_or_clone(action)),
             Ok(other) => other.expected("an action"),
+            Err(Stop::Refuse(reason)) => return Some(Action::Unsupported(Some(reason.into()))),
             Err(stop) => stop,
         };
         Some(Action::Mistake(Arc::new(stop.into_error(self.subtarget.table().rule_location(rule)))))

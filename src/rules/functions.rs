@@ -157,7 +157,14 @@ impl Context<'_> {
             Function::WithLanes => with_lanes(ty(0)?, &arguments[1])?,
             Function::ChangeTo => Value::Change(Change { index: self.type_index(&arguments[0])?, ty: ty(1)? }),
 
-            Function::Triple => triple_matches(arguments[0].text()?, &self.subtarget.options().triple).into(),
+            Function::Triple => triple_matches(arguments[0].text()?, self.subtarget.triple()).into(),
+            Function::Os => <&str>::from(self.subtarget.platform()?.os).into(),
+            Function::Environment => <&str>::from(self.subtarget.platform()?.environment).into(),
+            Function::ObjectFormat => <&str>::from(self.subtarget.platform()?.object_format).into(),
+            Function::OsIsAtLeast => {
+                (self.subtarget.platform()?.version >= (arguments[0].count()?, arguments[1].count()?)).into()
+            }
+            Function::NeedsPlatform => self.subtarget.platform().map(|_| true)?.into(),
             Function::Option => {
                 let value = self.subtarget.option(arguments[0].text()?);
                 value.ok_or_else(|| arguments[0].expected("a name listed under `options`"))?.into()

@@ -56,6 +56,8 @@ impl Indexer<'_> {
                 self.table.name = self.only_value(listing).map(|name| self.table.text(name).to_owned())?
             }
             Section::Triples => table.triples.push(listing),
+            Section::Platforms => table.platforms.push(listing),
+            Section::Attributes => table.attributes.push(listing),
             Section::Cpus => table.cpus.push(listing),
             Section::Options => table.options.push(listing),
             Section::Features => {
@@ -109,7 +111,13 @@ impl Indexer<'_> {
         let Some(space @ ..=Type::MAX_ADDRESS_SPACE) = space else {
             return Err(self.table.error(listing.key(), "expected a pointer type such as `p1`"));
         };
-        let bits = Unit::new(None, self.only_value(listing)?, false);
+        let mut widths: Vec<_> = self.table.items(listing).map(|width| Unit::new(None, width, false)).collect();
+        let index_bits = widths.pop_if(|_| listing.entry.item_count == 2);
+        let bits = widths.pop().filter(|_| widths.is_empty());
+        let bits =
+            bits.ok_or_else(|| self.table.error(listing.key(), "expected a width, or `[width, index width]`"))?;
+        self.table.index_widths.retain(|&(known, _)| known != space);
+        self.table.index_widths.extend(index_bits.map(|bits| (space, bits)));
         self.table.pointers.retain(|&(known, _)| known != space);
         self.table.pointers.push((space, bits));
         Ok(())

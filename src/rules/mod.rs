@@ -4,6 +4,7 @@
 //! with a [`Decision`]. `docs/rule-language.md` describes the language.
 
 mod contents;
+mod data_layout;
 mod eval;
 mod folder;
 mod functions;
@@ -15,6 +16,7 @@ mod source;
 mod subtarget;
 pub(crate) mod syntax;
 mod table;
+mod triple;
 mod value;
 
 pub use eval::Stop;
@@ -24,4 +26,5 @@ pub use source::{Location, TableError};
 pub use subtarget::{Settings, Subtarget, TargetError, TargetOptions};
 pub(crate) use table::MacroId;
 pub use table::{RuleId, Table};
+pub use triple::{Environment, ObjectFormat, Os, Triple};
 pub use value::Value;

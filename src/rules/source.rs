@@ -59,6 +59,8 @@ pub enum Section {
     Target,
     Extends,
     Triples,
+    Platforms,
+    Attributes,
     Cpus,
     Features,
     Options,

@@ -1,13 +1,13 @@
 //! A table with its CPU, features and options fixed.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::eval::{Context, NoHost};
 use super::names::matches;
 use super::syntax::Body;
 use super::table::{Listing, Unit};
-use super::{Action, Decision, Query, RuleId, Stop, Table, TableError, Value};
-use crate::mir::{Dialect, Flags, Opcode, Type, suggestion};
+use super::{Action, Decision, Query, RuleId, Stop, Table, TableError, Triple, Value};
+use crate::mir::{Dialect, Flags, Module, Opcode, Type, suggestion};
 
 /// What picks a [`Subtarget`]. Empty fields stand for the table's defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -37,6 +37,14 @@ pub enum TargetError {
         /// A suggestion, if any name is close.
         hint: String,
     },
+    /// The IR module was made for another machine.
+    #[error("the module's data layout contradicts the triple `{triple}`: {cause}")]
+    Layout {
+        /// The triple.
+        triple: String,
+        /// What differs.
+        cause: String,
+    },
     /// A setting or pointer width cannot be evaluated.
     #[error(transparent)]
     Table(#[from] TableError),
@@ -56,6 +64,13 @@ pub struct Settings {
 pub struct Subtarget {
     table: Arc<Table>,
     options: TargetOptions,
+    triple: Triple,
+    knows_platform: bool,
+    /// The first data layout that was found to fit.
+    fitting_layout: OnceLock<String>,
+    index_bits: Vec<(u32, u32)>,
+    /// The same with the features that a function's attributes ask for, by those features.
+    variants: Mutex<Vec<(String, Arc<Subtarget>)>>,
     pub(super) features: Vec<bool>,
     /// The value of each definition that depends on no instruction, once it is known.
     pub(super) constants: Vec<OnceLock<Value>>,
@@ -79,17 +94,33 @@ impl Subtarget {
             prefers_sign_extension: false,
             index_type: Type::S32,
         };
-        let features = choose_features(&table, &options)?;
+        let triple = Triple::parse(&options.triple);
+        let (features, knows_platform) = (choose_features(&table, &options, &triple)?, knows(&table, &triple));
         if let Some((name, _)) = options.options.iter().find(|(name, _)| table.find(&table.options, name).is_none()) {
             return Err(unknown(&table, "option", name, &table.options));
         }
 
         let constants = vec![OnceLock::new(); table.macros.len()];
-        let mut subtarget =
-            Subtarget { table: table.clone(), options, features, constants, pointer_bits: Vec::new(), settings };
+        let mut subtarget = Subtarget {
+            table: table.clone(),
+            options,
+            triple,
+            knows_platform,
+            fitting_layout: OnceLock::new(),
+            index_bits: Vec::new(),
+            variants: Mutex::default(),
+            features,
+            constants,
+            pointer_bits: Vec::new(),
+            settings,
+        };
         for (space, unit) in &table.pointers {
             let bits = subtarget.constant(unit, width)?;
             subtarget.pointer_bits.push((*space, bits));
+        }
+        for (space, unit) in &table.index_widths {
+            let bits = subtarget.constant(unit, width)?;
+            subtarget.index_bits.push((*space, bits));
         }
         subtarget.settings = Settings {
             register_bits: subtarget.setting("registerBits", settings.register_bits, width)?,
@@ -98,6 +129,47 @@ impl Subtarget {
             index_type: subtarget.setting("indexType", settings.index_type, Value::ty)?,
         };
         Ok(subtarget)
+    }
+
+    /// The subtarget for one function: this one, or one with the features that the function's attributes stand for.
+    pub fn for_function(self: &Arc<Self>, module: &Module, function: &str) -> Result<Arc<Subtarget>, TargetError> {
+        let (table, layout) = (&self.table, module.data_layout());
+        if self.fitting_layout.get().is_none_or(|known| known != layout) {
+            if let Some(cause) = self.contradiction_in(layout) {
+                return Err(TargetError::Layout { triple: self.options.triple.clone(), cause });
+            }
+            _ = self.fitting_layout.set(layout.to_owned());
+        }
+        let holds = |entry: &&Listing| match table.text(entry.key()).split_once('=') {
+            Some((name, wanted)) => module.attribute(function, name).is_some_and(|value| value == wanted),
+            None => module.attribute(function, table.text(entry.key())).is_some(),
+        };
+        let asked =
+            table.attributes.iter().filter(holds).flat_map(|&entry| table.items(entry)).map(|it| table.text(it));
+        let missing = asked.filter(|name| self.has_feature(name.trim_start_matches('-')) == name.starts_with('-'));
+        let switches = missing.collect::<Vec<_>>().join(",");
+        if switches.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, variant)) = variants.iter().find(|(known, _)| *known == switches) {
+            return Ok(variant.clone());
+        }
+        let features = [&*self.options.features, &switches].join(",");
+        let variant = Arc::new(Subtarget::new(table.clone(), &TargetOptions { features, ..self.options.clone() })?);
+        variants.push((switches, variant.clone()));
+        Ok(variant)
+    }
+
+    /// What its triple says.
+    pub fn triple(&self) -> &Triple {
+        &self.triple
+    }
+
+    /// The same for a rule, which may rely only on a platform that the table lists.
+    pub(super) fn platform(&self) -> Result<&Triple, Stop> {
+        let refusal = || format!("that depends on the platform, and the table does not know `{}`", self.options.triple);
+        self.knows_platform.then_some(&self.triple).ok_or_else(|| Stop::Refuse(refusal()))
     }
 
     /// The table.
@@ -130,6 +202,12 @@ impl Subtarget {
     /// The type of a pointer into an address space.
     pub fn pointer(&self, address_space: u32) -> Type {
         Type::pointer(address_space, self.pointer_bits(address_space))
+    }
+
+    /// How many of a pointer's low bits an offset moves.
+    pub fn index_bits(&self, address_space: u32) -> u32 {
+        let stated = self.index_bits.iter().find(|&&(known, _)| known == address_space);
+        stated.map_or_else(|| self.pointer_bits(address_space), |&(_, bits)| bits)
     }
 
     /// The first rule that matches a query.
@@ -191,7 +269,15 @@ fn width(value: &Value) -> Result<u32, Stop> {
     value.count().ok().filter(|bits| (8..=1024).contains(bits)).ok_or_else(|| value.expected("a width from 8 to 1024"))
 }
 
-fn choose_features(table: &Table, options: &TargetOptions) -> Result<Vec<bool>, TargetError> {
+fn knows(table: &Table, triple: &Triple) -> bool {
+    let lists_it = |entry: &Listing| {
+        table.text(entry.key()).split(',').any(|os| os.trim() == <&str>::from(triple.os))
+            && table.items(*entry).any(|environment| table.text(environment) == <&str>::from(triple.environment))
+    };
+    table.platforms.is_empty() || triple.has_usual_format() && table.platforms.iter().any(lists_it)
+}
+
+fn choose_features(table: &Table, options: &TargetOptions, triple: &Triple) -> Result<Vec<bool>, TargetError> {
     let mut features = Features { table, on: vec![false; table.features.len()] };
     match table.find(&table.cpus, &options.cpu) {
         Some(cpu) => features.take(cpu, &mut Vec::new()),
@@ -199,7 +285,7 @@ fn choose_features(table: &Table, options: &TargetOptions) -> Result<Vec<bool>, 
         None => return Err(unknown(table, "CPU", &options.cpu, &table.cpus)),
     }
     let mut is_served = table.triples.is_empty();
-    for &entry in table.triples.iter().filter(|entry| triple_matches(table.text(entry.key()), &options.triple)) {
+    for &entry in table.triples.iter().filter(|entry| triple_matches(table.text(entry.key()), triple)) {
         features.take(entry, &mut Vec::new());
         is_served = true;
     }
@@ -214,14 +300,15 @@ fn choose_features(table: &Table, options: &TargetOptions) -> Result<Vec<bool>, 
     for switch in options.features.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
         let name = switch.strip_prefix(['+', '-']).unwrap_or(switch);
         let feature = table.feature_named(name).ok_or_else(|| unknown(table, "feature", name, &table.features))?;
-        features.set(feature, !switch.starts_with('-'), &mut Vec::new());
+        if switch.starts_with('-') { features.clear(feature) } else { features.set(feature, true, &mut Vec::new()) }
     }
     Ok(features.on)
 }
 
 /// Whether a pattern matches the whole triple, or all of it up to some dash.
-pub(super) fn triple_matches(pattern: &str, triple: &str) -> bool {
-    triple.match_indices('-').map(|(end, _)| &triple[..end]).chain([triple]).any(|start| matches(pattern, start))
+pub(super) fn triple_matches(pattern: &str, triple: &Triple) -> bool {
+    let triple = triple.to_string();
+    triple.match_indices('-').map(|(end, _)| &triple[..end]).chain([&*triple]).any(|start| matches(pattern, start))
 }
 
 fn unknown(table: &Table, kind: &'static str, name: &str, known: &[Listing]) -> TargetError {
@@ -248,6 +335,18 @@ impl Features<'_> {
                 self.set(feature, name == member, seen);
             } else if let Some(cpu) = self.table.find(&self.table.cpus, name) {
                 self.take(cpu, seen);
+            }
+        }
+    }
+
+    /// Turns off a feature, and each that implies it.
+    fn clear(&mut self, feature: usize) {
+        let (table, mut pending) = (self.table, vec![feature]);
+        while let Some(feature) = pending.pop() {
+            if std::mem::take(&mut self.on[feature]) {
+                let name = table.text(table.features[feature].key());
+                let implies = |&other: &usize| table.items(table.features[other]).any(|it| table.text(it) == name);
+                pending.extend((0..self.on.len()).filter(|&other| self.on[other]).filter(implies));
             }
         }
     }

@@ -80,11 +80,14 @@ pub struct Table {
     pub(super) name: String,
     pub(super) files: Vec<SourceFile>,
     pub(super) triples: Vec<Listing>,
+    pub(super) platforms: Vec<Listing>,
+    pub(super) attributes: Vec<Listing>,
     pub(super) cpus: Vec<Listing>,
     pub(super) options: Vec<Listing>,
     pub(super) features: Vec<Listing>,
     pub(super) feature_names: Names<u32>,
     pub(super) pointers: Vec<(u32, Unit)>,
+    pub(super) index_widths: Vec<(u32, Unit)>,
     pub(super) instructions: Names<Flags>,
     pub(super) macros: PrimaryMap<MacroId, Unit>,
     pub(super) macro_names: Names<MacroId>,
@@ -154,6 +157,11 @@ impl Table {
         self.find(&self.options, name).is_some()
     }
 
+    /// Whether it has a feature of this name.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.feature_named(name).is_some()
+    }
+
     /// The names of its CPUs.
     pub fn cpus(&self) -> impl Iterator<Item = &str> {
         self.cpus.iter().map(|cpu| self.text(cpu.key()))
@@ -199,7 +207,7 @@ impl Table {
         let units = self.macros.values().chain(self.rules.values()).chain(self.pointers.iter().map(|(_, unit)| unit));
         let mut errors: Vec<TableError> = units.filter_map(|unit| self.code(unit).err().cloned()).collect();
         errors.extend(self.recursion());
-        for listing in self.triples.iter().chain(&self.cpus).chain(&self.features) {
+        for listing in self.triples.iter().chain(&self.attributes).chain(&self.cpus).chain(&self.features) {
             for member in self.items(*listing) {
                 let name = self.text(member).trim_start_matches('-');
                 if self.feature_named(name).is_none() && self.find(&self.cpus, name).is_none() {

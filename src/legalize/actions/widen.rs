@@ -94,8 +94,11 @@ impl Builder<'_> {
     /// The same operation with other elements at some type indices, and its results at their old types.
     pub(super) fn with_elements(&mut self, op: &Op, indices: &[usize], element: Type, extension: Extension) -> Results {
         let mut changed = op.without_promises();
-        // Extending as the opcode reads its operands changes no value, so a division or shift stays exact.
-        changed.flags |= op.flags & Flags::EXACT;
+        // Extending as the opcode reads its operands changes no value, so a division or shift stays exact. But lanes
+        // may come to share a register again, where poison in one would spoil the others.
+        if op.results.iter().all(|ty| !ty.is_vector()) {
+            changed.flags |= op.flags & Flags::EXACT;
+        }
         for &index in indices {
             for position in op.operands_at(index) {
                 let (value, ty) = (op.reg(position), self.ty(op.reg(position)).with_element(element));

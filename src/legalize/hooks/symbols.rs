@@ -16,6 +16,49 @@ pub(super) fn spelling(builder: &mut Builder, _: &Op, values: &[Value]) -> Resul
     }
 }
 
+/// A symbol without the offset after it, and that offset.
+fn split_offset(symbol: &str) -> (&str, Int) {
+    let split = || {
+        let (rest, digits) = symbol.rsplit_once(' ')?;
+        let (rest, offset) = (rest.trim_end(), digits.parse::<Int>().ok()?);
+        let name = rest.strip_suffix(['+', '-'])?.trim_end();
+        Some((name, if rest.ends_with('-') { -offset } else { offset }))
+    };
+    split().unwrap_or((symbol, Int::ZERO))
+}
+
+/// `symbolName("@name + 8")`: `@name`.
+pub(super) fn symbol_name(_: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [symbol] = arguments(values)?;
+    Ok(split_offset(symbol.text()?).0.into())
+}
+
+/// `symbolOffset("@name + 8")`: 8.
+pub(super) fn symbol_offset(_: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [symbol] = arguments(values)?;
+    Ok(split_offset(symbol.text()?).1.into())
+}
+
+/// `prefixedSymbol(prefix, "@name")`: the global whose name is the prefix and this name; empty if there is none.
+pub(super) fn prefixed_symbol(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [prefix, name] = arguments(values)?;
+    let sigil = if name.text()?.starts_with("@\"") { "@\"" } else { "@" };
+    let symbol = name.text()?.replacen(sigil, &format!("{sigil}{}", prefix.text()?), 1);
+    Ok(builder.module.global(&symbol).map_or("", |_| &symbol).into())
+}
+
+/// `qualifier("@name", word)`: the value of a qualifier such as `section`; empty if it is absent.
+pub(super) fn qualifier(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    let [_, word] = arguments(values)?;
+    Ok(global(builder, &values[..1])?.value_of(word.text()?).unwrap_or_default().into())
+}
+
+/// `passesScalableVectors()`: whether the function's IR takes or gives one.
+pub(super) fn passes_scalable_vectors(builder: &mut Builder, _: &Op, _: &[Value]) -> Result<Value, Stop> {
+    let definition = builder.module.definition(&builder.function.name).unwrap_or_default();
+    Ok(["vscale", "svcount"].iter().any(|word| definition.contains(word)).into())
+}
+
 /// `linkage("@name")`: `external`, `internal` and so on.
 pub(super) fn linkage(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     Ok(global(builder, values)?.linkage().into())

@@ -26,10 +26,11 @@ macro_rules! functions {
 functions! {
     /// A function of the query and the subtarget alone.
     Function {
-        0..=0 => Opcode Immediate Predicate MemType MemBits AlignBits IsAtomic IsVolatile IsBFloat;
+        0..=0 => Opcode Immediate Predicate MemType MemBits AlignBits IsAtomic IsVolatile IsBFloat Os Environment
+            ObjectFormat NeedsPlatform;
         1..=1 => Type Bits Lanes Element ElementBits AddressSpace IsScalar IsPointer IsVector IsScalable HasPointers
             IsRegister Scalar Log2 IsPow2 NextPow2 Ones Length Triple Option Number;
-        2..=2 => Vector WithElement WithLanes RoundUp ChangeTo Matches Fields;
+        2..=2 => Vector WithElement WithLanes RoundUp ChangeTo OsIsAtLeast Matches Fields;
         2..=3 => Range;
         2..=MANY => Min Max;
         3..=3 => SplatBits Sublist;
@@ -51,6 +52,11 @@ impl Function {
                 | Ones
                 | Length
                 | Triple
+                | Os
+                | Environment
+                | ObjectFormat
+                | NeedsPlatform
+                | OsIsAtLeast
                 | Option
                 | Number
                 | Min
