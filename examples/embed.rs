@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::sync::Arc;
 
-use gisel::legalize::{Builder, Legalizer, Op};
+use gisel::legalize::{Emitter, Legalizer, Op};
 use gisel::mir::{FunctionBuilder, Module, Opcode, Type};
 use gisel::rules::{Stop, Subtarget, Table, TargetOptions, Value};
 
@@ -30,12 +30,12 @@ opcodes:
 "#;
 
 /// `(x + sign) ^ sign`. What a hook builds is folded and legalized in turn.
-fn absolute(builder: &mut Builder, op: &Op, _: &[Value]) -> Result<Value, Stop> {
+fn absolute(emitter: &mut Emitter, op: &Op, _: &[Value]) -> Result<Value, Stop> {
     let (x, ty) = (op.reg(0), op.results[0]);
-    let amount = builder.constant(ty, ty.bits() - 1);
-    let sign = builder.emit_one(Op::new(Opcode::G_ASHR, &[ty], [x, amount]));
-    let sum = builder.emit_one(Op::new(Opcode::G_ADD, &[ty], [x, sign]));
-    Ok(Value::of_results(builder.emit(Op::new(Opcode::G_XOR, &[ty], [sum, sign]))))
+    let amount = emitter.constant(ty, ty.bits() - 1);
+    let sign = emitter.emit_one(Op::new(Opcode::G_ASHR, &[ty], [x, amount]));
+    let sum = emitter.emit_one(Op::new(Opcode::G_ADD, &[ty], [x, sign]));
+    Ok(Value::of_results(emitter.emit(Op::new(Opcode::G_XOR, &[ty], [sum, sign]))))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -1,16 +1,16 @@
 //! Shorthands for the integer instructions that actions are made of.
 
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, Int, Opcode, Operand, Predicate, Type, VReg};
 
 /// An operand of a shorthand: a register, or a number that becomes a constant of the other operand's type.
 pub trait Argument {
-    fn into_reg(self, builder: &mut Builder, ty: Type) -> VReg;
+    fn into_reg(self, emitter: &mut Emitter, ty: Type) -> VReg;
 }
 
 impl Argument for VReg {
-    fn into_reg(self, _: &mut Builder, _: Type) -> VReg {
+    fn into_reg(self, _: &mut Emitter, _: Type) -> VReg {
         self
     }
 }
@@ -18,8 +18,8 @@ impl Argument for VReg {
 macro_rules! numbers_are_arguments {
     ($($number:ty),*) => {$(
         impl Argument for $number {
-            fn into_reg(self, builder: &mut Builder, ty: Type) -> VReg {
-                builder.constant(ty, self)
+            fn into_reg(self, emitter: &mut Emitter, ty: Type) -> VReg {
+                emitter.constant(ty, self)
             }
         }
     )*};
@@ -36,7 +36,7 @@ macro_rules! binary_shorthands {
     )*};
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// An instruction with one result, of the stated type, and register operands.
     pub fn build(&mut self, opcode: Opcode, ty: Type, operands: &[VReg]) -> VReg {
         self.emit_one(Op::new(opcode, &[ty], operands.iter().copied()))

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use super::Builder;
+use super::Emitter;
 use super::state::Status;
 use crate::mir::{Block, Inst, Opcode, Operand, RegMarks, Traits, VReg};
 
@@ -17,7 +17,7 @@ struct Fragment {
 /// Which registers are defined by the point that the update has reached.
 type IsLater = SecondaryMap<VReg, bool>;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn update_debug_values(&mut self) {
         let mut is_later = IsLater::new();
         for block in self.function.layout.clone() {

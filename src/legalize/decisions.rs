@@ -6,7 +6,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use hashbrown::HashMap;
 use strum::EnumCount;
 
-use super::expand::Script;
+use super::notes::Notes;
 use super::op::is_large_constant;
 use crate::mir::{Flags, Function, Opcode, Operand, Predicate, Traits, Type};
 use crate::rules::{Action, Decision, MacroId, Query, RuleId, RuleSet, Subtarget};
@@ -25,9 +25,7 @@ pub(super) struct Decisions {
     next: HashMap<DecisionId, DecisionId>,
     pub all: PrimaryMap<DecisionId, (Query, Arc<Decision>)>,
     pub expansions_run: EntitySet<MacroId>,
-    /// For each decision, if its expansion has run and is not running.
-    pub scripts: Vec<Option<Box<Script>>>,
-    pub script_nodes: usize,
+    pub notes: Notes,
     allows_all: bool,
 }
 
@@ -151,7 +149,6 @@ impl Decisions {
         if query.opcode.is_intrinsic() && matches!(decision.action, Action::NoRule) {
             decision.action = Action::Unsupported(Some("no rule of this intrinsic matches".into()));
         }
-        self.scripts.push(None);
         self.all.push((query, Arc::new(decision)))
     }
 }

@@ -8,7 +8,7 @@ use super::glue::is_glue;
 use super::op::query_with;
 use super::state::Status;
 
-use super::{Builder, Op, Refusal};
+use super::{Emitter, Op, Refusal};
 use crate::mir::{
     Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Text, Traits, Type, VReg, reverse_post_order,
 };
@@ -17,7 +17,7 @@ use crate::rules::Action;
 
 const MAX_TIDYING_PASSES: usize = 8;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn run(&mut self) -> Result<(), Refusal> {
         let order = reverse_post_order(&self.function);
         self.sweep(&order);
@@ -144,10 +144,10 @@ impl Builder<'_> {
             Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ALIGN => self.widen_hint(inst),
             _ => None,
         };
-        let rewritten = |builder: &mut Self| {
+        let rewritten = |emitter: &mut Self| {
             let decision = objection?;
-            let op = Op::of(&builder.function, inst);
-            builder.fold(&op).or_else(|| builder.rewrite(&op, decision))
+            let op = Op::of(&emitter.function, inst);
+            emitter.fold(&op).or_else(|| emitter.rewrite(&op, decision))
         };
         match replacement.or_else(|| rewritten(self)) {
             Some(results) => self.replace(inst, &results),

@@ -3,11 +3,11 @@
 use dashu_int::ops::BitTest;
 use smallvec::smallvec;
 
-use super::{Builder, Op, Results};
+use super::{Emitter, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Int, Opcode, Predicate, Traits, Type, VReg, wrap_unsigned};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The results of `op`, if they can be had without it.
     #[inline]
     pub(super) fn fold(&mut self, op: &Op) -> Option<Results> {
@@ -53,12 +53,12 @@ impl Builder<'_> {
             (G_AND | G_OR, ..) if a == b => Some(a),
             (G_AND, ..) => self.fold_mask(a, &right?),
             (G_LSHR, _, Some(amount @ 0..128))
-                if ty.element_bits() <= 128 && self.plainly_possible_ones(a) >> amount == 0 =>
+                if ty.element_bits() <= 128 && self.facts().plainly_possible_ones(a) >> amount == 0 =>
             {
                 Some(self.constant(ty, 0))
             }
-            (G_ASHR, _, Some(_)) if self.sign_bits(a) == ty.element_bits() => Some(a),
-            (G_UMULH, ..) if self.leading_zeros(a) + self.leading_zeros(b) >= ty.element_bits() => {
+            (G_ASHR, _, Some(_)) if self.facts().sign_bits(a) == ty.element_bits() => Some(a),
+            (G_UMULH, ..) if self.facts().leading_zeros(a) + self.facts().leading_zeros(b) >= ty.element_bits() => {
                 Some(self.constant(ty, 0))
             }
             _ => None,
@@ -69,21 +69,14 @@ impl Builder<'_> {
     fn fold_mask(&mut self, value: VReg, mask: &Int) -> Option<VReg> {
         let ty = self.ty(value);
         let kept = u128::try_from(wrap_unsigned(mask, ty.element_bits())).ok().filter(|_| ty.element_bits() <= 128)?;
-        let may_be_set = self.possible_ones(value);
+        let may_be_set = self.facts().possible_ones(value);
         if may_be_set & !kept == 0 {
             return Some(value);
         } else if may_be_set & kept == 0 {
             return Some(self.constant(ty, 0));
         }
-        let (inner, inner_mask) = self.with_constant(value, G_AND)?;
+        let (inner, inner_mask) = self.facts().with_constant(value, G_AND)?;
         Some(self.and(inner, inner_mask & mask))
-    }
-
-    /// The first operand of the instruction that defines `value`, if that has this opcode and a constant second operand.
-    pub(super) fn with_constant(&self, value: VReg, opcode: Opcode) -> Option<(VReg, Int)> {
-        let def = self.definition(value).filter(|&def| self.function.insts[def].opcode == opcode)?;
-        let operands = self.function.uses(def);
-        Some((operands[0].reg()?, self.constant_of(operands[1].reg()?)?))
     }
 
     fn fold_sign_extension(&mut self, value: VReg, bits: u32) -> Option<VReg> {
@@ -91,7 +84,7 @@ impl Builder<'_> {
         if let Some(constant) = self.constant_of(value) {
             return Some(self.constant(ty, crate::mir::wrap_signed(&constant, bits)));
         }
-        (self.sign_bits(value) + bits > ty.element_bits()).then_some(value)
+        (self.facts().sign_bits(value) + bits > ty.element_bits()).then_some(value)
     }
 
     fn fold_carry(&mut self, op: &Op) -> Option<Results> {
@@ -114,7 +107,7 @@ impl Builder<'_> {
         if let Some(value) = self.constant_of(a) {
             return Some(predicate.holds(read(value).cmp(&bound)));
         }
-        let is_above_all = bound > Int::ZERO && bound.bit_len() > (bits - self.leading_zeros(a)) as usize;
+        let is_above_all = bound > Int::ZERO && bound.bit_len() > (bits - self.facts().leading_zeros(a)) as usize;
         is_above_all.then(|| predicate.holds(std::cmp::Ordering::Less))
     }
 }

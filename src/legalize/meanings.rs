@@ -1,7 +1,9 @@
 //! Spelling out target instructions in generic ones, so that a function can be run and checked.
 
 use super::decisions::Decisions;
-use super::{Builder, Legalizer, Op, Refusal};
+use super::expand::expand_lowering;
+use super::hooks::InCallee;
+use super::{Emitter, Legalizer, Op, Refusal};
 use crate::mir::{Flags, Function, Inst, InstData, Module, Opcode, Operand};
 use crate::rules::Subtarget;
 
@@ -16,22 +18,22 @@ impl Legalizer {
     ) -> Result<(), Refusal> {
         let mut decisions = Decisions::allowing_all();
         let state = std::mem::take(&mut self.state);
-        let mut builder = Builder::new(function.take(), module, subtarget, &mut decisions, &self.hooks, state);
-        let outcome = builder.spell_out();
-        (*function, self.state) = (builder.function, builder.state);
+        let mut emitter = Emitter::new(function.take(), module, subtarget, &mut decisions, &self.hooks, state);
+        let outcome = emitter.spell_out();
+        (*function, self.state) = (emitter.function, emitter.state);
         self.state.steps.clear();
         outcome
     }
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     fn spell_out(&mut self) -> Result<(), Refusal> {
         for block in self.function.layout.clone() {
             self.origin.block = block;
             self.state.take_input(&mut self.function, &[block]);
             for position in 0..self.state.input.len() {
                 let inst = self.state.input[position];
-                // What stays is never marked as placed, so that the builder does not look through it.
+                // What stays is never marked as placed, so that the emitter does not look through it.
                 if self.spell_out_one(inst).is_none() {
                     self.function.blocks[block].insts.push(inst);
                 }
@@ -56,10 +58,10 @@ impl Builder<'_> {
             self.append(InstData::new(Opcode::COPY), &[copy.into()], &[std::mem::replace(reg, copy).into()], &[]);
         }
         let decision = self.decisions.lower_by(op.own_query(&self.function), call);
-        self.state.is_in_call = false;
+        self.notes::<InCallee>().0 = false;
         let first_made = self.function.insts.len();
-        let results = self.step(&op, decision, |builder, _| builder.expand_lowering(&op, call)).ok()?;
-        if self.state.is_in_call {
+        let results = self.step(&op, decision, |emitter, _| expand_lowering(emitter, &op, call)).ok()?;
+        if self.notes::<InCallee>().0 {
             self.function.insts.values_mut().skip(first_made).for_each(|made| made.flags |= Flags::IN_CALLEE);
         }
         for (position, value) in results.into_iter().enumerate() {

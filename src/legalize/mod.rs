@@ -4,23 +4,24 @@
 
 mod actions;
 mod arithmetic;
-mod builder;
 mod debug;
 mod decisions;
 mod driver;
+mod emitter;
 mod expand;
-mod facts;
 mod fold;
 mod glue;
 mod hooks;
 mod labels;
 mod meanings;
+mod notes;
 mod op;
 mod phis;
 mod reuse;
 mod split_phis;
 mod state;
 mod steps;
+mod surroundings;
 mod sweep;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,13 +29,12 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub use builder::Builder;
-pub use hooks::Hook;
+pub use emitter::{Emitter, Emitter as Builder, Hook};
 pub use op::{Op, Results, query_of};
 pub use steps::{Obstacle, Refusal, Step, StepId};
 
 use crate::mir::{Function, Inst, Module};
-use crate::rules::{Decision, Location, Query, Subtarget};
+use crate::rules::{Decision, Location, Query, Stop, Subtarget, Value};
 use decisions::Decisions;
 use state::State;
 
@@ -44,7 +44,7 @@ pub struct Legalizer {
     decisions: Vec<(Arc<Subtarget>, Decisions)>,
     /// The entry of `decisions` that served the last function.
     current: usize,
-    hooks: HashMap<String, Hook>,
+    hooks: HashMap<String, Box<Hook>>,
     state: State,
 }
 
@@ -55,8 +55,12 @@ impl Legalizer {
     }
 
     /// Lets tables call `hook` as `hook("name", ...)`. It takes the place of a built-in hook of that name.
-    pub fn register_hook(&mut self, name: impl Into<String>, hook: Hook) {
-        self.hooks.insert(name.into(), hook);
+    pub fn register_hook(
+        &mut self,
+        name: impl Into<String>,
+        hook: impl Fn(&mut Emitter, &Op, &[Value]) -> Result<Value, Stop> + Send + 'static,
+    ) {
+        self.hooks.insert(name.into(), Box::new(hook));
     }
 
     /// Rewrites a valid function. After a refusal the function is half rewritten, and fit only to be dropped.
@@ -79,10 +83,10 @@ impl Legalizer {
         });
         let decisions = &mut self.decisions[self.current].1;
         let state = std::mem::take(&mut self.state);
-        let mut builder = Builder::new(function.take(), module, subtarget, decisions, &self.hooks, state);
+        let mut emitter = Emitter::new(function.take(), module, subtarget, decisions, &self.hooks, state);
         // An invalid function, a hook or a bug of ours must not take the embedding compiler down.
-        let outcome = catch_unwind(AssertUnwindSafe(|| builder.run()));
-        (*function, self.state) = (builder.function, builder.state);
+        let outcome = catch_unwind(AssertUnwindSafe(|| emitter.run()));
+        (*function, self.state) = (emitter.function, emitter.state);
         outcome.unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             let message = format!("internal error, please report it: {}", cause.unwrap_or("a panic"));

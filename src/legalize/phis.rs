@@ -3,10 +3,10 @@
 
 use smallvec::smallvec;
 
-use super::builder::Origin;
 use super::decisions::DecisionId;
+use super::emitter::Origin;
 use super::state::Status;
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::{Block, Inst, Opcode, Operand, Type, VReg};
 use crate::rules::{Action, Stop};
 
@@ -25,7 +25,7 @@ enum Shape {
     Parts(Vec<(u32, Type, Shape)>),
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn visit_phi(&mut self, input: Inst) {
         self.begin(input);
         let shape = match self.input_objection(input) {
@@ -56,24 +56,24 @@ impl Builder<'_> {
 
     fn rewrite_phi(&mut self, op: Op, decision: DecisionId) -> (VReg, Shape) {
         let (ty, mut shape) = (op.results[0], Shape::Parts(Vec::new()));
-        let outcome = self.step(&op, decision, |builder, action| {
+        let outcome = self.step(&op, decision, |emitter, action| {
             let value;
             (value, shape) = match *action {
                 Action::WidenScalar(change)
                     if ty.address_space().is_none() && change.ty.element_bits() > ty.element_bits() =>
                 {
                     let wide = ty.with_element(change.ty);
-                    let (value, shape) = builder.open_phi(&op, wide);
-                    (builder.trunc(value, ty), Shape::Extended(wide, Box::new(shape)))
+                    let (value, shape) = emitter.open_phi(&op, wide);
+                    (emitter.trunc(value, ty), Shape::Extended(wide, Box::new(shape)))
                 }
-                _ if ty.is_scalable() => return Err(builder.objects(action)),
+                _ if ty.is_scalable() => return Err(emitter.objects(action)),
                 Action::NarrowScalar(change) | Action::FewerElements(change) if change.ty.bits() < ty.bits() => {
-                    builder.open_parts(&op, super::actions::cut(ty, change.ty))
+                    emitter.open_parts(&op, super::actions::cut(ty, change.ty))
                 }
                 Action::MoreElements(change) | Action::Bitcast(change) if change.ty.bits() >= ty.bits() => {
-                    builder.open_parts(&op, [(0, change.ty)].into_iter())
+                    emitter.open_parts(&op, [(0, change.ty)].into_iter())
                 }
-                _ => return Err(builder.objects(action)),
+                _ => return Err(emitter.objects(action)),
             };
             Ok(smallvec![value])
         });
@@ -104,7 +104,7 @@ impl Builder<'_> {
                 let home = self.function.def(value).and_then(|def| self.state.insts[def].block.expand());
                 let regions = std::iter::successors(Some(block), |part| self.state.invoke_regions.get(part).copied());
                 let block = regions.skip(1).find(|&region| Some(region) == home).unwrap_or(block);
-                self.with_origin(Origin { block, ..self.origin }, |builder| builder.feed(&shape, edge, value));
+                self.with_origin(Origin { block, ..self.origin }, |emitter| emitter.feed(&shape, edge, value));
             }
         }
         self.state.open_phis = phis;

@@ -9,7 +9,7 @@ use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::{Flags, Inst, Opcode, Operand, Text, Traits, Type, VReg};
 
 /// How many instructions are listed under one register.
@@ -67,7 +67,7 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// An instruction of the current block that computes the same as `op`.
     pub(super) fn find_available(&self, op: &Op) -> Option<Inst> {
         self.look_up_op(op, &op.operands).ok()

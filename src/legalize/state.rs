@@ -1,21 +1,19 @@
-//! What the builder knows of a function's instructions and registers while it rewrites them.
+//! What the emitter knows of a function's instructions and registers while it rewrites them.
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
-use super::expand::Met;
 use super::glue::Lineage;
+use super::notes::Notes;
 use super::phis::OpenPhi;
 use super::reuse::{Available, Users};
 use super::steps::StepData;
 use super::{Obstacle, StepId};
 use crate::mir::{Block, Function, Inst, Text, VReg};
-use crate::rules::Value;
 
 /// Where an instruction stands in the rebuilding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +37,8 @@ pub(super) struct InstState {
     pub lineage: Lineage,
     /// Whether the running sweep has found no use for it.
     pub is_dead: bool,
+    /// Whether it is a branch after which its block goes on, until that is split.
+    pub is_side_exit: bool,
     pub step: PackedOption<StepId>,
     /// The block that it is in or, if it is symbolic, would be put in.
     pub block: PackedOption<Block>,
@@ -61,7 +61,7 @@ pub(super) struct RegState {
     pub is_opaque: bool,
 }
 
-/// The buffers of a [`Builder`](super::Builder), kept from one function to the next.
+/// The buffers of a [`Emitter`](super::Emitter), kept from one function to the next.
 #[derive(Default)]
 pub(super) struct State {
     pub insts: SecondaryMap<Inst, InstState>,
@@ -82,12 +82,9 @@ pub(super) struct State {
     pub has_bundles: bool,
     /// For a block with a `G_INVOKE_REGION_START`, the block that holds its instructions from there on.
     pub invoke_regions: HashMap<Block, Block>,
-    /// What expansions have read from the header, by key.
-    pub header_values: Vec<(Arc<str>, Value)>,
+    pub notes: Notes,
     /// The last input instruction that was found to compute with undefined bits.
     pub reads_undefined: PackedOption<Inst>,
-    /// Whether the meaning being spelled out has asked for a callee.
-    pub is_in_call: bool,
     /// Whether the pass is only tidying up, so that the table need not be asked about the input.
     pub is_legal_throughout: bool,
     /// Whether an input instruction has been replaced, so that others may have died.
@@ -96,10 +93,6 @@ pub(super) struct State {
     pub renamed: Vec<(VReg, VReg)>,
     /// The branches that hooks have put in the middle of blocks, each with the new block that it leads to.
     pub side_exits: Vec<(Inst, Block)>,
-    /// The offsets that hooks have given to variables.
-    pub allocations: HashMap<String, u32>,
-    #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
-    pub spare_met: Vec<Box<Met>>,
     pub looked_up: LookedUp,
     /// The trailers of rewritten instructions that may hold labels.
     pub labelled: Vec<Text>,
@@ -112,8 +105,6 @@ pub(super) struct LookedUp {
     /// The block that follows each in the listing.
     pub next_blocks: HashMap<Block, Block>,
     pub highest_block_number: Option<u32>,
-    /// What the IR says that each `G_VAARG` reads.
-    pub variable_arguments: Option<HashMap<Inst, Value>>,
 }
 
 impl State {
@@ -127,11 +118,10 @@ impl State {
         self.open_phis.clear();
         self.failures.clear();
         self.side_exits.clear();
-        self.header_values.clear();
+        self.notes.clear();
         self.invoke_regions.clear();
         self.steps.clear();
         self.looked_up = LookedUp::default();
-        self.allocations.clear();
         self.labelled.clear();
         (self.has_debug_values, self.has_bundles, self.reads_undefined) = (false, false, None.into());
         (self.is_changed, self.is_legal_throughout) = (false, false);

@@ -5,7 +5,7 @@ use std::fmt;
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::Builder;
+use super::Emitter;
 use super::decisions::{DecisionId, Decisions};
 use crate::mir::Inst;
 use crate::rules::{Action, Decision, Query, Subtarget};
@@ -89,7 +89,7 @@ impl Step<'_> {
     }
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The current step and those that led to it, latest first.
     fn chain(&self, last: PackedOption<StepId>) -> impl Iterator<Item = &StepData> {
         let steps = &self.state.steps;

@@ -5,11 +5,11 @@
 
 use cranelift_entity::EntityRef;
 
-use super::Builder;
+use super::Emitter;
 use super::state::{InstState, RegState, Status};
 use crate::mir::{Block, Flags, Function, Inst, InstData, Operand, RegMarks, Traits, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// `order` lists every block, definitions before uses as far as that is possible.
     pub(super) fn sweep(&mut self, order: &[Block]) {
         let (function, state) = (&mut self.function, &mut self.state);

@@ -3,6 +3,7 @@
 mod builder;
 mod cfg;
 mod dialect;
+mod facts;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod flags;
 mod float;
@@ -28,6 +29,7 @@ mod validate;
 pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub use dialect::{Dialect, PlainDialect};
+pub use facts::Facts;
 pub use flags::{Flags, RegMarks};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
 pub use header::Header;

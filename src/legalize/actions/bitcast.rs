@@ -2,11 +2,11 @@
 
 use super::not_implemented;
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, Type, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn bitcast(&mut self, op: &Op, index: usize, ty: Type) -> Rewritten {
         let old = op.type_at(&self.function, index);
         let mut changed = op.without_promises();

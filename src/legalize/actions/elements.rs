@@ -3,12 +3,12 @@
 use smallvec::smallvec;
 
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Operand, Predicate, Type, VReg, low_ones, wrap_unsigned};
 use crate::rules::Stop;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The index of `G_EXTRACT_VECTOR_ELT` or `G_INSERT_VECTOR_ELT`, in the target's type.
     fn index_of(&mut self, op: &Op) -> VReg {
         self.zext(op.reg(op.operands.len() - 1), self.subtarget.settings().index_type)

@@ -5,11 +5,11 @@ use smallvec::{SmallVec, smallvec};
 use super::not_implemented;
 use crate::legalize::glue::Parts;
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op, Results};
+use crate::legalize::{Emitter, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, Operand, Traits, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn fewer_elements(&mut self, op: &Op, index: usize, lanes: u32) -> Rewritten {
         match op.opcode {
             opcode if opcode.is(Traits::LANEWISE) => {

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::{cut, not_implemented};
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{MemFlags, MemOperand, Type, VReg};
 use crate::rules::Stop;
@@ -24,7 +24,7 @@ fn pointer(access: &Op) -> VReg {
     access.reg(access.operands.len() - 1)
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     fn value_type(&self, access: &Op) -> Type {
         access.type_at(&self.function, 0)
     }

@@ -1,4 +1,4 @@
-//! The actions whose shape depends on a type. Each rewrites an operation into others, through the builder.
+//! The actions whose shape depends on a type. Each rewrites an operation into others, through the emitter.
 
 mod bitcast;
 mod elements;
@@ -11,8 +11,9 @@ mod shifts;
 mod widen;
 mod widen_float;
 
+use super::expand::{expand, expand_lowering};
 use super::op::Rewritten;
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Traits, Type};
 use crate::rules::{Action, Change, Stop};
@@ -27,7 +28,7 @@ fn not_implemented(op: &Op, action: &str) -> Stop {
     Stop::refuse(format!("`{action}` is not implemented for this operand of {}", op.opcode))
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn apply(&mut self, op: &Op, action: &Action) -> Rewritten {
         let is_access = matches!(op.opcode, G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE);
         if is_access && op.memory.first().is_none_or(|memory| memory.ty.is_none()) && !matches!(action, Action::Legal) {
@@ -36,10 +37,10 @@ impl Builder<'_> {
         let defined = self.with_defined_operands(op, action);
         let op = defined.as_deref().unwrap_or(op);
         match *action {
-            Action::Expand(ref call) => self.expand(op, call),
+            Action::Expand(ref call) => expand(self, op, call),
             Action::Lower => self.lower(op),
             Action::Libcall => match self.subtarget.libcall(op.opcode) {
-                Some(call) => self.expand_lowering(op, call),
+                Some(call) => expand_lowering(self, op, call),
                 None => Err(Stop::refuse(format!("the runtime library has no routine for {}", op.opcode))),
             },
             _ if !self.makes_progress(op, action) => Err(self.objects(action)),
@@ -90,7 +91,7 @@ impl Builder<'_> {
 
     fn lower(&mut self, op: &Op) -> Rewritten {
         if let Some(call) = self.subtarget.lowering(op.opcode) {
-            return self.expand_lowering(op, call);
+            return expand_lowering(self, op, call);
         }
         match op.opcode {
             G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE => self.lower_access(op),

@@ -1,10 +1,10 @@
 //! Narrows multiplication, by the schoolbook method.
 
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Type, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn narrow_product(&mut self, op: &Op, part: Type) -> VReg {
         let (a, b) = (self.digits(op.reg(0), part), self.digits(op.reg(1), part));
         let skipped = if op.opcode == G_UMULH { a.len() } else { 0 };
@@ -23,7 +23,7 @@ impl Builder<'_> {
 
     /// The parts of a value, with a constant for each that is known to be zero, so that its products fold away.
     pub(in crate::legalize) fn digits(&mut self, value: VReg, part: Type) -> Vec<VReg> {
-        let (low, high) = (self.trailing_zeros(value), self.bits(value) - self.leading_zeros(value));
+        let (low, high) = (self.facts().trailing_zeros(value), self.bits(value) - self.facts().leading_zeros(value));
         let bits = self.bits(value);
         let digit = |offset: u32| match offset >= high || offset + part.bits() <= low {
             true => self.constant(part, 0),

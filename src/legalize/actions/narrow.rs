@@ -5,12 +5,12 @@ use smallvec::smallvec;
 use super::widen::{Extension, extension};
 use super::{cut, not_implemented};
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op, Results};
+use crate::legalize::{Emitter, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, Predicate, Type, VReg};
 use crate::rules::Stop;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn narrow(&mut self, op: &Op, index: usize, part: Type) -> Rewritten {
         let whole = op.type_at(&self.function, index);
         if let Some(extension) = self.fits_anyway(op, index, part) {

@@ -4,17 +4,17 @@ use smallvec::smallvec;
 
 use super::not_implemented;
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// Combines groups of `lanes` lanes with each other, reduces the outcome, and then takes in any lanes left over.
     pub(super) fn reduce_in_parts(&mut self, op: &Op, lanes: u32) -> Rewritten {
         let opcode = op.opcode.combining().ok_or_else(|| not_implemented(op, "fewerElements"))?;
         let flags = op.flags & (Flags::FAST_MATH | Flags::BFLOAT);
-        let combine = |builder: &mut Self, a: VReg, b: VReg| {
-            builder.emit_one(Op::new(opcode, &[builder.ty(a)], [a, b]).with_flags(flags))
+        let combine = |emitter: &mut Self, a: VReg, b: VReg| {
+            emitter.emit_one(Op::new(opcode, &[emitter.ty(a)], [a, b]).with_flags(flags))
         };
         let vector = op.reg(op.operands.len() - 1);
         let ty = self.ty(vector);

@@ -2,11 +2,11 @@
 //!
 //! For `n` parts that takes about `n * (log2(n) + 3)` instructions, and with a constant amount only `3 * n`.
 
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Predicate, Type, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn narrow_shift(&mut self, op: &Op, part: Type) -> VReg {
         let whole = op.results[0];
         let is_left = op.opcode == G_SHL;

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::not_implemented;
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op, Results};
+use crate::legalize::{Emitter, Op, Results};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, Int, Predicate, Traits, Type, VReg, low_ones};
 use crate::rules::Query;
@@ -46,7 +46,7 @@ pub(super) fn extension(opcode: Opcode, index: usize) -> Option<Extension> {
     })
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn widen(&mut self, op: &Op, index: usize, element: Type) -> Rewritten {
         let narrow = op.type_at(&self.function, index);
         let wide = narrow.with_element(element);

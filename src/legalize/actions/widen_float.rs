@@ -8,12 +8,12 @@ use smallvec::smallvec;
 use super::not_implemented;
 use super::widen::Extension;
 use crate::legalize::op::Rewritten;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Traits, Type, VReg, low_ones};
 use crate::rules::Stop;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn widen_float(&mut self, op: &Op, index: usize, element: Type) -> Rewritten {
         let narrow_bits = op.type_at(&self.function, index).element_bits();
         let extension = match (op.opcode, index) {

@@ -49,19 +49,21 @@ impl Expander<'_, '_> {
     /// A register of type `ty`: the value itself, or a constant for a number.
     pub(super) fn register(&mut self, value: &Value, ty: Type) -> Result<VReg, Stop> {
         match value {
-            Value::Reg(reg) if self.builder.ty(*reg) == ty => Ok(*reg),
+            Value::Reg(reg) if self.emitter.ty(*reg) == ty => Ok(*reg),
             Value::Reg(reg) => {
-                Err(Stop::mistake(format!("expected a register of type {ty}, found {}", self.builder.ty(*reg))))
+                Err(Stop::mistake(format!("expected a register of type {ty}, found {}", self.emitter.ty(*reg))))
             }
             _ if ty.is_none() => {
                 Err(Stop::mistake(format!("cannot tell the type of {value}; write `const(type, {value})`")))
             }
-            Value::Int(number) => Ok(self.builder.constant(ty, number.clone())),
+            Value::Int(number) => Ok(self.emitter.constant(ty, number.clone())),
             Value::Float(number) => {
-                let bits =
-                    self.builder.function.add_constant(&float_bits(*number, ty.element_bits())?, ty.element_bits());
-                let lane = self.builder.emit_one(Op::new(G_FCONSTANT, &[ty.element()], [bits]));
-                Ok(self.builder.splat(ty, lane))
+                let bits = self
+                    .emitter
+                    .function_mut()
+                    .add_constant(&float_bits(*number, ty.element_bits())?, ty.element_bits());
+                let lane = self.emitter.emit_one(Op::new(G_FCONSTANT, &[ty.element()], [bits]));
+                Ok(self.emitter.splat(ty, lane))
             }
             _ => Err(value.expected("a register or a number")),
         }
@@ -88,7 +90,7 @@ impl Expander<'_, '_> {
     #[inline]
     pub(super) fn make(&mut self, op: &Op, destinations: &[Destination]) -> Results {
         if destinations.is_empty() {
-            self.builder.emit_like(op)
+            self.emitter.emit_like(op)
         } else {
             self.append_with_constraints(op, destinations)
         }
@@ -122,7 +124,7 @@ impl Expander<'_, '_> {
 
     /// Appends an instruction that writes physical registers, or registers of a class. Gives its virtual results.
     fn append_with_constraints(&mut self, op: &Op, targets: &[Destination]) -> Results {
-        let function = &mut self.builder.function;
+        let function = self.emitter.function_mut();
         let mut def = |(target, &ty): (&Destination, &Type)| match &target.place {
             Place::Physical(name) => {
                 Operand::Physical { name: function.add_text(name), marks: RegMarks::empty(), tied_def: None }
@@ -140,15 +142,14 @@ impl Expander<'_, '_> {
             }
         };
         let defs: Vec<Operand> = targets.iter().zip(&op.results).map(&mut def).collect();
-        if self.builder.objection(op).is_some() {
-            for (&def, value) in defs.iter().zip(self.builder.emit_like(op)) {
-                self.builder.append(InstData::new(COPY), &[def], &[value.into()], &[]);
+        if !self.emitter.accepts(op) {
+            for (&def, value) in defs.iter().zip(self.emitter.emit_like(op)) {
+                self.emitter.append(InstData::new(COPY), &[def], &[value.into()], &[]);
             }
         } else {
             let mut data = InstData::new(op.opcode);
             (data.name, data.flags) = (op.name, op.flags);
-            self.builder.append(data, &defs, &op.operands, &op.memory);
-            self.builder.note_effect(op.opcode);
+            self.emitter.append(data, &defs, &op.operands, &op.memory);
         }
         defs.iter().filter_map(Operand::reg).collect()
     }
@@ -202,7 +203,8 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn check(&self, op: &Op) -> Result<(), Stop> {
-        check_operation(&self.builder.function, op.opcode, &op.results, &op.operands, &op.memory).map_err(Stop::mistake)
+        check_operation(self.emitter.function(), op.opcode, &op.results, &op.operands, &op.memory)
+            .map_err(Stop::mistake)
     }
 
     fn bare_operation(&mut self, opcode: &Value) -> Result<Op, Stop> {
@@ -212,8 +214,8 @@ impl Expander<'_, '_> {
         };
         let mut op = Op::new::<VReg>(generic.unwrap_or(TARGET), &[], []);
         if generic.is_none() {
-            op.flags = self.builder.subtarget.table().instruction_flags(opcode.text()?);
-            op.name = self.builder.function.add_text(opcode.text()?);
+            op.flags = self.emitter.subtarget().table().instruction_flags(opcode.text()?);
+            op.name = self.emitter.function_mut().add_text(opcode.text()?);
         }
         Ok(op)
     }
@@ -227,7 +229,7 @@ impl Expander<'_, '_> {
         result_count: usize,
     ) -> [Type; Opcode::MAX_TYPES] {
         let signature = op.opcode.signature();
-        let register_type = |value: &Value| value.reg().ok().map(|reg| self.builder.ty(reg));
+        let register_type = |value: &Value| value.reg().ok().map(|reg| self.emitter.ty(reg));
         let registers = || operands.iter().enumerate().filter(|(_, value)| matches!(value, Value::Reg(_)));
         let mut types = [None; Opcode::MAX_TYPES];
         for (position, value) in registers() {
@@ -254,7 +256,7 @@ impl Expander<'_, '_> {
         let main = types[0].or(first).unwrap_or_default();
         let usual = match op.opcode {
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => {
-                [main, main.element(), self.builder.subtarget.settings().index_type]
+                [main, main.element(), self.emitter.subtarget().settings().index_type]
             }
             G_SELECT | G_BRCOND => [main, Type::S1, main],
             G_FLDEXP | G_STRICT_FLDEXP | G_FPOWI => [main, main.with_element(Type::S32), main],
@@ -267,7 +269,7 @@ impl Expander<'_, '_> {
         if let Slot::Reg(index) = slot {
             return self.request_register(value, types[index as usize]).map(Operand::Reg);
         }
-        let function = &mut self.builder.function;
+        let function = self.emitter.function_mut();
         Ok(match value {
             Value::Int(number) if slot == Slot::Constant => function.add_constant(number, types[0].element_bits()),
             Value::Float(number) if slot == Slot::Constant => {

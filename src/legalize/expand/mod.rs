@@ -9,57 +9,66 @@ mod statement;
 use cranelift_entity::EntityRef;
 
 use super::op::Rewritten;
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::{Function, Operand};
 use crate::rules::{Context, Deferred, Host, RuleId, Stop, Value};
 use replay::Progress;
-pub(super) use script::{Met, Script};
+use script::{Met, Script};
 
 /// The rewriting of one operation.
 struct Expander<'e, 'a> {
-    builder: &'e mut Builder<'a>,
+    emitter: &'e mut Emitter<'a>,
     op: &'e Op,
     progress: Progress<'e>,
     statements_run: u32,
 }
 
-impl Builder<'_> {
-    pub(super) fn expand(&mut self, op: &Op, call: &Deferred) -> Rewritten {
-        self.run_expansion(op, None, &|context, expander| context.run_deferred(expander, call))
-    }
+#[derive(Default)]
+struct Scripts {
+    /// For each decision, if its expansion has run and is not running.
+    by_decision: Vec<Option<Box<Script>>>,
+    node_count: usize,
+    #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
+    spare_met: Vec<Box<Met>>,
+}
 
-    pub(super) fn expand_lowering(&mut self, op: &Op, call: RuleId) -> Rewritten {
-        self.run_expansion(op, Some(call), &|context, expander| context.run_rule(expander, call))
-    }
+pub(super) fn expand(emitter: &mut Emitter, op: &Op, call: &Deferred) -> Rewritten {
+    run_expansion(emitter, op, None, &|context, expander| context.run_deferred(expander, call))
+}
 
-    /// `lowering` is the call that `interpret` runs, unless that is the decision's own.
-    fn run_expansion(
-        &mut self,
-        op: &Op,
-        lowering: Option<RuleId>,
-        interpret: &dyn Fn(Context, &mut dyn Host) -> Result<Value, Stop>,
-    ) -> Rewritten {
-        let decision = self.state.steps[self.origin.step.unwrap()].decision;
-        let (query, subtarget) = (self.decisions.all[decision].0, self.subtarget);
-        let context = Context::new(subtarget, &query);
-        // In a small file most expansions run only once, so the first run is not recorded. Nor is one within another.
-        let mut script = self.decisions.scripts[decision.index()].take();
-        let start = script.as_mut().and_then(|script| script.start(op, lowering));
+pub(super) fn expand_lowering(emitter: &mut Emitter, op: &Op, call: RuleId) -> Rewritten {
+    run_expansion(emitter, op, Some(call), &|context, expander| context.run_rule(expander, call))
+}
 
-        let progress = Progress::new(self.state.spare_met.pop().unwrap_or_default());
-        let mut expander = Expander { builder: self, op, progress, statements_run: 0 };
-        let replayed = start.and_then(|start| expander.replay(context, start));
-        let outcome = replayed.unwrap_or_else(|| {
-            let outcome = interpret(context, &mut expander).and_then(|value| expander.results(&value));
-            expander.finish(&outcome);
-            outcome
-        });
-        let mut met = expander.progress.met;
-        met.clear();
-        self.state.spare_met.push(met);
-        self.decisions.scripts[decision.index()] = Some(script.unwrap_or_default());
+/// `lowering` is the call that `interpret` runs, unless that is the decision's own.
+fn run_expansion(
+    emitter: &mut Emitter,
+    op: &Op,
+    lowering: Option<RuleId>,
+    interpret: &dyn Fn(Context, &mut dyn Host) -> Result<Value, Stop>,
+) -> Rewritten {
+    let ((decision, query), subtarget) = (emitter.decision(), emitter.subtarget());
+    let context = Context::new(subtarget, &query);
+    // In a small file most expansions run only once, so the first run is not recorded. Nor is one within another.
+    let scripts = emitter.lasting_notes::<Scripts>();
+    scripts.by_decision.resize_with(scripts.by_decision.len().max(decision.index() + 1), || None);
+    let mut script = scripts.by_decision[decision.index()].take();
+    let start = script.as_mut().and_then(|script| script.start(op, lowering));
+
+    let progress = Progress::new(scripts.spare_met.pop().unwrap_or_default());
+    let mut expander = Expander { emitter, op, progress, statements_run: 0 };
+    let replayed = start.and_then(|start| expander.replay(context, start));
+    let outcome = replayed.unwrap_or_else(|| {
+        let outcome = interpret(context, &mut expander).and_then(|value| expander.results(&value));
+        expander.finish(&outcome);
         outcome
-    }
+    });
+    let mut met = expander.progress.met;
+    met.clear();
+    let scripts = emitter.lasting_notes::<Scripts>();
+    scripts.spare_met.push(met);
+    scripts.by_decision[decision.index()] = Some(script.unwrap_or_default());
+    outcome
 }
 
 /// An operand as an expansion sees it.
@@ -80,7 +89,7 @@ impl<'e> Expander<'e, '_> {
     }
 
     fn value_of(&self, operand: Operand) -> Value {
-        value_of(&self.builder.function, operand)
+        value_of(self.emitter.function(), operand)
     }
 
     /// The registers for what the expansion gives.

@@ -28,14 +28,14 @@ impl Expander<'_, '_> {
             }
             Insert => {
                 let (whole, part) = (self.with_layout(&arguments[0])?, self.with_layout(&arguments[1])?);
-                Ok(self.builder.insert(whole, part, arguments[2].count()?).into())
+                Ok(self.emitter.insert(whole, part, arguments[2].count()?).into())
             }
             Mem | Ordering | MemPart | Access => self.memory_operands(primitive, arguments),
             Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
             CopyTo | ImplicitUse | ImplicitDef => self.physical_register(primitive, arguments),
-            Header => self.header_value(&arguments[0]),
+            Header => Ok(hooks::header_value(self.emitter, arguments[0].text()?)),
             Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
             _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
         }
@@ -48,10 +48,10 @@ impl Expander<'_, '_> {
     fn make_value(&mut self, primitive: Primitive, ty: Type, arguments: &[Value]) -> Result<VReg, Stop> {
         Ok(match primitive {
             Primitive::Const => self.register(&arguments[0], ty)?,
-            Primitive::Undef => self.builder.undefined(ty),
+            Primitive::Undef => self.emitter.undefined(ty),
             Primitive::Splat => {
                 let lane = self.register(&arguments[0], ty.element())?;
-                self.builder.splat(ty, lane)
+                self.emitter.splat(ty, lane)
             }
             _ => {
                 let parts: Vec<VReg> = arguments
@@ -59,14 +59,14 @@ impl Expander<'_, '_> {
                     .flat_map(Value::entries)
                     .map(|part| self.with_layout(part))
                     .collect::<Result<_, _>>()?;
-                if ty.is_scalable() { return Err(no_layout()) } else { self.builder.pack(ty, &parts) }
+                if ty.is_scalable() { return Err(no_layout()) } else { self.emitter.pack(ty, &parts) }
             }
         })
     }
 
     /// A register whose bits can be counted.
     fn with_layout(&self, value: &Value) -> Result<VReg, Stop> {
-        let ty = self.builder.ty(value.reg()?);
+        let ty = self.emitter.ty(value.reg()?);
         if ty.is_scalable() || ty.is_none() { Err(no_layout()) } else { value.reg() }
     }
 
@@ -77,19 +77,19 @@ impl Expander<'_, '_> {
             Primitive::Anyext | Primitive::Trunc => G_ANYEXT,
             _ if ty.is_scalable() => return Err(no_layout()),
             Primitive::Split => {
-                let parts = self.builder.split(self.with_layout(&arguments[0])?, ty);
+                let parts = self.emitter.split(self.with_layout(&arguments[0])?, ty);
                 return Ok(Value::List(parts.into_iter().map(Value::Reg).collect()));
             }
             _ => {
                 let offset = if primitive == Primitive::Slice { arguments[1].count()? } else { 0 };
-                return Ok(self.builder.slice(self.with_layout(&arguments[0])?, offset, ty).into());
+                return Ok(self.emitter.slice(self.with_layout(&arguments[0])?, offset, ty).into());
             }
         };
-        let (value, source) = (arguments[0].reg()?, self.builder.ty(arguments[0].reg()?));
+        let (value, source) = (arguments[0].reg()?, self.emitter.ty(arguments[0].reg()?));
         if source.is_none() || source.with_element(ty) != ty {
             return Err(Stop::mistake(format!("{source} and {ty} differ in their lanes")));
         }
-        Ok(self.builder.resize(extension, value, ty).into())
+        Ok(self.emitter.resize(extension, value, ty).into())
     }
 
     fn physical_register(&mut self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
@@ -98,9 +98,9 @@ impl Expander<'_, '_> {
             Primitive::ImplicitUse => Value::Physical(name.clone(), RegMarks::IMPLICIT),
             Primitive::ImplicitDef => Value::Physical(name.clone(), RegMarks::IMPLICIT | RegMarks::DEF),
             _ => {
-                let name = self.builder.function.add_text(name);
+                let name = self.emitter.function_mut().add_text(name);
                 let register = Operand::Physical { name, marks: RegMarks::empty(), tied_def: None };
-                self.builder.append(InstData::new(COPY), &[register], &[arguments[1].reg()?.into()], &[]);
+                self.emitter.append(InstData::new(COPY), &[register], &[arguments[1].reg()?.into()], &[]);
                 Value::Nothing
             }
         })
@@ -127,7 +127,7 @@ impl Expander<'_, '_> {
                 let flags = flags.ok_or_else(|| arguments[0].expected("words such as \"invariant load\""))?;
                 let align = Some(arguments[2].count()?).filter(|align| align.is_power_of_two());
                 let align = align.ok_or_else(|| arguments[2].expected("a power of two"))?;
-                let base = self.builder.function.add_text(arguments.get(4).map_or(Ok(""), Value::text)?);
+                let base = self.emitter.function_mut().add_text(arguments.get(4).map_or(Ok(""), Value::text)?);
                 let memory = MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?);
                 Ok(value(MemOperand { base, ordering: words.clone().find_map(order), ..memory }))
             }
@@ -135,8 +135,8 @@ impl Expander<'_, '_> {
     }
 
     fn surroundings(&self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
-        let builder = &*self.builder;
-        let (function, module) = (&builder.function, builder.module);
+        let emitter = &*self.emitter;
+        let (function, module) = (emitter.function(), emitter.module());
         Ok(match primitive {
             Primitive::Intrinsic => {
                 self.op.intrinsic().map_or(Value::Nothing, |name| Value::Intrinsic(function.text(name).into()))
@@ -144,14 +144,12 @@ impl Expander<'_, '_> {
             Primitive::HasFlag => {
                 let flag = Flags::from_word(arguments[0].text()?).ok_or_else(|| arguments[0].expected("a flag"))?;
                 let flags = match arguments.get(1) {
-                    Some(operand) => builder.written_definition(operand.reg()?).map(|def| function.insts[def].flags),
+                    Some(operand) => emitter.written_definition(operand.reg()?).map(|def| function.insts[def].flags),
                     None => Some(self.op.flags),
                 };
                 flags.unwrap_or_default().contains(flag).into()
             }
-            Primitive::IsUsed => {
-                self.input_result(&arguments[0])?.is_none_or(|reg| builder.state.regs[reg].is_used).into()
-            }
+            Primitive::IsUsed => self.input_result(&arguments[0])?.is_none_or(|reg| emitter.is_used(reg)).into(),
             Primitive::HasAttribute => module.attribute(&function.name, arguments[0].text()?).is_some().into(),
             Primitive::Attribute => module.attribute(&function.name, arguments[0].text()?).unwrap_or_default().into(),
             Primitive::ModuleFlag => module.module_flag(arguments[0].text()?).unwrap_or_default().into(),
@@ -162,64 +160,56 @@ impl Expander<'_, '_> {
 
     /// A result register of the instruction being rewritten, if that is the input's own.
     fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
-        let (builder, position) = (&*self.builder, position.count()? as usize);
-        Ok(builder.source_if_same(self.op).and_then(|source| builder.function.defs(source).get(position)?.reg()))
-    }
-
-    fn header_value(&mut self, key: &Value) -> Evaluated {
-        let (key, known) = (key.text()?, &mut self.builder.state.header_values);
-        if let Some((_, value)) = known.iter().find(|(known, _)| **known == *key) {
-            return Ok(value.clone());
-        }
-        let value = Value::from(&*self.builder.function.header.get(key).unwrap_or_default());
-        known.push((key.into(), value.clone()));
-        Ok(value)
+        let (emitter, position) = (&*self.emitter, position.count()? as usize);
+        Ok(emitter.source_if_same(self.op).and_then(|source| emitter.function().defs(source).get(position)?.reg()))
     }
 
     fn call_hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {
-        let built_in = || hooks::BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, hook)| hook);
-        let Some(hook) = self.builder.hooks.get(name).or_else(built_in) else {
+        let built_in =
+            || hooks::BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, hook)| hook as &crate::legalize::Hook);
+        let Some(hook) = self.emitter.hook(name).or_else(built_in) else {
             let hint = suggestion(name, hooks::BUILT_IN.iter().map(|&(known, _)| known));
             return Err(Stop::mistake(format!("there is no hook `{name}`{hint}")));
         };
-        hook(self.builder, self.op, arguments)
+        hook(self.emitter, self.op, arguments)
     }
 
     fn fact(&mut self, primitive: Primitive, value: VReg, argument: Option<&Value>) -> Evaluated {
-        let builder = &*self.builder;
-        let (function, bits) = (&builder.function, builder.ty(value).element_bits());
-        let constant = || builder.constant_of(value).ok_or_else(|| Stop::mistake("this register is not a constant"));
-        let sum = || builder.with_constant(value, G_ADD).or_else(|| builder.with_constant(value, G_PTR_ADD));
+        let emitter = &*self.emitter;
+        let (function, bits) = (emitter.function(), emitter.ty(value).element_bits());
+        let constant = || emitter.constant_of(value).ok_or_else(|| Stop::mistake("this register is not a constant"));
+        let sum =
+            || emitter.facts().with_constant(value, G_ADD).or_else(|| emitter.facts().with_constant(value, G_PTR_ADD));
         Ok(match (primitive, argument) {
-            (Primitive::IsConstant, _) => builder.constant_of(value).is_some().into(),
+            (Primitive::IsConstant, _) => emitter.constant_of(value).is_some().into(),
             (Primitive::Constant, _) => constant()?.into(),
             (Primitive::UnsignedConstant, _) => wrap_unsigned(&constant()?, bits).into(),
-            (Primitive::IsUndef, _) => builder.is_undefined(value).into(),
-            (Primitive::HasSeparateLanes, _) => builder.has_separate_lanes(value).into(),
-            (Primitive::LeadingZeros, _) => builder.leading_zeros(value).into(),
-            (Primitive::TrailingZeros, _) => builder.trailing_zeros(value).into(),
-            (Primitive::SignBits, _) => builder.sign_bits(value).into(),
-            (Primitive::NeverSignalling, _) => builder.is_never_signalling(value).into(),
+            (Primitive::IsUndef, _) => emitter.is_undefined(value).into(),
+            (Primitive::HasSeparateLanes, _) => emitter.has_separate_lanes(value).into(),
+            (Primitive::LeadingZeros, _) => emitter.facts().leading_zeros(value).into(),
+            (Primitive::TrailingZeros, _) => emitter.facts().trailing_zeros(value).into(),
+            (Primitive::SignBits, _) => emitter.facts().sign_bits(value).into(),
+            (Primitive::NeverSignalling, _) => emitter.facts().is_never_signalling(value).into(),
             (Primitive::BaseOf, _) => sum().map_or(value, |(base, _)| base).into(),
             (Primitive::OffsetOf, _) => sum().map_or(Int::ZERO, |(_, offset)| offset).into(),
             (Primitive::IsFloat, Some(&Value::Float(wanted))) => {
-                let pattern = builder.constant_of(value).map(|pattern| wrap_unsigned(&pattern, bits));
+                let pattern = emitter.constant_of(value).map(|pattern| wrap_unsigned(&pattern, bits));
                 (pattern == Some(float_bits(wanted, bits)?)).into()
             }
             (Primitive::IsFloat, Some(other)) => return Err(other.expected("a float")),
             (Primitive::OperandOf, Some(position)) => {
-                let operands = builder.definition(value).map_or(&[][..], |def| function.uses(def));
+                let operands = emitter.definition(value).map_or(&[][..], |def| function.uses(def));
                 let skipped = usize::from(matches!(operands.first(), Some(Operand::Intrinsic(_))));
                 let operand = operands.get(skipped + position.count()? as usize);
                 self.value_of(*operand.ok_or_else(|| position.expected("the position of an operand"))?)
             }
-            (Primitive::WrittenAs, _) => self.operation_name(builder.written_definition(value)),
-            _ => self.operation_name(builder.definition(value)),
+            (Primitive::WrittenAs, _) => self.operation_name(emitter.written_definition(value)),
+            _ => self.operation_name(emitter.definition(value)),
         })
     }
 
     fn operation_name(&self, inst: Option<Inst>) -> Value {
-        let function = &self.builder.function;
+        let function = self.emitter.function();
         inst.map_or(Value::Nothing, |inst| match (function.insts[inst].opcode, function.uses(inst)) {
             (_, &[Operand::Intrinsic(name), ..]) => Value::Intrinsic(function.text(name).into()),
             (TARGET, _) => Value::TargetOpcode(function.opcode_name(inst).into()),

@@ -51,7 +51,7 @@ fn choose(mut link: &Link, mut fits: impl FnMut(&Node) -> bool) -> Result<&Node,
 impl<'s> Expander<'s, '_> {
     /// The outcome, if the script covers the whole run.
     pub(super) fn replay(&mut self, context: Context, start: &'s Link) -> Option<Rewritten> {
-        let (function, operands, met) = (&self.builder.function, self.operands(), &mut self.progress.met);
+        let (function, operands, met) = (self.emitter.function(), self.operands(), &mut self.progress.met);
         let first = match choose(start, |node| {
             operands.len() == node.answer.len()
                 && operands
@@ -84,8 +84,8 @@ impl<'s> Expander<'s, '_> {
                 }
                 Next::Stop(stop) => return Some(Err(stop.clone())),
                 Next::Instruction(template) => {
-                    self.progress.met.fill(&mut self.builder.function, template, op);
-                    if self.builder.is_over_budget() || template.is_open_to_doubt && self.check(op).is_err() {
+                    self.progress.met.fill(self.emitter.function_mut(), template, op);
+                    if self.emitter.is_over_budget() || template.is_open_to_doubt && self.check(op).is_err() {
                         return self.leave(&path, None, &[], None);
                     }
                     let results = self.make(op, &template.destinations);
@@ -105,12 +105,12 @@ impl<'s> Expander<'s, '_> {
                 }
             };
             let Ok(value) = &answer else { return self.leave(&path, None, &[], Some(answer)) };
-            node =
-                match choose(&node.then, |next| self.progress.met.fits(&self.builder.function, value, &next.answer[0]))
-                {
-                    Ok(next) => next,
-                    Err(link) => return self.leave(&path, link, std::slice::from_ref(value), Some(answer.clone())),
-                };
+            node = match choose(&node.then, |next| {
+                self.progress.met.fits(self.emitter.function(), value, &next.answer[0])
+            }) {
+                Ok(next) => next,
+                Err(link) => return self.leave(&path, link, std::slice::from_ref(value), Some(answer.clone())),
+            };
             path.push(node);
             if matches!(value, Value::Reg(_) | Value::Bool(_)) {
                 // These own nothing, and dropping a value takes a call.
@@ -165,14 +165,15 @@ impl<'s> Expander<'s, '_> {
     }
 
     fn record(&mut self, describe: impl FnOnce(&mut Met, &Function) -> Next) -> Option<&'s Node> {
-        let (progress, function) = (&mut self.progress, &self.builder.function);
+        let progress = &mut self.progress;
         let (link, values) = progress.open.take()?;
-        let node_count = &mut self.builder.decisions.script_nodes;
+        let node_count = &mut self.emitter.lasting_notes::<super::Scripts>().node_count;
         let size: usize = values.iter().map(|value| value.entries().len()).sum();
         if progress.length.max(progress.met.regs.len() + size) >= MAX_LENGTH || *node_count >= MAX_NODES {
             return None;
         }
         (progress.length, *node_count) = (progress.length + 1, *node_count + 1);
+        let function = self.emitter.function();
         let answer = progress.met.shapes(function, &values);
         let node =
             Node { answer, next: describe(&mut progress.met, function), then: Link::new(), otherwise: Link::new() };

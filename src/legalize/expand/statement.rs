@@ -19,11 +19,11 @@ type Flow = Result<Option<Value>, Stop>;
 
 impl Host for Expander<'_, '_> {
     fn type_of(&self, reg: VReg) -> Type {
-        self.builder.ty(reg)
+        self.emitter.ty(reg)
     }
 
     fn is_legal(&mut self, _: Context, query: &Query) -> Result<bool, Stop> {
-        Ok(self.builder.answers_legal(query))
+        Ok(self.emitter.answers_legal(query))
     }
 
     fn primitive(&mut self, context: Context, primitive: Primitive, arguments: &[Value]) -> Result<Value, Stop> {
@@ -52,7 +52,7 @@ impl Host for Expander<'_, '_> {
         lines: &[Line],
         locals: &mut [Value],
     ) -> Result<Value, Stop> {
-        self.builder.decisions.expansions_run.insert(id);
+        self.emitter.note_expansion(id);
         let location = || context.subtarget.table().macro_location(id);
         let results = match pattern {
             Some(pattern) => self.match_pattern(pattern, locals).map_err(|stop| stop.at(location))?,
@@ -108,7 +108,7 @@ impl Expander<'_, '_> {
     ) -> Flow {
         for line in lines {
             self.statements_run += 1;
-            if self.statements_run > MAX_STATEMENTS || self.builder.is_over_budget() {
+            if self.statements_run > MAX_STATEMENTS || self.emitter.is_over_budget() {
                 return Err(Stop::refuse("its expansion is too large"));
             }
             let location = || Location { line: line.number, ..context.subtarget.table().macro_location(id) };

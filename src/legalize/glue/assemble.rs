@@ -3,12 +3,12 @@
 
 use super::Parts;
 use super::realize::conversion;
-use crate::legalize::{Builder, Op, Results};
+use crate::legalize::{Emitter, Op, Results};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg};
 use crate::rules::{Action, Query, Stop};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     pub(super) fn assemble(&mut self, value: VReg, def: Inst) -> Option<VReg> {
         let ty = self.ty(value);
         if let Some(real) = self.of_large_parts(value, def) {
@@ -133,7 +133,7 @@ impl Builder<'_> {
             && !self.is_legal(G_BUILD_VECTOR, &[in_a_word, ty.element()])
     }
 
-    /// The bits up to the last lane that is defined. The rest is cleared: see [`Builder::is_packed_by_shifts`].
+    /// The bits up to the last lane that is defined. The rest is cleared: see [`Emitter::is_packed_by_shifts`].
     fn defined_bits(&mut self, value: VReg) -> u32 {
         let ty = self.ty(value);
         let mut is_defined = |index: &u32| {
@@ -174,7 +174,7 @@ impl Builder<'_> {
 
     /// The real results of an artifact that is legal or has an expansion. If that declines, other glue must do.
     fn commit_artifact(&mut self, op: &Op) -> Option<Results> {
-        match self.objection(op).map(|decision| self.step(op, decision, |builder, action| builder.apply(op, action))) {
+        match self.objection(op).map(|decision| self.step(op, decision, |emitter, action| emitter.apply(op, action))) {
             Some(Ok(results)) => Some(results.into_iter().map(|result| self.realize(result)).collect()),
             Some(Err(Stop::Decline)) => None,
             _ => Some(self.commit_legal(op)),
@@ -200,23 +200,23 @@ impl Builder<'_> {
     /// The bits of `value` as a vector of type `ty`.
     fn vector_of(&mut self, value: VReg, ty: Type, has_whole_lanes: bool) -> Option<VReg> {
         let word = self.word();
-        let by_lanes = |builder: &mut Self| {
+        let by_lanes = |emitter: &mut Self| {
             let in_a_word = ty.with_lanes((word.bits() / ty.element_bits()).max(1));
             let halves = ty.with_lanes(ty.lanes().div_ceil(2));
-            let concatenated = |builder: &mut Self, part: Type| {
-                part.is_vector().then(|| builder.of_parts(G_CONCAT_VECTORS, value, ty, part))?
+            let concatenated = |emitter: &mut Self, part: Type| {
+                part.is_vector().then(|| emitter.of_parts(G_CONCAT_VECTORS, value, ty, part))?
             };
-            (builder.of_parts(G_BUILD_VECTOR, value, ty, ty.element()))
-                .or_else(|| concatenated(builder, in_a_word))
-                .or_else(|| concatenated(builder, halves))
+            (emitter.of_parts(G_BUILD_VECTOR, value, ty, ty.element()))
+                .or_else(|| concatenated(emitter, in_a_word))
+                .or_else(|| concatenated(emitter, halves))
         };
-        let by_words = |builder: &mut Self| {
+        let by_words = |emitter: &mut Self| {
             let words = Type::vector((ty.bits() / word.bits()).max(1), word);
-            let is_cast = words != ty && words.bits() == ty.bits() && builder.is_legal(G_BITCAST, &[ty, words]);
-            let vector = is_cast.then(|| builder.of_parts(G_BUILD_VECTOR, value, words, word)).flatten();
+            let is_cast = words != ty && words.bits() == ty.bits() && emitter.is_legal(G_BITCAST, &[ty, words]);
+            let vector = is_cast.then(|| emitter.of_parts(G_BUILD_VECTOR, value, words, word)).flatten();
             vector
-                .and_then(|vector| builder.convert(vector, ty))
-                .or_else(|| builder.by_way_of(value, ty.to_scalar(), ty))
+                .and_then(|vector| emitter.convert(vector, ty))
+                .or_else(|| emitter.by_way_of(value, ty.to_scalar(), ty))
         };
         if has_whole_lanes {
             by_lanes(self).or_else(|| by_words(self))

@@ -3,11 +3,11 @@
 use smallvec::smallvec;
 
 use super::Parts;
-use crate::legalize::{Builder, Op, Results};
+use crate::legalize::{Emitter, Op, Results};
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, Int, Operand, Traits, Type, VReg};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// An integer constant, or a vector of equal ones.
     pub fn constant(&mut self, ty: Type, value: impl Into<Int>) -> VReg {
         let bits = self.function.add_constant(&value.into(), ty.element_bits());

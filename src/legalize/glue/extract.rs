@@ -2,7 +2,7 @@
 
 use super::Span;
 use super::realize::conversion;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Operand, Type, VReg};
 use crate::rules::Stop;
@@ -13,7 +13,7 @@ pub(super) fn can_unmerge(whole: Type, part: Type) -> bool {
     kinds_agree && whole.bits() > part.bits() && whole.bits().is_multiple_of(part.bits())
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// Gets the bits by one legal instruction, from the earliest value that allows it, so that chains collapse.
     pub(super) fn extract_directly(&mut self, span: Span, ty: Type) -> Option<VReg> {
         if let Some(real) = self.in_only_source(span).and_then(|earlier| self.extract_directly(earlier, ty)) {
@@ -25,10 +25,10 @@ impl Builder<'_> {
         }
         // One unmerge serves all the words of a value, so it beats a truncation that serves only the first.
         let prefers_unmerge = ty.bits() >= self.word().bits() || !source.is_scalar();
-        let by_unmerge = |builder: &mut Self| {
-            span.offset.is_multiple_of(ty.bits()).then(|| builder.unmerged(span.of, span.offset, ty))?
+        let by_unmerge = |emitter: &mut Self| {
+            span.offset.is_multiple_of(ty.bits()).then(|| emitter.unmerged(span.of, span.offset, ty))?
         };
-        let by_conversion = |builder: &mut Self| (span.offset == 0).then(|| builder.convert(span.of, ty))?;
+        let by_conversion = |emitter: &mut Self| (span.offset == 0).then(|| emitter.convert(span.of, ty))?;
         if prefers_unmerge {
             by_unmerge(self).or_else(|| by_conversion(self)).or_else(|| self.extract_pointer(span, ty))
         } else {
@@ -67,12 +67,12 @@ impl Builder<'_> {
         (0..whole.bits() / part.bits()).for_each(|_| op.results.push(part));
         let unmerge = match if is_legal { None } else { self.objection(&op) } {
             None => self.commit_instruction(&op),
-            Some(decision) => self.find_or_create(&op, &op.operands, |builder, inst| {
+            Some(decision) => self.find_or_create(&op, &op.operands, |emitter, inst| {
                 // A symbolic unmerge remembers the parts, so that one expansion serves them all.
-                match builder.step(&op, decision, |builder, action| builder.apply(&op, action)) {
-                    Ok(parts) => (builder.results_of(inst).into_iter().zip(parts))
-                        .for_each(|(result, part)| builder.state.regs[result].stand_in = builder.realize(part).into()),
-                    Err(Stop::Keep) => builder.place(inst),
+                match emitter.step(&op, decision, |emitter, action| emitter.apply(&op, action)) {
+                    Ok(parts) => (emitter.results_of(inst).into_iter().zip(parts))
+                        .for_each(|(result, part)| emitter.state.regs[result].stand_in = emitter.realize(part).into()),
+                    Err(Stop::Keep) => emitter.place(inst),
                     Err(_) => {}
                 }
             }),
@@ -149,13 +149,13 @@ impl Builder<'_> {
                 Type::scalar(ty.bits().div_ceil(2))
             };
             let smaller = [if lane.bits() < word.bits() { lane } else { word }, word, ty.element(), halves];
-            let earliest = |builder: &mut Self, part: Type| {
+            let earliest = |emitter: &mut Self, part: Type| {
                 let offset = (bit - start) / part.bits() * part.bits();
                 let span = Span { of: value, offset, length: part.bits() };
                 let is_enough = part.bits() >= word.bits() || bit - start - offset + length <= part.bits();
                 let splits =
-                    is_enough && can_unmerge(ty, part) && builder.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, ty]);
-                Some((splits.then(|| builder.extract_directly(span, part))??, offset))
+                    is_enough && can_unmerge(ty, part) && emitter.is_legal_or_expanded(G_UNMERGE_VALUES, &[part, ty]);
+                Some((splits.then(|| emitter.extract_directly(span, part))??, offset))
             };
             if let Some((part, offset)) = smaller.into_iter().find_map(|part| earliest(self, part)) {
                 (value, start) = (part, start + offset);

@@ -1,7 +1,7 @@
 //! Glue: the extensions, truncations, merges and constants that join legalized instructions.
 //!
 //! Most glue cancels, so it starts out *symbolic*: an instruction in no block that only says where a value's bits come
-//! from. [`Builder::slice`] and [`Builder::pack`] look through it, and [`Builder::realize`] turns it into legal
+//! from. [`Emitter::slice`] and [`Emitter::pack`] look through it, and [`Emitter::realize`] turns it into legal
 //! instructions once a real instruction needs the value. Besides constants, `G_IMPLICIT_DEF`, `G_ZEXT`, `G_SEXT` and
 //! lane-wise conversions of vectors, there are two symbolic opcodes:
 //!
@@ -23,7 +23,7 @@ mod undefined;
 use smallvec::SmallVec;
 
 use super::state::Status;
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::mir::{Inst, Opcode, Operand, Traits, Type, VReg};
 
 /// How many artifacts may be built on each other before tracing stops. It bounds the recursion over them.
@@ -52,7 +52,7 @@ struct Span {
     length: u32,
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The instruction that defines a value, unless tracing stops there.
     #[inline(always)]
     fn glue(&self, value: VReg) -> Option<(Inst, Opcode)> {

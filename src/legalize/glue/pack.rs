@@ -3,14 +3,14 @@
 use smallvec::SmallVec;
 
 use super::{Parts, Span, is_glue};
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Flags, Int, Operand, Type, VReg, wrap_unsigned};
 
 /// Marks a `PACK` whose parts all have one type. No such flag means anything else on it.
 pub(super) const EQUAL_PARTS: Flags = Flags::EXACT;
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The `ty` made of these parts, lowest first. Bits that do not fit are dropped, and missing ones are undefined.
     pub fn pack(&mut self, ty: Type, parts: &[VReg]) -> VReg {
         // By far the most common: computed values of one type that fill the whole.

@@ -7,12 +7,12 @@ use smallvec::smallvec;
 
 use super::{Parts, Span};
 use crate::legalize::state::Status;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Operand, Type, VReg, low_ones};
 use crate::rules::{Action, Stop};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// A register that an instruction of the function defines, with the same value.
     #[inline]
     pub fn realize(&mut self, value: VReg) -> VReg {
@@ -33,7 +33,7 @@ impl Builder<'_> {
             return real;
         }
         // The value is made in its own block, which dominates every use.
-        let real = self.with_origin(self.origin_of(def), |builder| builder.materialize(value, def));
+        let real = self.with_origin(self.origin_of(def), |emitter| emitter.materialize(value, def));
         if real != value {
             self.state.regs[value].stand_in = real.into();
             self.hand_on_name(value, real);
@@ -61,9 +61,9 @@ impl Builder<'_> {
         // The table is asked about the plainest artifact, so that the step has a rule and a refusal names one.
         let (op, position) = self.plainest_form(def);
         let Some(decision) = self.objection(&op) else { return self.commit_legal(&op)[position] };
-        let outcome = self.step(&op, decision, |builder, action| {
-            let built = builder.build_by_rule(value, def, &op, action)?;
-            Ok(smallvec![builder.realize(built); op.results.len()])
+        let outcome = self.step(&op, decision, |emitter, action| {
+            let built = emitter.build_by_rule(value, def, &op, action)?;
+            Ok(smallvec![emitter.realize(built); op.results.len()])
         });
         match outcome {
             Ok(results) => results[position],

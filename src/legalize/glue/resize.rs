@@ -1,11 +1,11 @@
 //! Extends and truncates scalars, and the lanes of vectors.
 
 use super::Parts;
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Inst, Type, VReg, wrap_unsigned};
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// A value zero-extended, or truncated, to `ty`.
     pub fn zext(&mut self, value: VReg, ty: Type) -> VReg {
         self.resize(G_ZEXT, value, ty)
@@ -70,7 +70,11 @@ impl Builder<'_> {
     fn undoes_truncation(&self, extension: Opcode, truncation: Inst) -> bool {
         let (wide, narrow) = (self.operand(truncation, 0), self.result_of(truncation));
         let dropped = self.ty(wide).element_bits() - self.ty(narrow).element_bits();
-        if extension == G_SEXT { self.sign_bits(wide) > dropped } else { self.leading_zeros(wide) >= dropped }
+        if extension == G_SEXT {
+            self.facts().sign_bits(wide) > dropped
+        } else {
+            self.facts().leading_zeros(wide) >= dropped
+        }
     }
 
     /// Starts on a vector conversion that is not legal with one step that is: it doubles or halves the lanes' width, on a

@@ -1,7 +1,7 @@
 //! Takes a run of bits out of a value, by tracing them back through glue to where they were made.
 
 use super::{Parts, Span};
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, Int, Opcode, Operand, Traits, Type, VReg};
 
@@ -17,7 +17,7 @@ enum Traced {
     End,
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// The bits of `value` from `offset` on, as a `ty`. Bits past the end of `value` are undefined.
     pub fn slice(&mut self, value: VReg, offset: u32, ty: Type) -> VReg {
         self.whole_part(value, offset, ty)
@@ -244,14 +244,14 @@ impl Builder<'_> {
         if is_in_register && (first != last || matches!(opcode, G_ZEXT | G_SEXT)) || self.is_best_whole(def, span, ty) {
             return Traced::End;
         }
-        let lanes = |builder: &mut Self, first: u32, count: u32| {
+        let lanes = |emitter: &mut Self, first: u32, count: u32| {
             if opcode == G_BUILD_VECTOR_TRUNC {
-                return builder.trunc(builder.operand(def, first as usize), vector.element());
+                return emitter.trunc(emitter.operand(def, first as usize), vector.element());
             }
-            let source = builder.operand(def, 0);
-            let source_type = builder.ty(source);
-            let part = builder.slice(source, first * source_type.element_bits(), source_type.with_lanes(count));
-            builder.resize(opcode, part, vector.with_lanes(count))
+            let source = emitter.operand(def, 0);
+            let source_type = emitter.ty(source);
+            let part = emitter.slice(source, first * source_type.element_bits(), source_type.with_lanes(count));
+            emitter.resize(opcode, part, vector.with_lanes(count))
         };
         let count = last - first + 1;
         if opcode == G_TRUNC

@@ -9,7 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{MAX_GLUE_DEPTH, Parts, Span};
-use crate::legalize::{Builder, Op};
+use crate::legalize::{Emitter, Op};
 use crate::mir::Opcode::*;
 use crate::mir::{Traits, VReg};
 use crate::rules::Action;
@@ -31,7 +31,7 @@ fn computing_operands(op: &Op) -> Range<usize> {
     }
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     /// `op` with zeros for the undefined bits that `action` might read twice, if there are any.
     pub(in crate::legalize) fn with_defined_operands(&mut self, op: &Op, action: &Action) -> Option<Box<Op>> {
         let positions = computing_operands(op);

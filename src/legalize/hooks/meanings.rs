@@ -1,15 +1,19 @@
 //! Hooks for meanings.
 
-use super::{Builder, Op, arguments};
+use super::{Emitter, Op, arguments};
 use crate::mir::{Inst, Operand, RegMarks};
 use crate::rules::{Stop, Value};
 
+/// Whether the meaning being spelled out has asked for a callee.
+#[derive(Default)]
+pub(in crate::legalize) struct InCallee(pub bool);
+
 /// `callee(looksBack = false)`: the external symbol of the nearest call in the block, from this instruction on or back.
 /// It is empty if that call has none. What the meaning makes then counts as the callee's doing.
-pub(super) fn callee(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
-    builder.state.is_in_call = true;
-    let (function, block) = (&builder.function, builder.state.input_of(builder.origin.block));
-    let position = block.iter().position(|&inst| builder.source == inst.into()).unwrap_or(0);
+pub(super) fn callee(emitter: &mut Emitter, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+    emitter.notes::<InCallee>().0 = true;
+    let (function, block) = (emitter.function(), emitter.input_block());
+    let position = block.iter().position(|&inst| emitter.source() == Some(inst)).unwrap_or(0);
     let texts = |inst: Inst| {
         let text =
             |operand: &Operand| if let Operand::Other(text) = *operand { Some(function.text(text)) } else { None };
@@ -27,13 +31,13 @@ pub(super) fn callee(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<
 }
 
 /// `hasOperand(implicitUse($reg))`, or with `implicitDef`: whether the instruction lists the register in that way.
-pub(super) fn has_operand(builder: &mut Builder, op: &Op, values: &[Value]) -> Result<Value, Stop> {
+pub(super) fn has_operand(emitter: &mut Emitter, op: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [Value::Physical(wanted, wanted_marks)] = arguments(values)? else {
         return Err(values[0].expected("a physical register"));
     };
     let is_it = |operand: &Operand| match *operand {
         Operand::Physical { name, marks, .. } => {
-            builder.function.text(name) == &**wanted && !(marks ^ *wanted_marks).contains(RegMarks::DEF)
+            emitter.function().text(name) == &**wanted && !(marks ^ *wanted_marks).contains(RegMarks::DEF)
         }
         _ => false,
     };
@@ -41,9 +45,9 @@ pub(super) fn has_operand(builder: &mut Builder, op: &Op, values: &[Value]) -> R
 }
 
 /// `onEntry("$name", type)`: what a physical register holds when the function starts. The header stays as it is.
-pub(super) fn on_entry(builder: &mut Builder, _: &Op, values: &[Value]) -> Result<Value, Stop> {
+pub(super) fn on_entry(emitter: &mut Emitter, _: &Op, values: &[Value]) -> Result<Value, Stop> {
     let [name, ty] = arguments(values)?;
-    let reg = builder.function.create_vreg(ty.ty()?);
-    builder.copy_at_entry(reg, name.text()?.trim_start_matches('$'));
+    let reg = emitter.function_mut().create_vreg(ty.ty()?);
+    emitter.copy_at_entry(reg, name.text()?.trim_start_matches('$'));
     Ok(reg.into())
 }

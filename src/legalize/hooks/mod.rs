@@ -6,15 +6,16 @@ mod registers;
 mod symbols;
 mod variadic;
 
-use super::{Builder, Op};
+use super::{Emitter, Op};
 use crate::rules::{Stop, Value};
 
-/// A function written in Rust. It gets the instruction being rewritten and the arguments of `hook("name", ...)`, and
-/// gives registers as [`Value::of_results`] does.
-pub type Hook = fn(&mut Builder, &Op, &[Value]) -> Result<Value, Stop>;
+pub(super) use meanings::InCallee;
+pub(super) use symbols::header_value;
+
+type BuiltIn = fn(&mut Emitter, &Op, &[Value]) -> Result<Value, Stop>;
 
 /// The built-in hooks, by name.
-pub(super) const BUILT_IN: &[(&str, Hook)] = &[
+pub(super) const BUILT_IN: &[(&str, BuiltIn)] = &[
     ("liveIn", registers::live_in),
     ("inClass", registers::in_class),
     ("asResult", control::as_result),

@@ -4,10 +4,8 @@
 
 use dashu_int::ops::BitTest;
 
-use super::Builder;
-use crate::mir::Opcode::{self, *};
-use crate::mir::{Flags, Inst, Int, Operand, Traits, VReg, wrap_signed, wrap_unsigned};
-use crate::rules::Action;
+use super::Opcode::{self, *};
+use super::{Flags, Function, Inst, Int, Operand, Traits, Type, VReg, wrap_signed, wrap_unsigned};
 
 /// How many instructions back a question goes.
 const DEPTH: u32 = 6;
@@ -22,7 +20,52 @@ fn length(mask: u128) -> u32 {
     128 - mask.leading_zeros()
 }
 
-impl Builder<'_> {
+/// Answers questions about the values of a function. It stores nothing, so it is never out of date.
+///
+/// A scalar comparison is taken to give 0 or 1.
+#[derive(Clone, Copy)]
+pub struct Facts<'f, Trusts = fn(Inst) -> bool> {
+    function: &'f Function,
+    /// Whether an instruction may be looked at.
+    trusts: Trusts,
+    true_lanes_are_all_ones: bool,
+}
+
+impl<'f> Facts<'f> {
+    /// The facts that follow from all of a function's instructions.
+    pub fn of(function: &'f Function) -> Facts<'f> {
+        Facts::trusting(function, |_| true)
+    }
+}
+
+impl<'f, Trusts: Fn(Inst) -> bool> Facts<'f, Trusts> {
+    /// The facts that follow from some instructions, for a pass that is still to visit the others.
+    pub(crate) fn trusting(function: &'f Function, trusts: Trusts) -> Self {
+        Facts { function, trusts, true_lanes_are_all_ones: false }
+    }
+
+    /// Says whether a comparison of vectors sets all bits of a lane for true.
+    pub fn with_true_lanes_all_ones(self, true_lanes_are_all_ones: bool) -> Self {
+        Facts { true_lanes_are_all_ones, ..self }
+    }
+
+    #[inline(always)]
+    fn ty(&self, value: VReg) -> Type {
+        self.function.ty(value)
+    }
+
+    /// The instruction that defines a value.
+    #[inline(always)]
+    pub fn definition(&self, value: VReg) -> Option<Inst> {
+        self.function.def(value).filter(|&def| (self.trusts)(def))
+    }
+
+    /// The first operand of the instruction that defines `value`, if that has this opcode and a constant second operand.
+    pub fn with_constant(&self, value: VReg, opcode: Opcode) -> Option<(VReg, Int)> {
+        let (.., operands) = self.defined_as(value).filter(|&(_, own, _)| own == opcode)?;
+        Some((operands.first()?.reg()?, self.constant_of(operands.get(1)?.reg()?)?))
+    }
+
     #[inline(always)]
     fn defined_as(&self, value: VReg) -> Option<(Inst, Opcode, &[Operand])> {
         let def = self.definition(value)?;
@@ -97,12 +140,12 @@ impl Builder<'_> {
     }
 
     /// The bits that are not known to be zero, among the low 128.
-    pub(super) fn possible_ones(&self, value: VReg) -> u128 {
+    pub fn possible_ones(&self, value: VReg) -> u128 {
         self.possible_ones_within(value, DEPTH)
     }
 
     /// The same, from the nearest definitions only, which is cheaper.
-    pub(super) fn plainly_possible_ones(&self, value: VReg) -> u128 {
+    pub(crate) fn plainly_possible_ones(&self, value: VReg) -> u128 {
         self.possible_ones_within(value, 3)
     }
 
@@ -215,22 +258,8 @@ impl Builder<'_> {
                 (0..operands.len()).filter(|&position| operands[position].reg().is_some()).map(of).min()
             }
             G_ADD | G_SUB => of(0).min(of(1)).checked_sub(1),
-            G_ICMP | G_FCMP if ty.is_vector() && self.subtarget.settings().vector_true_is_all_ones => Some(bits),
+            G_ICMP | G_FCMP if ty.is_vector() && self.true_lanes_are_all_ones => Some(bits),
             _ => None,
-        }
-    }
-
-    /// The instruction that defines an operand as the input wrote it, before anything was folded or rewritten.
-    /// A lane that was split off has none, until it is converted.
-    pub(super) fn written_definition(&self, value: VReg) -> Option<Inst> {
-        if let Some(&(_, written)) = self.state.renamed.iter().find(|&&(stand_in, _)| stand_in == value) {
-            return self.function.def(written);
-        }
-        let steps = std::iter::successors(self.origin.step.expand(), |&step| self.state.steps[step].parent.expand());
-        let mut actions = steps.map(|step| &self.decisions.all[self.state.steps[step].decision].1.action);
-        match actions.find(|action| matches!(action, Action::FewerElements(_) | Action::WidenScalar(_))) {
-            Some(Action::FewerElements(_)) => None,
-            _ => self.definition(value),
         }
     }
 

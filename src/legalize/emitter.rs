@@ -1,4 +1,4 @@
-//! The builder, through which every new instruction passes: it is folded, then put to the table, and then either
+//! The emitter, through which every new instruction passes: it is folded, then put to the table, and then either
 //! appended or rewritten by an action whose instructions take the same way.
 //!
 //! Building never fails. What cannot be legalized is appended as it is, and becomes an error only if it stays alive.
@@ -15,9 +15,9 @@ use super::glue::is_glue;
 use super::op::Rewritten;
 use super::state::{InstState, State, Status};
 use super::steps::StepData;
-use super::{Hook, Obstacle, Op, Results, StepId, labels};
+use super::{Obstacle, Op, Results, StepId, labels};
 use crate::mir::{Block, Function, Inst, InstData, MemOperand, Module, Opcode, Operand, Text, Traits, Type, VReg};
-use crate::rules::{Action, Decision, Query, Stop, Subtarget};
+use crate::rules::{Action, Decision, Query, Stop, Subtarget, Value};
 
 /// How deep steps may nest. Real chains stay under 30.
 const MAX_NESTING: u32 = 96;
@@ -26,6 +26,10 @@ const MAX_EXPANSION: usize = 4_000_000;
 
 /// For how many new instructions room is made at once. The maps would grow by one entry at a time.
 const GROWTH: usize = 256;
+
+/// Rust code that an expansion calls. It gets the instruction being rewritten and its arguments, and gives registers
+/// as [`Value::of_results`] does.
+pub type Hook = dyn Fn(&mut Emitter, &Op, &[Value]) -> Result<Value, Stop> + Send;
 
 /// What a new instruction takes over from the one that it replaces.
 #[derive(Clone, Copy)]
@@ -37,15 +41,15 @@ pub(super) struct Origin {
 }
 
 /// Makes legal instructions. Actions, expansions and hooks all go through it.
-pub struct Builder<'a> {
+pub struct Emitter<'a> {
     /// The function being rewritten.
-    pub function: Function,
+    pub(super) function: Function,
     /// Its IR module.
-    pub module: &'a Module<'a>,
+    pub(super) module: &'a Module<'a>,
     /// The target.
-    pub subtarget: &'a Subtarget,
+    pub(super) subtarget: &'a Subtarget,
     pub(super) decisions: &'a mut Decisions,
-    pub(super) hooks: &'a HashMap<String, Hook>,
+    pub(super) hooks: &'a HashMap<String, Box<Hook>>,
     pub(super) state: State,
     pub(super) origin: Origin,
     /// The input instruction being visited.
@@ -55,18 +59,18 @@ pub struct Builder<'a> {
     nesting: u32,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> Emitter<'a> {
     pub(super) fn new(
         function: Function,
         module: &'a Module<'a>,
         subtarget: &'a Subtarget,
         decisions: &'a mut Decisions,
-        hooks: &'a HashMap<String, Hook>,
+        hooks: &'a HashMap<String, Box<Hook>>,
         mut state: State,
-    ) -> Builder<'a> {
+    ) -> Emitter<'a> {
         state.start(&function);
         let origin = Origin { block: Block::from_u32(0), line: 0, trailer: Text::EMPTY, step: None.into() };
-        Builder {
+        Emitter {
             function,
             module,
             subtarget,
@@ -133,6 +137,7 @@ impl<'a> Builder<'a> {
         self.realize_all(&mut uses);
         let inst = self.create(data, defs, &uses, memory);
         self.place(inst);
+        self.note_effect(data.opcode);
         inst
     }
 
@@ -225,7 +230,7 @@ impl<'a> Builder<'a> {
             if self.state.step_limit.is_some_and(|limit| self.state.steps.len() >= limit) {
                 return None;
             }
-            let outcome = self.step(op, decision, |builder, action| builder.apply(op, action));
+            let outcome = self.step(op, decision, |emitter, action| emitter.apply(op, action));
             match outcome {
                 Err(Stop::Decline) => decision = self.decisions.after(self.subtarget, decision),
                 other => return other.ok(),
@@ -293,10 +298,10 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The first result of an instruction that the builder has made.
+    /// The first result of an instruction that the emitter has made.
     #[inline]
     pub(super) fn result_of(&self, inst: Inst) -> VReg {
-        let first = || self.function.defs(inst)[0].reg().expect("the builder's instructions define virtual registers");
+        let first = || self.function.defs(inst)[0].reg().expect("the emitter's instructions define virtual registers");
         self.function.insts[inst].only_result().unwrap_or_else(first)
     }
 
@@ -348,7 +353,11 @@ impl<'a> Builder<'a> {
             last.max(inst).index() < self.state.input_count
                 || !(insts[inst].opcode.is_phi() || insts[last].is_terminator() || insts[last].opcode.is(Traits::DEBUG))
         };
-        if list.last().is_none_or(is_in_order) { list.push(inst) } else { insert_in_order(insts, list, inst) }
+        if list.last().is_none_or(is_in_order) {
+            list.push(inst)
+        } else {
+            insert_in_order(insts, list, inst, |inst| self.state.insts[inst].is_side_exit)
+        }
     }
 
     #[inline]
@@ -363,20 +372,23 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn insert_in_order(insts: &PrimaryMap<Inst, InstData>, list: &mut Vec<Inst>, inst: Inst) {
-    let start_of_last = |passes: fn(&InstData) -> bool| {
-        list.len() - list.iter().rev().take_while(|&&other| passes(&insts[other])).count()
-    };
+fn insert_in_order(
+    insts: &PrimaryMap<Inst, InstData>,
+    list: &mut Vec<Inst>,
+    inst: Inst,
+    is_side_exit: impl Fn(Inst) -> bool,
+) {
+    let ends_block = |inst: Inst| insts[inst].is_terminator() && !is_side_exit(inst);
+    let start_of_last =
+        |passes: &dyn Fn(Inst) -> bool| list.len() - list.iter().rev().take_while(|&&other| passes(other)).count();
     let position = if insts[inst].opcode.is_phi() {
-        start_of_last(|other| !other.opcode.is_phi())
-    } else if insts[inst].is_terminator()
-        || insts[inst].opcode.is(Traits::DEBUG) && !insts[list[list.len() - 1]].is_terminator()
-    {
+        start_of_last(&|other| !insts[other].opcode.is_phi())
+    } else if insts[inst].is_terminator() || insts[inst].opcode.is(Traits::DEBUG) && !ends_block(list[list.len() - 1]) {
         list.len()
     } else {
         // Debug values may stand among the terminators.
-        let tail = start_of_last(|other| other.is_terminator() || other.opcode.is(Traits::DEBUG));
-        (tail..list.len()).find(|&at| insts[list[at]].is_terminator()).unwrap_or(list.len())
+        let tail = start_of_last(&|other| ends_block(other) || insts[other].opcode.is(Traits::DEBUG));
+        (tail..list.len()).find(|&at| ends_block(list[at])).unwrap_or(list.len())
     };
     list.insert(position, inst);
 }
