@@ -4,6 +4,7 @@ mod check;
 mod coverage;
 mod diff;
 mod explain;
+pub mod llc;
 mod names;
 mod sample;
 mod space;
