@@ -64,7 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let types: Vec<_> =
             function.defs(inst).iter().filter_map(|def| def.reg()).map(|reg| function.ty(reg)).collect();
         assert!(types.iter().all(|ty| ty.bits() <= 16));
-        println!("{:<12}{types:?}", function.insts[inst].opcode.name());
+        println!("{:<12}{types:?}", function[inst].opcode.name());
     }
     Ok(())
 }

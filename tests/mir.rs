@@ -3,7 +3,9 @@
 mod common;
 
 use common::{PLAIN, file_of, function, parse};
-use gisel::mir::{Block, Dominators, Function, MirFile, Opcode, PhiBindings, Traits, reverse_post_order};
+use gisel::mir::{
+    Block, Dominators, Function, FunctionBuilder, MirFile, Opcode, PhiBindings, Traits, reverse_post_order,
+};
 use pretty_assertions::assert_eq;
 use strum::VariantArray;
 
@@ -108,12 +110,12 @@ stack: [
 ";
     let mut function = parse(text, &PLAIN);
     let paths = ["a", "b", "c", "d.e", "d.f", "d.g", "d.h", "d.i", "j.0.k", "j.0.l", "stack.0.name"];
-    let values = paths.map(|path| function.header.get(path).unwrap().into_owned());
+    let values = paths.map(|path| function.header().get(path).unwrap().into_owned());
     assert_eq!(values, ["false", "false", "true", "16", "a # b, 'c' d", "it's", "\\", "8", "1", "2", "y"]);
-    function.header.set("b", true);
+    function.header_mut().set("b", true);
     assert_eq!(function.add_stack_object(4, 4), 2);
     let again = parse(&function.to_string(), &PLAIN);
-    assert_eq!((&*again.name, again.header.get("b").unwrap()), ("f#x", "true".into()));
+    assert_eq!((&*again.name, again.header().get("b").unwrap()), ("f#x", "true".into()));
     assert_eq!([1, 2].map(|id| again.stack_object(id)), [Some((8, 1)), Some((4, 4))]);
 }
 
@@ -145,8 +147,8 @@ fn a_type_may_be_given_at_a_use() {
 #[test]
 fn a_call_site_follows_its_call() {
     let mut function = parse(PRINTED, &PLAIN);
-    let block = function.layout[1];
-    function.blocks[block].insts.remove(0);
+    let block = function.layout()[1];
+    function[block].insts.remove(0);
     assert!(function.to_string().contains("{ bb: 1, offset: 1, fwdArgRegs"));
 }
 
@@ -220,20 +222,19 @@ fn phis_that_read_each_other_need_one_temporary() {
          %c:_(s32) = G_PHI %x, %bb.0, %a, %bb.1
          G_BR %bb.1",
     );
-    let (bindings, back) = (PhiBindings::of(&function), function.layout[1]);
+    let (bindings, back) = (PhiBindings::of(&function), function.layout()[1]);
     let order = bindings.on_edge(back, back).iter().map(|it| (function.display_reg(it.result), it.needs_temporary));
     assert_eq!(order.collect::<Vec<_>>(), [("%c".into(), false), ("%a".into(), false), ("%b".into(), true)]);
     assert_eq!((bindings.phis().len(), bindings.edges().len()), (3, 2));
 }
 
 fn graph(successors: impl Iterator<Item = Vec<u32>>) -> Function {
-    let mut function = Function::new("f");
+    let mut builder = FunctionBuilder::new("f");
     for (number, targets) in successors.enumerate() {
-        let block = function.create_block(number as u32);
-        function.blocks[block].successors = targets.into_iter().map(Block::from_u32).collect();
-        function.layout.push(block);
+        let block = if number == 0 { builder.block() } else { builder.add_block() };
+        builder.function[block].successors = targets.into_iter().map(Block::from_u32).collect();
     }
-    function
+    builder.function
 }
 
 #[test]
@@ -242,15 +243,15 @@ fn dominators_agree_with_taking_a_block_away() {
     for _ in 0..500 {
         let function = graph((0..10).map(|_| (0..rng.usize(..4)).map(|_| rng.u32(..10)).collect()));
         let dominators = Dominators::of(&function);
-        for &above in &function.layout {
-            let mut reached = Vec::from_iter(Some(function.layout[0]).filter(|&entry| entry != above));
+        for &above in function.layout() {
+            let mut reached = Vec::from_iter(Some(function.layout()[0]).filter(|&entry| entry != above));
             for next in 0..10 {
-                for &successor in reached.get(next).map_or(&[][..], |&block| &function.blocks[block].successors) {
+                for &successor in reached.get(next).map_or(&[][..], |&block| &function[block].successors) {
                     reached.extend((successor != above && !reached.contains(&successor)).then_some(successor));
                 }
             }
             function
-                .layout
+                .layout()
                 .iter()
                 .for_each(|&below| assert_eq!(dominators.dominates(above, below), !reached.contains(&below)));
         }
@@ -260,6 +261,6 @@ fn dominators_agree_with_taking_a_block_away() {
 #[test]
 fn a_long_chain_of_blocks_needs_no_deep_stack() {
     let function = graph((1..=300_000).map(|next| vec![next % 300_000]));
-    assert_eq!(reverse_post_order(&function), function.layout);
-    assert!(Dominators::of(&function).dominates(function.layout[1], function.layout[299_999]));
+    assert_eq!(reverse_post_order(&function), function.layout());
+    assert!(Dominators::of(&function).dominates(function.layout()[1], function.layout()[299_999]));
 }

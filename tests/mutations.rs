@@ -32,14 +32,14 @@ const GROUPS: [&[Opcode]; 10] = {
 type Mutation = fn(&mut Function, Inst) -> Option<()>;
 
 fn change_opcode(function: &mut Function, inst: Inst) -> Option<()> {
-    let opcode = &mut function.insts[inst].opcode;
+    let opcode = &mut function[inst].opcode;
     let group = GROUPS.iter().find(|group| group.contains(opcode))?;
     *opcode = group[(group.iter().position(|each| each == opcode)? + 1) % group.len()];
     Some(())
 }
 
 fn change_number_or_predicate(function: &mut Function, inst: Inst) -> Option<()> {
-    function.insts[inst].opcode.name().starts_with("G_").then_some(())?;
+    function[inst].opcode.name().starts_with("G_").then_some(())?;
     function.uses_mut(inst).iter_mut().find_map(|operand| {
         *operand = match *operand {
             Operand::Constant(value) => Operand::Constant(value ^ 1),

@@ -28,7 +28,7 @@ fn examine(
     splits_phis: bool,
 ) -> Result<&'static str, (&'static str, String)> {
     let mut output = setup.legalized(legalizer, input).map_err(|refusal| ("legalizes", refusal.to_string()))?;
-    if splits_phis && input.layout.len() > 1 {
+    if splits_phis && input.layout().len() > 1 {
         legalizer.split_phis(&mut output, setup.module, setup.subtarget);
     }
     output.validate().map_err(|errors| ("is valid", format!("{}\n{output}", errors[0])))?;
@@ -46,7 +46,9 @@ fn examine(
         Verdict::Unknown(reason) if reason.starts_with("no input that was tried") => "never defined",
         Verdict::Unknown(reason) => return Err(("has a known meaning", reason)),
         Verdict::Refuted(counterexample) => {
-            let steps = setup.culprit(legalizer, input, EFFORT).map(|culprit| culprit.steps.join("\n"));
+            let steps = setup
+                .culprit(legalizer, input, EFFORT)
+                .map(|culprit| culprit.steps.iter().map(|step| format!("{step}\n")).collect::<String>());
             return Err(("is right", format!("{counterexample}\n{}", steps.unwrap_or_default())));
         }
     };

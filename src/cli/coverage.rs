@@ -78,6 +78,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 
 fn exercise(runs: &[Input<'_>]) -> Outcome<Exercised> {
     let mut legalizer = Legalizer::new();
+    legalizer.limit_subtargets(usize::MAX);
     for input in runs {
         for document in input.file.documents.iter().filter(|document| !document.has_failed()) {
             // A refusal exercises rules too.

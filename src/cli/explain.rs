@@ -153,7 +153,8 @@ pub fn tree(fate: &Fate) -> String {
     for answer in &fate.answers {
         let indent = "  ".repeat(answer.depth + 1);
         let rule = answer.rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
-        _ = writeln!(text, "{indent}{}: {NOTE}{}{NOTE:#}{rule}", answer.query, answer.action);
+        let strategy = answer.strategy.as_ref().map(|how| format!("; {NOTE}{how}{NOTE:#}")).unwrap_or_default();
+        _ = writeln!(text, "{indent}{}: {NOTE}{}{NOTE:#}{rule}{strategy}", answer.query, answer.action);
         for (rule, reason) in &answer.passed_over {
             _ = writeln!(text, "{indent}  {DIM}not {rule}: {reason}{DIM:#}");
         }

@@ -215,7 +215,7 @@ impl Input<'_> {
         Failure::of([Message {
             title,
             place: self.source.place(&subject.document, line, 0),
-            notes: steps,
+            notes: steps.iter().map(ToString::to_string).collect(),
             remedy: None,
         }])
     }

@@ -174,7 +174,7 @@ impl Arguments {
                     report.evidence.push(("from", format!("{}:{}", input.source.name, culprit.line)));
                     report
                         .evidence
-                        .extend(culprit.steps.iter().enumerate().map(|(index, step)| (label(index), step.clone())));
+                        .extend(culprit.steps.iter().enumerate().map(|(index, step)| (label(index), step.to_string())));
                 }
                 None => {
                     report.evidence.push(("at fault", "the folding of casts and constants, before any rule".into()))

@@ -10,7 +10,7 @@ use strum::VariantArray;
 
 use super::space::{Family, families, queries};
 use super::{Citation, Sample, Setup};
-use crate::legalize::{Legalizer, Obstacle, Refusal};
+use crate::legalize::{Legalizer, Obstacle, Refusal, StepRecord};
 use crate::mir::{Module, Opcode, Traits, Type};
 use crate::rules::{Action, Query, RuleId, Table, TargetError};
 use crate::semantics::{Effort, Verdict};
@@ -133,6 +133,7 @@ impl Survey {
     pub fn examine(&self, opcode: Opcode) -> Evidence {
         let (module, mut evidence) = (Module::default(), Evidence::default());
         let (mut legalizer, mut checker, mut tested) = (Legalizer::new(), Legalizer::new(), HashSet::new());
+        legalizer.limit_subtargets(usize::MAX);
         self.for_each_sample(opcode, |family, query, sample| {
             let Family { names, subtarget } = &self.families[family];
             let setup = Setup { module: &module, subtarget };
@@ -206,13 +207,14 @@ fn blame(refusal: Refusal) -> Option<(String, Finding)> {
         Obstacle::Stuck => Lint::Stuck,
         Obstacle::Mistake => Lint::Mistake,
     };
-    Some((culprit(&refusal.steps), Finding { steps: refusal.steps, ..Finding::new(lint, refusal.message) }))
+    let steps = refusal.steps.iter().map(ToString::to_string).collect();
+    Some((culprit(&refusal.steps), Finding { steps, ..Finding::new(lint, refusal.message) }))
 }
 
 /// The place of the last step's rule, or else its opcode.
-fn culprit(steps: &[String]) -> String {
-    let last = steps.last().map_or("", String::as_str);
-    last.rsplit_once("` at ").map_or(last.split([' ', ':']).next().unwrap_or_default(), |(_, place)| place).to_owned()
+fn culprit(steps: &[StepRecord]) -> String {
+    let place = |step: &StepRecord| step.rule.as_ref().map_or(step.query.opcode.to_string(), |(_, at)| at.to_string());
+    steps.last().map(place).unwrap_or_default()
 }
 
 fn refute(
@@ -228,5 +230,8 @@ fn refute(
     let steps = setup.culprit(legalizer, &sample.function, EFFORT).map(|culprit| culprit.steps).unwrap_or_default();
     let inputs: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
     let message = format!("`{query}` goes wrong: with {}, {counterexample}", inputs.join(" "));
-    Some((culprit(&steps), Finding { steps, ..Finding::new(Lint::Unsound, message) }))
+    Some((
+        culprit(&steps),
+        Finding { steps: steps.iter().map(ToString::to_string).collect(), ..Finding::new(Lint::Unsound, message) },
+    ))
 }

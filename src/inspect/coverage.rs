@@ -27,7 +27,7 @@ pub struct Entry {
 }
 
 impl Exercised {
-    /// All that a legalizer has used so far.
+    /// All that a legalizer has used for the subtargets that it [remembers](Legalizer::limit_subtargets).
     pub fn by(legalizer: &Legalizer) -> Exercised {
         let rules = legalizer
             .decisions()
@@ -89,7 +89,7 @@ impl Survey {
                 return;
             }
             let outcome = Setup { module: &module, subtarget }.legalized(&mut legalizer, &sample.function);
-            let first = Step { parent: None, line: sample.line, query, decision: &decision };
+            let first = Step { parent: None, line: sample.line, query, decision: &decision, strategy: None };
             let taken = legalizer
                 .steps()
                 .map(|(_, step)| step)

@@ -41,6 +41,8 @@ pub struct Answer {
     pub query: String,
     /// What is to be done.
     pub action: String,
+    /// How the value was made in the end, if the instruction is glue.
+    pub strategy: Option<String>,
     /// The rule that says so.
     pub rule: Option<Citation>,
     /// The earlier rules, each with why it did not match; only if that was asked for.
@@ -77,7 +79,7 @@ impl Setup<'_> {
     /// Legalizes a copy of a function and tells how. `why` asks for the rules that did not match, too.
     pub fn explain(&self, legalizer: &mut Legalizer, input: &Function, why: bool) -> Explanation {
         let mut output = input.clone();
-        let refusal = legalizer.legalize(&mut output, self.module, self.subtarget).err();
+        let refusal = legalizer.legalize_as_far_as_possible(&mut output, self.module, self.subtarget).err();
         fix_names(&mut output);
         let steps: Vec<Step<'_>> = legalizer.steps().map(|(_, step)| step).collect();
         let (mut children, mut made) = (vec![Vec::new(); steps.len()], vec![Vec::new(); steps.len()]);
@@ -100,9 +102,10 @@ impl Setup<'_> {
             let (unruled, mut answers) = (unruled.remove(&line).unwrap_or_default(), Vec::new());
             let is_kept = pending.is_empty() && unruled.contains(&inst);
             while let Some((index, depth)) = pending.pop() {
-                let Step { query, decision, .. } = steps[index];
+                let Step { query, decision, strategy, .. } = steps[index];
                 answers.push(Answer {
                     depth,
+                    strategy: strategy.map(|strategy| strategy.to_string()),
                     outputs: std::mem::take(&mut made[index]),
                     ..self.answer(query, decision, why)
                 });
@@ -126,9 +129,10 @@ impl Setup<'_> {
         };
         Answer {
             depth: 0,
+            strategy: None,
             query: query.to_string(),
             action: if query.opcode.is(Traits::INTERNAL) {
-                "built from casts, shifts and merges".into()
+                "no one instruction does this".into()
             } else {
                 decision.action.to_string()
             },

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{fix_names, forget_names};
-use crate::legalize::{Legalizer, Refusal};
+use crate::legalize::{Legalizer, Refusal, StepRecord};
 use crate::mir::{Function, Module};
 use crate::rules::Subtarget;
 use crate::semantics::{self, Conventions, Effort, Verdict};
@@ -23,7 +23,7 @@ pub struct Culprit {
     /// The line of the input instruction.
     pub line: u32,
     /// The steps that led to it, each with its rule, and then the step itself.
-    pub steps: Vec<String>,
+    pub steps: Vec<StepRecord>,
 }
 
 impl Setup<'_> {
@@ -77,7 +77,7 @@ impl Setup<'_> {
         let steps: Vec<_> = legalizer.steps().map(|(_, step)| step).collect();
         let last = steps[first_wrong.checked_sub(1)?];
         let chain = std::iter::successors(Some(last), |step| step.parent.map(|parent| steps[parent.as_u32() as usize]));
-        let mut steps: Vec<String> = chain.map(|step| step.describe(self.subtarget)).collect();
+        let mut steps: Vec<_> = chain.map(|step| step.record(self.subtarget)).collect();
         steps.reverse();
         Some(Culprit { line: last.line, steps })
     }

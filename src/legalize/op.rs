@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::mir::{
     Flags, Function, Inst, MemOperand, Opcode, Operand, Position, Predicate, Slot, Text, Traits, Type, VReg,
 };
-use crate::rules::{Query, RuleSet, Stop, Table};
+use crate::rules::{Action, Query, RuleSet, Stop, Table};
 
 /// The registers that hold an instruction's results.
 pub type Results = SmallVec<[VReg; 4]>;
@@ -13,8 +13,39 @@ pub type Results = SmallVec<[VReg; 4]>;
 /// What an action makes of an instruction.
 pub(super) type Rewritten = Result<Results, Stop>;
 
+/// What comes of an action that is not carried out.
+pub(super) fn not_carried_out(action: &Action) -> Stop {
+    match action {
+        Action::Legal => Stop::Keep,
+        Action::Mistake(error) => (&**error).into(),
+        Action::Unsupported(Some(reason)) => Stop::refuse(&**reason),
+        Action::Unsupported(None) => Stop::refuse("the table calls it unsupported"),
+        Action::NoRule => Stop::refuse("no rule matches it"),
+        _ => Stop::refuse(format!("`{action}` does not apply to it")),
+    }
+}
+
+/// The offsets in bits and the types of the parts of `whole`: as many of `part` as fit, and then the rest.
+pub(super) fn cut(whole: Type, part: Type) -> impl Iterator<Item = (u32, Type)> {
+    let offsets = (0..whole.bits()).step_by(part.bits() as usize);
+    offsets.map(move |offset| (offset, whole.part(offset, part.bits().min(whole.bits() - offset))))
+}
+
+/// The instruction that joins equal parts, if one can.
+pub(super) fn merge_opcode(whole: Type, part: Type) -> Option<Opcode> {
+    match (whole.is_vector(), part.is_vector()) {
+        _ if whole.is_scalable() || whole.bits() <= part.bits() => None,
+        (false, false) => part.is_scalar().then_some(Opcode::G_MERGE_VALUES),
+        (true, _) if whole.element() != part.element() => None,
+        (true, false) => Some(Opcode::G_BUILD_VECTOR),
+        (true, true) => Some(Opcode::G_CONCAT_VECTORS),
+        (false, true) => None,
+    }
+}
+
 /// An operation: an instruction with types in the place of its result registers.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Op {
     /// The opcode.
     pub opcode: Opcode,
@@ -110,6 +141,12 @@ impl Op {
         let types: Vec<Type> = self.results.iter().copied().chain(self.regs().map(|reg| function.ty(reg))).collect();
         let access = self.memory.first().map(Into::into).unwrap_or_default();
         Query { access, ..Query::new(self.opcode, &types) }
+    }
+
+    /// A query of only the opcode and its two types, as glue asks about artifacts.
+    pub(super) fn artifact_query(&self, function: &Function) -> Query {
+        let source = self.regs().next().map_or(Type::NONE, |reg| function.ty(reg));
+        Query::new(self.opcode, &[self.results[0], source])
     }
 
     /// The positions of the results that have a type index.

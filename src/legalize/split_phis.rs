@@ -5,51 +5,37 @@
 //! split only wraps the new phis in merges and unmerges; legalizing again cancels those and sweeps the unused parts.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::{HashMap, HashSet};
 
-use super::Legalizer;
-use crate::mir::{Block, Function, Inst, InstData, Module, Opcode, Operand, PhiBindings, Type, VReg};
-use crate::rules::{Action, Query, Subtarget};
+use super::op::merge_opcode;
+use crate::mir::{Block, Function, Inst, InstData, Opcode, Operand, PhiBindings, Type, VReg};
 
-impl Legalizer {
-    /// Turns each phi of a legalized function whose inputs are put together from parts, or whose users take it apart,
-    /// into phis of the parts. The control flow stays as it is. Says whether anything changed.
-    pub fn split_phis(&mut self, function: &mut Function, module: &Module, subtarget: &Arc<Subtarget>) -> bool {
-        let is_legal =
-            |opcode, types: &[Type]| matches!(subtarget.decide(&Query::new(opcode, types)).action, Action::Legal);
-        let can_split = |whole, part| {
-            is_legal(Opcode::G_PHI, &[part])
-                && is_legal(Opcode::G_UNMERGE_VALUES, &[part, whole])
-                && merge_opcode(whole, part).is_some_and(|opcode| is_legal(opcode, &[whole, part]))
-        };
-        // Parts are narrower than what they replace, so the rounds end.
-        let mut has_changed = false;
-        loop {
-            let splits = plan(function, can_split);
-            if splits.is_empty() {
-                return has_changed;
-            }
-            let mut split = function.clone();
-            apply(&mut split, &splits);
-            if self.legalize(&mut split, module, subtarget).is_err() {
-                return has_changed;
-            }
-            (*function, has_changed) = (split, true);
+/// Splits what can be split, and says whether there was any. `legalize` says whether it could.
+pub(super) fn split(
+    function: &mut Function,
+    is_legal: impl Fn(Opcode, &[Type]) -> bool,
+    mut legalize: impl FnMut(&mut Function) -> bool,
+) -> bool {
+    let can_split = |whole, part| {
+        is_legal(Opcode::G_PHI, &[part])
+            && is_legal(Opcode::G_UNMERGE_VALUES, &[part, whole])
+            && merge_opcode(whole, part).is_some_and(|opcode| is_legal(opcode, &[whole, part]))
+    };
+    // Parts are narrower than what they replace, so the rounds end.
+    let mut has_changed = false;
+    loop {
+        let splits = plan(function, can_split);
+        if splits.is_empty() {
+            return has_changed;
         }
-    }
-}
-
-fn merge_opcode(whole: Type, part: Type) -> Option<Opcode> {
-    match (whole.is_vector(), part.is_vector()) {
-        _ if whole.is_scalable() || whole.bits() <= part.bits() => None,
-        (false, false) => Some(Opcode::G_MERGE_VALUES),
-        (true, _) if whole.element() != part.element() => None,
-        (true, false) => Some(Opcode::G_BUILD_VECTOR),
-        (true, true) => Some(Opcode::G_CONCAT_VECTORS),
-        (false, true) => None,
+        let mut split = function.clone();
+        apply(&mut split, &splits);
+        if !legalize(&mut split) {
+            return has_changed;
+        }
+        (*function, has_changed) = (split, true);
     }
 }
 

@@ -1,8 +1,6 @@
 //! Making a function without MIR text.
 
-use super::{
-    Block, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, RegMarks, Type, VReg,
-};
+use super::{Block, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, Type, VReg};
 
 /// Appends instructions to the blocks of a new function.
 ///
@@ -96,13 +94,13 @@ impl FunctionBuilder {
 
     /// A copy of a physical register, which is named without its `$`.
     pub fn read_register(&mut self, name: &str, ty: Type) -> VReg {
-        let source = self.physical(name);
+        let source = self.function.add_physical(name);
         self.value(Opcode::COPY, ty, [source])
     }
 
     /// Copies a value to a physical register.
     pub fn write_register(&mut self, name: &str, value: VReg) {
-        let destination = self.physical(name);
+        let destination = self.function.add_physical(name);
         self.append(InstData::new(Opcode::COPY), &[destination], &[value.into()], &[]);
     }
 
@@ -125,10 +123,6 @@ impl FunctionBuilder {
         let last = self.function.layout[self.function.layout.len() - 1];
         self.function.blocks[last].lists_successors = false;
         self.function.validate().map(|()| self.function)
-    }
-
-    fn physical(&mut self, name: &str) -> Operand {
-        Operand::Physical { name: self.function.add_text(name), marks: RegMarks::empty(), tied_def: None }
     }
 
     fn access(&self, flags: MemFlags, ty: Type, address: VReg, align_bytes: u64) -> MemOperand {

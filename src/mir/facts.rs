@@ -49,8 +49,9 @@ impl<'f, Trusts: Fn(Inst) -> bool> Facts<'f, Trusts> {
         Facts { true_lanes_are_all_ones, ..self }
     }
 
+    /// The type of a value.
     #[inline(always)]
-    fn ty(&self, value: VReg) -> Type {
+    pub fn ty(&self, value: VReg) -> Type {
         self.function.ty(value)
     }
 

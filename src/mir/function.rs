@@ -1,10 +1,13 @@
 //! A machine function: dense arrays addressed by handles, with the order of instructions kept apart from their content.
 
+use std::ops::{Index, IndexMut};
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashMap;
 
 use super::instruction::Run;
+use super::undo::{Arena, Undoable};
 use super::{
     Flags, Header, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Spelling, Traits, Type, wrap_signed,
 };
@@ -84,30 +87,35 @@ pub struct BlockData {
     pub insts: Vec<Inst>,
 }
 
-/// A machine function.
+/// A place in a function's pool of operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct OperandSlot(u32);
+entity_impl!(OperandSlot, "operand");
+
+/// A machine function. Index it with an [`Inst`], a [`VReg`] or a [`Block`] to get that one's data.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The name, without quotes.
     pub name: String,
     /// The YAML keys that have no field here.
-    pub header: Header,
+    pub(crate) header: Undoable<Header>,
     /// The header's `liveins`: physical registers without their `$`, each with the register that it is copied to.
-    pub live_ins: Vec<(Text, Option<VReg>)>,
+    pub(crate) live_ins: Vec<(Text, Option<VReg>)>,
     /// The blocks in the order of the listing. The first is the entry.
-    pub layout: Vec<Block>,
+    pub(crate) layout: Vec<Block>,
     /// Every block.
-    pub blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) blocks: Arena<Block, BlockData>,
     /// Every virtual register, those that are no longer used included.
-    pub vregs: PrimaryMap<VReg, VRegData>,
+    pub(crate) vregs: Arena<VReg, VRegData>,
     /// Every instruction, those that are in no block included.
-    pub insts: PrimaryMap<Inst, InstData>,
-    operands: Vec<Operand>,
-    memory: Vec<MemOperand>,
-    masks: PrimaryMap<Mask, Box<[Option<u32>]>>,
-    wide_ints: PrimaryMap<WideInt, Int>,
-    wide_int_handles: HashMap<Int, WideInt>,
-    texts: PrimaryMap<Text, Run>,
-    characters: String,
+    pub(crate) insts: Arena<Inst, InstData>,
+    pub(super) operands: Arena<OperandSlot, Operand>,
+    pub(super) memory: Vec<MemOperand>,
+    pub(super) masks: PrimaryMap<Mask, Box<[Option<u32>]>>,
+    pub(super) wide_ints: PrimaryMap<WideInt, Int>,
+    pub(super) wide_int_handles: HashMap<Int, WideInt>,
+    pub(super) texts: PrimaryMap<Text, Run>,
+    pub(super) characters: String,
     /// Blocks of an earlier function, whose lists keep their memory.
     spare_blocks: Vec<BlockData>,
 }
@@ -117,13 +125,13 @@ impl Function {
     pub fn new(name: impl Into<String>) -> Function {
         Function {
             name: name.into(),
-            header: Header::default(),
+            header: Undoable::default(),
             live_ins: Vec::new(),
             layout: Vec::new(),
-            blocks: PrimaryMap::new(),
-            vregs: PrimaryMap::new(),
-            insts: PrimaryMap::new(),
-            operands: Vec::new(),
+            blocks: Arena::with_capacity(0),
+            vregs: Arena::with_capacity(0),
+            insts: Arena::with_capacity(0),
+            operands: Arena::with_capacity(0),
             memory: Vec::new(),
             masks: PrimaryMap::new(),
             wide_ints: PrimaryMap::new(),
@@ -134,18 +142,12 @@ impl Function {
         }
     }
 
-    /// The function, which leaves one with no name and no blocks in its place.
-    pub(crate) fn take(&mut self) -> Function {
-        std::mem::replace(self, Function::new(""))
-    }
-
     /// A function with no name and no blocks, which keeps this one's larger buffers.
     pub(super) fn emptied(self) -> Function {
         let Function { mut vregs, mut insts, mut operands, mut memory, mut texts, mut characters, .. } = self;
         let mut spare_blocks = self.spare_blocks;
         // Long lists are let go, or in time every block would have one.
-        spare_blocks
-            .extend(self.blocks.into_iter().map(|(_, block)| block).filter(|block| block.insts.capacity() <= 64));
+        spare_blocks.extend(self.blocks.into_values().filter(|block| block.insts.capacity() <= 64));
         vregs.clear();
         insts.clear();
         operands.clear();
@@ -161,14 +163,40 @@ impl Function {
         if self.operands.capacity() < 3 * count && self.insts.is_empty() {
             // Growing a buffer would copy all of it, and so touch pages that were never used.
             let count = count + count.min(1 << 16) / 2;
-            (self.insts, self.operands) = (PrimaryMap::with_capacity(count), Vec::with_capacity(3 * count));
-            let named_by_header = std::mem::replace(&mut self.vregs, PrimaryMap::with_capacity(count));
+            (self.insts, self.operands) = (Arena::with_capacity(count), Arena::with_capacity(3 * count));
+            let named_by_header = std::mem::replace(&mut self.vregs, Arena::with_capacity(count));
             named_by_header.values().for_each(|&data| _ = self.vregs.push(data));
         }
     }
 
-    /// Makes a block called `bb.number`. The caller puts it into [`Function::layout`].
-    pub fn create_block(&mut self, number: u32) -> Block {
+    /// The keys of the header that have no methods here.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The same, to be written.
+    pub fn header_mut(&mut self) -> &mut Header {
+        &mut self.header
+    }
+
+    /// The physical registers that the function is given, without their `$`, each with the register that it is copied to.
+    pub fn live_ins(&self) -> impl Iterator<Item = (&str, Option<VReg>)> {
+        self.live_ins.iter().map(|&(name, reg)| (self.text(name), reg))
+    }
+
+    /// The blocks in the order of the listing. The first is the entry.
+    pub fn layout(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// A block's instructions, to be reordered. Unlike indexing, this copies nothing for a checkpoint.
+    #[inline(always)]
+    pub(crate) fn order_mut(&mut self, block: Block) -> &mut Vec<Inst> {
+        &mut self.blocks.unsaved_mut(block).insts
+    }
+
+    /// Makes a block called `bb.number`. The caller puts it into the layout.
+    pub(crate) fn create_block(&mut self, number: u32) -> Block {
         let BlockData { mut successors, mut probabilities, mut insts, .. } =
             self.spare_blocks.pop().unwrap_or_default();
         successors.clear();
@@ -187,7 +215,7 @@ impl Function {
     /// Makes an instruction the definition of its results. The caller puts it into a block.
     #[inline]
     pub fn create_inst(&mut self, data: InstData, defs: &[Operand], uses: &[Operand], memory: &[MemOperand]) -> Inst {
-        defs.iter().for_each(|&def| self.operands.push(def));
+        defs.iter().for_each(|&def| _ = self.operands.push(def));
         let result = if let [Operand::Reg(only)] = *defs { Some(only) } else { None };
         let inst = self.finish_inst(InstData { result: result.into(), ..data }, defs.len(), uses, memory);
         let late_defs =
@@ -219,7 +247,7 @@ impl Function {
         let used = Run { start: self.operands.len() as u32, len: uses.len() as u32 };
         let accesses = Run { start: self.memory.len() as u32, len: memory.len() as u32 };
         // These are too few to be worth a call of `memcpy`.
-        uses.iter().for_each(|&operand| self.operands.push(operand));
+        uses.iter().for_each(|&operand| _ = self.operands.push(operand));
         memory.iter().for_each(|&access| self.memory.push(access));
         self.insts.push(InstData { def_count: def_count as u16, uses: used, memory: accesses, ..data })
     }
@@ -234,25 +262,25 @@ impl Function {
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
         let data = &self.insts[inst];
-        &self.operands[data.defs().range().start..data.uses.range().end]
+        self.operands.run(data.defs().range().start..data.uses.range().end)
     }
 
     /// The operands before the `=`.
     #[inline]
     pub fn defs(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].defs().range()]
+        self.operands.run(self.insts[inst].defs().range())
     }
 
     /// The operands after the opcode. Those marked [`RegMarks::DEF`] are written, not read.
     #[inline]
     pub fn uses(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].uses.range()]
+        self.operands.run(self.insts[inst].uses.range())
     }
 
     /// The operands after the opcode, to be replaced.
     #[inline]
     pub fn uses_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        &mut self.operands[self.insts[inst].uses.range()]
+        self.operands.run_mut(self.insts[inst].uses.range())
     }
 
     /// The memory operands.
@@ -276,6 +304,24 @@ impl Function {
     /// The instructions in the order of the listing.
     pub fn instructions(&self) -> impl Iterator<Item = Inst> + '_ {
         self.layout.iter().flat_map(|&block| self.blocks[block].insts.iter().copied())
+    }
+
+    /// The phis at the top of a block.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        self.blocks[block].insts.iter().copied().take_while(|&inst| self.insts[inst].opcode.is_phi())
+    }
+
+    /// A phi's values, each with the block that it comes from.
+    pub fn incoming(&self, phi: Inst) -> impl Iterator<Item = (VReg, Block)> + '_ {
+        self.uses(phi).chunks_exact(2).filter_map(|pair| match pair[1] {
+            Operand::Block(block) => Some((pair[0].reg()?, block)),
+            _ => None,
+        })
+    }
+
+    /// Whether an earlier pass has given up on it.
+    pub fn has_failed(&self) -> bool {
+        self.header.get("failedISel").is_some_and(|value| value == "true")
     }
 
     /// Whether an instruction must stay even if no virtual register that it defines is used.
@@ -307,6 +353,11 @@ impl Function {
         let run = Run { start: self.characters.len() as u32, len: text.len() as u32 };
         self.characters.push_str(text);
         self.texts.push(run)
+    }
+
+    /// The operand for a physical register, which is named without its `$`.
+    pub fn add_physical(&mut self, name: &str) -> Operand {
+        Operand::Physical { name: self.add_text(name), marks: RegMarks::empty(), tied_def: None }
     }
 
     /// A stored piece of text.
@@ -348,3 +399,25 @@ impl Function {
         }
     }
 }
+
+macro_rules! handles_are_indices {
+    ($($handle:ty => $field:ident: $data:ty),*) => {$(
+        impl Index<$handle> for Function {
+            type Output = $data;
+
+            #[inline(always)]
+            fn index(&self, handle: $handle) -> &$data {
+                &self.$field[handle]
+            }
+        }
+
+        impl IndexMut<$handle> for Function {
+            #[inline(always)]
+            fn index_mut(&mut self, handle: $handle) -> &mut $data {
+                &mut self.$field[handle]
+            }
+        }
+    )*};
+}
+
+handles_are_indices!(Inst => insts: InstData, VReg => vregs: VRegData, Block => blocks: BlockData);

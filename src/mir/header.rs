@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 
 use super::outline::{self, offset_in};
-use super::{Function, Opcode, Text, VReg, scalar};
+use super::{Opcode, Text, VReg, scalar};
 
 /// A function's header. It is kept as text, and printed back untouched except for what is set.
 #[derive(Clone, Debug, Default)]
@@ -168,16 +168,10 @@ impl Header {
     }
 }
 
-impl Function {
-    /// Whether an earlier pass has given up on it.
-    pub fn has_failed(&self) -> bool {
-        self.header.get("failedISel").is_some_and(|value| value == "true")
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::mir::Function;
 
     fn header(text: &str) -> Header {
         Header { text: text.into(), ..Header::default() }
@@ -203,7 +197,7 @@ mod tests {
     #[test]
     fn numbers_stack_objects_and_shares_constants() {
         let mut function = Function::new("f");
-        function.header = header("stack: [ { id: 3, size: 1 } ]\nconstants:       []\n");
+        *function.header = header("stack: [ { id: 3, size: 1 } ]\nconstants:       []\n");
         assert_eq!([function.add_stack_object(8, 8), function.add_stack_object(4, 4)], [4, 5]);
         assert_eq!(["i8 1", "i8 2", "i8 1"].map(|text| function.add_pool_constant(text, 1)), [0, 1, 0]);
         assert_eq!(function.header.get("frameInfo.maxAlignment").unwrap(), "8");

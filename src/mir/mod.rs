@@ -2,6 +2,7 @@
 
 mod builder;
 mod cfg;
+mod checkpoint;
 mod dialect;
 mod facts;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
@@ -12,6 +13,7 @@ mod function;
 mod header;
 mod instruction;
 mod integer;
+mod liveness;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod memory;
 mod module;
@@ -24,10 +26,12 @@ mod read;
 mod scalar;
 mod suggest;
 mod types;
+mod undo;
 mod validate;
 
 pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
+pub(crate) use checkpoint::Checkpoint;
 pub use dialect::{Dialect, PlainDialect};
 pub use facts::Facts;
 pub use flags::{Flags, RegMarks};
@@ -35,6 +39,8 @@ pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
 pub use header::Header;
 pub use instruction::{Inst, InstData, Mask, Operand};
 pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};
+pub(crate) use liveness::Liveness;
+pub use liveness::remove_dead_code;
 pub use memory::{MemFlags, MemOperand, Ordering};
 pub use module::{Argument, Global, Layout, Module};
 pub use opcode::{Opcode, Position, Signature, Slot, Traits};

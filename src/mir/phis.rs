@@ -99,18 +99,3 @@ fn sequence(bindings: &mut Vec<Binding>) {
     }
     *bindings = ordered;
 }
-
-impl Function {
-    /// The phis at the top of a block.
-    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        self.blocks[block].insts.iter().copied().take_while(|&inst| self.insts[inst].opcode.is_phi())
-    }
-
-    /// A phi's values, each with the block that it comes from.
-    pub fn incoming(&self, phi: Inst) -> impl Iterator<Item = (VReg, Block)> + '_ {
-        self.uses(phi).chunks_exact(2).filter_map(|pair| match pair[1] {
-            Operand::Block(block) => Some((pair[0].reg()?, block)),
-            _ => None,
-        })
-    }
-}
