@@ -4,6 +4,7 @@
 
 use std::error::Error;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gisel::legalize::{Emitter, Legalizer, Op};
 use gisel::mir::{FunctionBuilder, Module, Opcode, Type};
@@ -30,7 +31,7 @@ opcodes:
 "#;
 
 /// `(x + sign) ^ sign`. What a hook builds is folded and legalized in turn.
-fn absolute(emitter: &mut Emitter, op: &Op, _: &[Value]) -> Result<Value, Stop> {
+fn absolute(emitter: &mut Emitter, op: &Op) -> Result<Value, Stop> {
     let (x, ty) = (op.reg(0), op.results[0]);
     let amount = emitter.constant(ty, ty.bits() - 1);
     let sign = emitter.emit_one(Op::new(Opcode::G_ASHR, &[ty], [x, amount]));
@@ -39,7 +40,7 @@ fn absolute(emitter: &mut Emitter, op: &Op, _: &[Value]) -> Result<Value, Stop> 
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let table = Table::parse("toy.yaml", TABLE).map_err(|mut errors| errors.remove(0))?;
+    let table = Table::parse("toy.yaml", TABLE)?;
     let subtarget = Arc::new(Subtarget::new(table, &TargetOptions::default())?);
 
     // r0 = |low half of (r1:r0 + 100000)|, r1 = its high half
@@ -54,11 +55,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     let magnitude = builder.value(Opcode::G_ABS, Type::S16, [low]);
     builder.write_register("r0", magnitude);
     builder.write_register("r1", high);
-    let mut function = builder.finish().map_err(|mut errors| errors.remove(0))?;
+    let mut function = builder.finish()?;
 
     let mut legalizer = Legalizer::new();
-    legalizer.register_hook("absolute", absolute);
+    // A closure reaches the state of the compiler around it.
+    let rewritten = Arc::new(AtomicUsize::new(0));
+    let counter = rewritten.clone();
+    legalizer.register_hook("absolute", move |emitter, op, _| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        absolute(emitter, op)
+    });
     legalizer.legalize(&mut function, &Module::default(), &subtarget)?;
+    assert_eq!(rewritten.load(Ordering::Relaxed), 1);
 
     for inst in function.instructions() {
         let types: Vec<_> =

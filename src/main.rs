@@ -6,5 +6,5 @@
 unsafe extern "C" {}
 
 fn main() -> std::process::ExitCode {
-    gisel::cli::main()
+    gisel::run_program()
 }

@@ -55,7 +55,7 @@ body:             |
 "#;
 
 fn errors(text: &str) -> Vec<String> {
-    let outcome = MirFile::split(text).map_err(|error| vec![error]).and_then(|file| file.parse(&PLAIN));
+    let outcome = MirFile::split(text).map_err(|error| vec![error].into()).and_then(|file| file.parse(&PLAIN));
     outcome.err().into_iter().flatten().map(|error| error.to_string()).collect()
 }
 

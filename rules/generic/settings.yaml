@@ -3,6 +3,7 @@ define:
   registerBits: 32
   vectorTrueIsAllOnes: true
   prefersSignExtension: false
+  clearsUndefinedLanes: true
   indexType: word
 
   word: scalar(registerBits)

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::mir::Errors;
 use crate::rules::{TableError, TargetError};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -125,8 +126,8 @@ impl Message {
     }
 }
 
-impl From<Vec<TableError>> for Failure {
-    fn from(errors: Vec<TableError>) -> Failure {
+impl From<Errors<TableError>> for Failure {
+    fn from(errors: Errors<TableError>) -> Failure {
         Failure::of(errors.iter().map(|error| Message { title: error.to_string(), ..Message::default() }))
     }
 }
@@ -134,7 +135,7 @@ impl From<Vec<TableError>> for Failure {
 impl From<TargetError> for Failure {
     fn from(error: TargetError) -> Failure {
         match error {
-            TargetError::Table(error) => vec![error].into(),
+            TargetError::Table(error) => Errors::from(vec![error]).into(),
             TargetError::Layout { .. } => Failure { is_general: true, ..Failure::refused(error) },
             _ => Failure::usage(error),
         }

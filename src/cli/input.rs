@@ -128,7 +128,7 @@ impl Source {
         Some(Place { path: self.name.clone(), line, column, text: text.to_owned() })
     }
 
-    fn refuse(&self, document: &Document<'_>, errors: Vec<ReadError>) -> Failure {
+    fn refuse(&self, document: &Document<'_>, errors: impl IntoIterator<Item = ReadError>) -> Failure {
         Failure::of(errors.into_iter().map(|ReadError { line, column, message, remedy }| Message {
             title: message,
             place: self.place(document, line, column),

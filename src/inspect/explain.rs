@@ -11,6 +11,7 @@ use crate::rules::{Query, RuleId, Subtarget};
 
 /// A rule, as a reader finds it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Citation {
     /// Its text.
     pub text: String,
@@ -34,6 +35,7 @@ impl std::fmt::Display for Citation {
 
 /// One answer of the table. A list of them is a tree, each after its parent.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Answer {
     /// The number of steps that led to it.
     pub depth: usize,
@@ -53,6 +55,7 @@ pub struct Answer {
 
 /// What became of one input instruction.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Fate {
     /// Its line.
     pub line: u32,
@@ -68,6 +71,7 @@ pub struct Fate {
 
 /// How a function is legalized.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Explanation {
     /// One for each input instruction.
     pub fates: Vec<Fate>,

@@ -103,7 +103,7 @@ impl Sample {
         writer.text.push_str(if opcode == Opcode::G_BRCOND { "  bb.1:\n...\n" } else { "...\n" });
 
         let text = writer.text;
-        let parsed = MirFile::split(&text).map_err(|error| vec![error]).and_then(|file| file.parse(dialect));
+        let parsed = MirFile::split(&text).map_err(|error| vec![error].into()).and_then(|file| file.parse(dialect));
         let function = parsed.map_err(|errors| errors[0].message.clone())?.remove(0);
         Ok(Sample { text, function, line })
     }

@@ -229,3 +229,37 @@ impl Oracle {
         self.decisions.push((query, Arc::new(decision)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::legalize::testing::{function, toy};
+
+    #[test]
+    fn a_query_is_put_to_the_table_once() {
+        let mut oracle = Oracle::new(toy());
+        let answers =
+            [Type::S32, Type::S8, Type::S32, Type::S8].map(|ty| oracle.is_legal(&Query::new(Opcode::G_ADD, &[ty])));
+        assert_eq!((answers, oracle.decisions().count()), ([true, false, true, false], 2));
+    }
+
+    #[test]
+    fn a_legal_answer_does_not_stand_for_other_types() {
+        let function = function(
+            "%0:_(s32) = COPY $r0
+             %1:_(s8) = COPY $r1
+             %2:_(s32) = G_SHL %0, %0
+             %3:_(s32) = G_SHL %0, %1
+             %4:_(s8) = G_SHL %1, %0",
+        );
+        let mut oracle = Oracle::new(toy());
+        for _ in 0..2 {
+            let legal = function.instructions().map(|inst| {
+                let objection = oracle.objection_to(&function, inst);
+                assert_eq!(objection, oracle.objection(&function, &Op::of(&function, inst)));
+                objection.is_none()
+            });
+            assert_eq!(legal.collect::<Vec<_>>(), [true, true, true, false, false]);
+        }
+    }
+}

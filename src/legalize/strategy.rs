@@ -6,8 +6,6 @@
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each has its text")]
 pub enum Strategy {
-    #[strum(to_string = "made by one instruction")]
-    OneInstruction,
     #[strum(to_string = "extended within its register")]
     InPlace,
     #[strum(to_string = "made as the rule says")]

@@ -1,6 +1,8 @@
 //! Making a function without MIR text.
 
-use super::{Block, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, Type, VReg};
+use super::{
+    Block, Errors, Flags, Function, InstData, Int, Invalid, MemFlags, MemOperand, Opcode, Operand, Symbol, Type, VReg,
+};
 
 /// Appends instructions to the blocks of a new function.
 ///
@@ -104,6 +106,24 @@ impl FunctionBuilder {
         self.append(InstData::new(Opcode::COPY), &[destination], &[value.into()], &[]);
     }
 
+    /// The address of a global, an object of the frame, a pooled constant or a jump table, as the pointer `ty`.
+    pub fn address(&mut self, ty: Type, symbol: &Symbol) -> VReg {
+        let opcode = match symbol {
+            Symbol::Stack(_) | Symbol::FixedStack(_) => Opcode::G_FRAME_INDEX,
+            Symbol::Constant(_) => Opcode::G_CONSTANT_POOL,
+            Symbol::JumpTable(_) => Opcode::G_JUMP_TABLE,
+            _ => Opcode::G_GLOBAL_VALUE,
+        };
+        let operand = self.function.add_symbol(symbol);
+        self.value(opcode, ty, [operand])
+    }
+
+    /// Appends one of the target's own instructions, such as a call or a return. `flags` says whether it ends its block.
+    pub fn target(&mut self, name: &str, flags: Flags, results: &[Operand], operands: &[Operand]) {
+        let name = self.function.add_text(name);
+        self.append(InstData { name, flags, ..InstData::new(Opcode::TARGET) }, results, operands, &[]);
+    }
+
     /// A plain load.
     pub fn load(&mut self, ty: Type, address: VReg, align_bytes: u64) -> VReg {
         let (result, access) = (self.function.create_vreg(ty), self.access(MemFlags::LOAD, ty, address, align_bytes));
@@ -118,7 +138,7 @@ impl FunctionBuilder {
     }
 
     /// The function, if it is valid.
-    pub fn finish(mut self) -> Result<Function, Vec<Invalid>> {
+    pub fn finish(mut self) -> Result<Function, Errors<Invalid>> {
         // A list is needed only to say that control does not fall into the next block.
         let last = self.function.layout[self.function.layout.len() - 1];
         self.function.blocks[last].lists_successors = false;

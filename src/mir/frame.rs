@@ -1,9 +1,41 @@
-//! The numbered objects that a function's header lists: those of its frame, and its pool of constants.
+//! What a function's operands name: symbols, and the objects of its frame and its pool of constants.
 
 use super::outline;
-use super::{Function, Int, Type, float, scalar};
+use super::{Function, Inst, Int, Opcode, Operand, Symbol, Type, float, scalar};
 
 impl Function {
+    /// The operand that names a symbol.
+    pub fn add_symbol(&mut self, symbol: &Symbol) -> Operand {
+        Operand::Other(self.add_text(&symbol.to_string()))
+    }
+
+    /// The symbol that an operand names, whatever its target flags.
+    pub fn symbol(&self, operand: Operand) -> Option<Symbol<'_>> {
+        if let Operand::Other(text) = operand { Symbol::parse(self.text(text)) } else { None }
+    }
+
+    /// The name of a physical register, without its `$`.
+    pub fn physical(&self, operand: Operand) -> Option<&str> {
+        if let Operand::Physical { name, .. } = operand { Some(self.text(name)) } else { None }
+    }
+
+    /// The mask of the registers that an instruction preserves. Only a call has one.
+    pub fn register_mask(&self, inst: Inst) -> Option<&str> {
+        let text = |operand: &Operand| if let Operand::Other(text) = *operand { Some(self.text(text)) } else { None };
+        self.uses(inst)
+            .iter()
+            .filter_map(text)
+            .find(|text| text.starts_with("csr_") || text.starts_with("CustomRegMask"))
+    }
+
+    /// What a target's call or tail call calls, unless that is in a register.
+    pub fn callee(&self, inst: Inst) -> Option<Symbol<'_>> {
+        let is_call =
+            self[inst].opcode == Opcode::TARGET && (self.register_mask(inst).is_some() || self[inst].is_barrier());
+        let mut symbols = self.uses(inst).iter().filter(|_| is_call).filter_map(|&operand| self.symbol(operand));
+        symbols.find(|symbol| matches!(symbol, Symbol::Global(..) | Symbol::UnnamedGlobal(..) | Symbol::External(_)))
+    }
+
     /// Makes a stack object, and returns `N` of `%stack.N`.
     pub fn add_stack_object(&mut self, size_bytes: u64, align_bytes: u64) -> u32 {
         let largest = self.header.get("frameInfo.maxAlignment").and_then(|text| text.parse().ok());

@@ -44,6 +44,7 @@ entity_impl!(WideInt, "wide");
 
 /// What is known about a virtual register.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct VRegData {
     /// The type; [`Type::NONE`] if it has only a class.
     pub ty: Type,
@@ -70,6 +71,7 @@ impl VRegData {
 
 /// A basic block's label, edges and instructions.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct BlockData {
     /// `N` in `bb.N`.
     pub number: u32,
@@ -332,6 +334,13 @@ impl Function {
             || data.flags.contains(Flags::BUNDLED)
             || self.memory(inst).iter().any(MemOperand::is_ordered)
             || self.defs(inst).iter().any(|def| def.reg().is_none_or(|reg| self.vregs[reg].pinned))
+    }
+
+    /// Whether the header and the registers' classes allow reading `value` in the place of `reg`.
+    #[inline]
+    pub(crate) fn can_stand_in(&self, value: VReg, reg: VReg) -> bool {
+        let (old, new) = (&self[reg], &self[value]);
+        !old.pinned && (old.class == new.class || self.text(old.class) == self.text(new.class))
     }
 
     /// The name of an instruction's opcode.

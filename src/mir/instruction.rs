@@ -100,6 +100,7 @@ impl InstData {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 // This and the order of the fields put the register of both kinds at one offset.
 #[repr(u8)]
+#[non_exhaustive]
 pub enum Operand {
     /// A virtual register.
     Reg(VReg),
@@ -165,6 +166,20 @@ impl Operand {
         match *self {
             Operand::MarkedReg { marks, .. } | Operand::Physical { marks, .. } => marks,
             _ => RegMarks::empty(),
+        }
+    }
+
+    /// A register with these words before it as well, such as `implicit`. Any other operand stays as it is.
+    pub fn with_marks(mut self, more: RegMarks) -> Operand {
+        match &mut self {
+            Operand::Reg(reg) => {
+                Operand::MarkedReg { marks: more, reg: *reg, sub_register: Text::EMPTY, tied_def: None }
+            }
+            Operand::MarkedReg { marks, .. } | Operand::Physical { marks, .. } => {
+                *marks |= more;
+                self
+            }
+            _ => self,
         }
     }
 

@@ -45,6 +45,7 @@ pub enum Ordering {
 
 /// One access to memory. Its texts belong to the instruction's function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct MemOperand {
     /// What kind of access it is.
     pub flags: MemFlags,

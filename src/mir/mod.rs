@@ -3,7 +3,9 @@
 mod builder;
 mod cfg;
 mod checkpoint;
+mod cursor;
 mod dialect;
+mod errors;
 mod facts;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod flags;
@@ -32,7 +34,9 @@ mod validate;
 pub use builder::FunctionBuilder;
 pub use cfg::{Dominators, predecessors, reverse_post_order};
 pub(crate) use checkpoint::Checkpoint;
+pub use cursor::Cursor;
 pub use dialect::{Dialect, PlainDialect};
+pub use errors::Errors;
 pub use facts::Facts;
 pub use flags::{Flags, RegMarks};
 pub use function::{Block, BlockData, Function, Text, VReg, VRegData, WideInt};
@@ -42,7 +46,7 @@ pub use integer::{Int, low_ones, wrap_signed, wrap_unsigned};
 pub(crate) use liveness::Liveness;
 pub use liveness::remove_dead_code;
 pub use memory::{MemFlags, MemOperand, Ordering};
-pub use module::{Argument, Global, Layout, Module};
+pub use module::{Argument, Declaration, Global, Layout, Linkage, Module, Symbol};
 pub use opcode::{Opcode, Position, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
 pub use predicate::Predicate;

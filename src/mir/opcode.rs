@@ -5,6 +5,7 @@ use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 
 /// What one operand position holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Slot {
     /// A virtual register. Operands with the same type index have the same type, and rules name it by that index.
     Reg(u8),
@@ -133,6 +134,7 @@ macro_rules! opcodes {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[derive(EnumCount, EnumString, IntoStaticStr, VariantArray)]
         #[allow(non_camel_case_types, missing_docs, clippy::upper_case_acronyms)]
+        #[non_exhaustive]
         pub enum Opcode { $($($name,)+)* }
 
         static SIGNATURES: [Signature; Opcode::COUNT] = {

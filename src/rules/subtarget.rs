@@ -57,6 +57,8 @@ pub struct Settings {
     pub register_bits: u32,
     pub vector_true_is_all_ones: bool,
     pub prefers_sign_extension: bool,
+    /// Whether the undefined lanes of a vector that is made as a scalar become zeros.
+    pub clears_undefined_lanes: bool,
     pub index_type: Type,
 }
 
@@ -92,6 +94,7 @@ impl Subtarget {
             register_bits: 32,
             vector_true_is_all_ones: true,
             prefers_sign_extension: false,
+            clears_undefined_lanes: true,
             index_type: Type::S32,
         };
         let triple = Triple::parse(&options.triple);
@@ -126,6 +129,7 @@ impl Subtarget {
             register_bits: subtarget.setting("registerBits", settings.register_bits, width)?,
             vector_true_is_all_ones: subtarget.setting("vectorTrueIsAllOnes", true, Value::is_true)?,
             prefers_sign_extension: subtarget.setting("prefersSignExtension", false, Value::is_true)?,
+            clears_undefined_lanes: subtarget.setting("clearsUndefinedLanes", true, Value::is_true)?,
             index_type: subtarget.setting("indexType", settings.index_type, Value::ty)?,
         };
         Ok(subtarget)

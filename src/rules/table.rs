@@ -107,17 +107,17 @@ pub struct Table {
 
 impl Table {
     /// The built-in table of that name, or else the table in that folder.
-    pub fn load(name_or_folder: &str) -> Result<Arc<Table>, Vec<TableError>> {
+    pub fn load(name_or_folder: &str) -> Result<Arc<Table>, crate::mir::Errors<TableError>> {
         let mut layers = Layers::default();
         layers.add_named(name_or_folder)?;
-        Table::of(layers)
+        Ok(Table::of(layers)?)
     }
 
     /// A table that is one YAML text. It may extend built-in tables. Messages call it `file_name`.
-    pub fn parse(file_name: &str, yaml: &str) -> Result<Arc<Table>, Vec<TableError>> {
+    pub fn parse(file_name: &str, yaml: &str) -> Result<Arc<Table>, crate::mir::Errors<TableError>> {
         let mut layers = Layers::default();
         layers.add_text(file_name, yaml)?;
-        Table::of(layers)
+        Ok(Table::of(layers)?)
     }
 
     /// The built-in table for a triple such as `riscv64-linux-gnu`.

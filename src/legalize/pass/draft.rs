@@ -421,9 +421,7 @@ impl Draft {
     }
 
     pub fn can_stand_in(&self, value: VReg, reg: VReg) -> bool {
-        let (old, new) = (&self.function[reg], &self.function[value]);
-        let same_class = old.class == new.class || self.function.text(old.class) == self.function.text(new.class);
-        same_class && !old.pinned && !self.liveness.is_used_early(reg)
+        self.function.can_stand_in(value, reg) && !self.liveness.is_used_early(reg)
     }
 
     /// The source of an instruction that is a `COPY` which changes neither type nor class.

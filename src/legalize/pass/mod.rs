@@ -26,6 +26,8 @@ mod phis;
 mod reuse;
 mod side_table;
 mod surroundings;
+#[cfg(test)]
+mod tests;
 mod trail;
 mod values;
 mod visit;

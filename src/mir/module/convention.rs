@@ -48,5 +48,5 @@ fn is_other_qualifier(word: &str) -> bool {
     );
     let is_about_result = matches!(word, "noundef" | "zeroext" | "signext" | "noext" | "inreg" | "range" | "nofpclass")
         || matches!(word, "noalias" | "nonnull" | "align" | "dereferenceable" | "dereferenceable_or_null");
-    is_about_linking || is_about_result || super::global::is_linkage(word)
+    is_about_linking || is_about_result || word.parse::<super::Linkage>().is_ok()
 }

@@ -3,7 +3,7 @@
 use super::layout::{Layout, Types};
 use super::lexer::Items;
 use super::parser::plain_operand;
-use super::{Content, GlobalData, Module, Property};
+use super::{Content, GlobalData, Linkage, Module, Property};
 
 /// A value that a function takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,15 +21,10 @@ pub struct Global<'m, 'a> {
     pub(super) data: &'m GlobalData<'a>,
 }
 
-pub(super) fn is_linkage(word: &str) -> bool {
-    matches!(word, "private" | "internal" | "external" | "extern_weak" | "available_externally")
-        || matches!(word, "linkonce" | "linkonce_odr" | "weak" | "weak_odr" | "common" | "appending")
-}
-
 impl<'m, 'a> Global<'m, 'a> {
     /// The linkage, such as `internal` or `external`.
     pub fn linkage(self) -> &'m str {
-        self.qualifiers().map(|each| &*each.name).find(|word| is_linkage(word)).unwrap_or("external")
+        self.qualifiers().map(|each| &*each.name).find(|word| word.parse::<Linkage>().is_ok()).unwrap_or("external")
     }
 
     /// Whether it has a keyword, a qualifier or an attribute, such as `declare`, `thread_local` or `sanitize_memtag`.
@@ -64,7 +59,8 @@ impl<'m, 'a> Global<'m, 'a> {
     /// A variable's size and alignment. `pointer_bits` gives the width of each address space.
     pub fn layout(self, pointer_bits: &dyn Fn(u32) -> u32) -> Option<Layout> {
         let ty = Some(self.data.ty).filter(|_| matches!(self.data.keyword, "global" | "constant"))?;
-        Some(Types::new(self.module, pointer_bits).layout(ty)?.with_stated_alignment(self.attribute("align")))
+        let layout = self.data.layout.or_else(|| Types::new(self.module, pointer_bits).layout(ty))?;
+        Some(layout.with_stated_alignment(self.attribute("align")))
     }
 
     /// The parameters before the `...` of a function that has one.

@@ -1,23 +1,27 @@
 //! The LLVM IR module at the top of a MIR file. All of its top level is read; the bodies of functions are passed over.
 
 mod convention;
+mod declaration;
 mod global;
 mod layout;
 mod lexer;
 mod parser;
+mod symbol;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use hashbrown::HashMap;
 
+pub use declaration::{Declaration, Linkage};
 pub use global::{Argument, Global};
 pub use layout::Layout;
+pub use symbol::Symbol;
 
 use super::ReadError;
 use lexer::{Items, Name, after_sigil};
 
-/// An IR module. The default one is empty.
+/// An IR module. The default one is empty, and [`Module::declare`] adds to it.
 #[derive(Debug, Default)]
 pub struct Module<'a> {
     triple: Cow<'a, str>,
@@ -60,6 +64,8 @@ struct GlobalData<'a> {
     convention: Option<Cow<'a, str>>,
     /// The type of a variable, or of a function's result.
     ty: &'a str,
+    /// That of a variable which was declared without a type.
+    layout: Option<Layout>,
     parameters: &'a str,
     /// The properties after the parameters or the value.
     attributes: Range<usize>,

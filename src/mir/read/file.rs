@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::ReadError;
 use crate::mir::outline::{self, dedent, offset_in, split_line};
-use crate::mir::{Dialect, Function, Module, scalar};
+use crate::mir::{Dialect, Errors, Function, Module, scalar};
 
 /// A MIR file, split but not yet parsed.
 #[derive(Debug, Default)]
@@ -116,7 +116,7 @@ impl<'a> MirFile<'a> {
     }
 
     /// Reads every function under one dialect.
-    pub fn parse(&self, dialect: &dyn Dialect) -> Result<Vec<Function>, Vec<ReadError>> {
+    pub fn parse(&self, dialect: &dyn Dialect) -> Result<Vec<Function>, Errors<ReadError>> {
         self.documents.iter().map(|document| document.parse(dialect)).collect()
     }
 

@@ -21,12 +21,13 @@ pub use run_lines::run_line_pieces;
 pub use syntax::parse_type;
 
 use super::outline::{dedent, offset_in, split_line};
-use super::{Block, Dialect, Function, Inst, Invalid, MemOperand, Operand, Type, VReg};
+use super::{Block, Dialect, Errors, Function, Inst, Invalid, MemOperand, Operand, Type, VReg};
 use syntax::{Fault, RegName};
 
 /// Something wrong with MIR text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
+#[non_exhaustive]
 pub struct ReadError {
     /// The line, counted from 1.
     pub line: u32,
@@ -81,12 +82,12 @@ struct Reader<'a> {
 
 impl<'a> Document<'a> {
     /// Reads and validates the function.
-    pub fn parse(&self, dialect: &dyn Dialect) -> Result<Function, Vec<ReadError>> {
+    pub fn parse(&self, dialect: &dyn Dialect) -> Result<Function, Errors<ReadError>> {
         self.parse_into(dialect, Function::new(""))
     }
 
     /// The same, reusing the memory of a function that is no longer needed.
-    pub fn parse_into(&self, dialect: &dyn Dialect, spare: Function) -> Result<Function, Vec<ReadError>> {
+    pub fn parse_into(&self, dialect: &dyn Dialect, spare: Function) -> Result<Function, Errors<ReadError>> {
         let mut reader = Reader {
             document: *self,
             dialect,
@@ -111,7 +112,7 @@ impl<'a> Document<'a> {
             errors.extend(invalid.map(|invalid| self.place(&function, invalid)));
         }
         errors.sort_by_key(|error| error.line);
-        if errors.is_empty() { Ok(function) } else { Err(errors) }
+        if errors.is_empty() { Ok(function) } else { Err(errors.into()) }
     }
 
     /// An error at `at`, which is a slice of the document.

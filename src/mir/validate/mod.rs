@@ -12,11 +12,12 @@ use hashbrown::HashSet;
 pub(crate) use operation::check_operation;
 use operation::{Operation, count_error, misfit};
 
-use super::{Function, Inst, Opcode, Operand, RegMarks, Slot, Traits, Type, VReg};
+use super::{Errors, Function, Inst, Opcode, Operand, RegMarks, Slot, Traits, Type, VReg};
 
 /// An instruction that breaks a rule of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct Invalid {
     /// The instruction.
     pub inst: Inst,
@@ -28,14 +29,14 @@ pub struct Invalid {
 
 impl Function {
     /// Checks operands, types, the order of instructions and SSA form.
-    pub fn validate(&self) -> Result<(), Vec<Invalid>> {
+    pub fn validate(&self) -> Result<(), Errors<Invalid>> {
         let mut objects = None;
         let check = |inst| Subject { function: self, inst, opcode: self.insts[inst].opcode }.check(&mut objects).err();
         let mut errors: Vec<Invalid> = self.instructions().filter_map(check).collect();
         ssa::check(self, &mut errors);
         errors.sort_by_key(|error| (self.insts[error.inst].line, error.inst));
         errors.dedup_by_key(|error| error.inst);
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
     }
 }
 

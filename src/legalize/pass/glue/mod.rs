@@ -19,6 +19,8 @@ mod plan;
 mod realize;
 mod shifts;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 mod undefined;
 mod view;
 

@@ -8,10 +8,20 @@ use crate::mir::{Operand, Type, VReg};
 use crate::rules::Action;
 
 pub(super) fn constant_as_it_is(planner: &mut Planner, want: Want) -> Option<Plan> {
-    if want.opcode == G_IMPLICIT_DEF && super::join::is_packed_by_shifts(planner, want.ty) {
+    if want.opcode == G_IMPLICIT_DEF && planner.clears_undefined_lanes() && is_packed_as_a_word(planner, want.ty) {
         return Some(Plan::new(Start::Cleared(want.ty, 0), want.ty));
     }
     planner.accepts_as_it_is(want.def).then(|| Plan::new(Start::Itself, want.ty))
+}
+
+/// Whether the lanes of this vector get into their words only by way of a scalar.
+fn is_packed_as_a_word(planner: &mut Planner, ty: Type) -> bool {
+    let word = planner.view.word();
+    let in_a_word = ty.with_lanes((word.bits() / ty.element_bits()).max(1));
+    ty.is_vector()
+        && in_a_word.is_vector()
+        && planner.is_legal(G_BITCAST, &[in_a_word, word])
+        && !planner.is_legal(G_BUILD_VECTOR, &[in_a_word, ty.element()])
 }
 
 pub(super) fn constant_widened_by_rule(planner: &mut Planner, want: Want, action: &Action) -> Option<Plan> {

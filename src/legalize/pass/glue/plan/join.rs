@@ -158,10 +158,8 @@ pub(super) fn from_scalar(planner: &mut Planner, want: Want, ty: Type) -> Option
     let (view, scalar) = (planner.view, ty.to_scalar());
     planner.legal_conversion(scalar, ty)?;
     let plan = if scalar.bits() <= view.word().bits() {
-        let lane_bits = want.ty.element_bits();
-        let kept = Some(defined_bits(view, want).next_multiple_of(lane_bits))
-            .filter(|&bits| bits > 0)
-            .unwrap_or(want.ty.bits());
+        let defined = defined_bits(view, want).next_multiple_of(want.ty.element_bits());
+        let kept = if planner.clears_undefined_lanes() && defined > 0 { defined } else { want.ty.bits() };
         Plan::new(Start::Cleared(scalar, kept.min(scalar.bits())), scalar)
     } else if is_at_hand_as(view, want, scalar) {
         Plan::new(Start::Bits(scalar), scalar)
@@ -183,15 +181,6 @@ fn is_at_hand_as(view: View, want: Want, scalar: Type) -> bool {
 }
 
 // Vectors
-
-pub(super) fn is_packed_by_shifts(planner: &mut Planner, ty: Type) -> bool {
-    let word = planner.view.word();
-    let in_a_word = ty.with_lanes((word.bits() / ty.element_bits()).max(1));
-    ty.is_vector()
-        && in_a_word.is_vector()
-        && planner.is_legal(G_BITCAST, &[in_a_word, word])
-        && !planner.is_legal(G_BUILD_VECTOR, &[in_a_word, ty.element()])
-}
 
 /// Whether the lanes are at hand, rather than packed in words or split.
 pub(super) fn has_whole_lanes(planner: &Planner, Want { ty, def, .. }: Want) -> bool {

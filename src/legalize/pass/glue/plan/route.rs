@@ -184,6 +184,11 @@ impl<'p> Planner<'p> {
             || self.has_expansion(opcode, types) && !self.has_declined(&Query::new(opcode, types))
     }
 
+    /// Whether the table asks for zeros in the undefined lanes of a vector that is made as a scalar.
+    pub fn clears_undefined_lanes(&self) -> bool {
+        self.oracle.subtarget().settings().clears_undefined_lanes
+    }
+
     /// Whether the target has registers of this type.
     pub fn is_register_type(&mut self, ty: Type) -> bool {
         ty == self.view.word() || self.is_legal(G_IMPLICIT_DEF, &[ty])
