@@ -1,15 +1,56 @@
 //! The flags of `llc`, from a command line or from a `RUN` line.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::iter::Peekable;
 use std::path::{Path, PathBuf};
+
+use regex_lite::Regex;
 
 use super::failure::{Failure, Outcome};
 use super::settings::{OnFailure, Settings};
+use crate::mir::LlcStyle;
 use crate::rules::TargetOptions;
 
 /// The flags whose value may be the next word.
-const TAKE_A_VALUE: [&str; 11] =
-    ["o", "x", "mtriple", "march", "mcpu", "mattr", "run-pass", "global-isel-abort", "jobs", "target", "target-abi"];
+const TAKE_A_VALUE: &[&str] = &[
+    "o",
+    "x",
+    "mtriple",
+    "march",
+    "mcpu",
+    "mattr",
+    "run-pass",
+    "global-isel-abort",
+    "jobs",
+    "target",
+    "target-abi",
+    "code-model",
+    "relocation-model",
+    "frame-pointer",
+    "pass-remarks",
+    "pass-remarks-analysis",
+    "pass-remarks-missed",
+];
+
+/// The flags that concern only other passes, `llc`'s checks of itself, or how it goes about legalizing.
+pub const CHANGE_NOTHING: &[&str] = &[
+    "global-isel",
+    "verify-machineinstrs",
+    "disable-gisel-legality-check",
+    "debugify-and-strip-all-safe",
+    "enable-cse-in-legalizer",
+    "enable-cse-in-irtranslator",
+    "emit-call-site-info",
+    "frame-pointer",
+    "function-sections",
+    "data-sections",
+    "no-stack-coloring",
+    "pass-remarks",
+    "pass-remarks-analysis",
+];
+
+/// The name under which `llc`'s legalizer makes remarks.
+const REMARKING_PASS: &str = "gisel-legalize";
 
 /// An `llc` command line.
 #[derive(Default)]
@@ -28,7 +69,7 @@ pub fn flags_of_run_line(line: &str) -> Flags {
     // A redirection may be joined to a word.
     let unredirected = |word: String| OsString::from(word.split(['<', '>']).next().unwrap_or_default());
     let words = shlex::Shlex::new(before_pipe(line)).skip_while(|word| !word.starts_with('-'));
-    let (mut flags, mut words) = (Flags::default(), words.map(unredirected));
+    let (mut flags, mut words) = (Flags::default(), words.map(unredirected).peekable());
     while let Some(word) = words.next() {
         _ = flags.take(word, &mut words);
     }
@@ -67,8 +108,9 @@ fn before_pipe(line: &str) -> &str {
 }
 
 impl Flags {
-    pub fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Flags> {
-        let mut flags = Flags::default();
+    pub fn parse(words: impl Iterator<Item = OsString>) -> Outcome<Flags> {
+        let (mut flags, mut words) = (Flags::default(), words.peekable());
+        flags.settings.style = Some(LlcStyle::default());
         while let Some(word) = words.next() {
             flags.take(word, &mut words)?;
         }
@@ -88,7 +130,7 @@ impl Flags {
         self
     }
 
-    fn take(&mut self, word: OsString, later: &mut impl Iterator<Item = OsString>) -> Outcome {
+    fn take(&mut self, word: OsString, later: &mut Peekable<impl Iterator<Item = OsString>>) -> Outcome {
         let Some(flag) = word.to_str().filter(|word| word.len() > 1).and_then(|word| word.strip_prefix('-')) else {
             let earlier = self.input.replace(word.into());
             return earlier.map_or(Ok(()), |_| Err(Failure::usage("llc takes one input file")));
@@ -124,9 +166,25 @@ impl Flags {
             ("verify-fixpoint", "true") => self.settings.verify_fixpoint = true,
             ("time", "true") => self.settings.time = true,
             ("x", "mir") | ("O", "0" | "1" | "2" | "3") | ("O0" | "O1" | "O2" | "O3", "true") => {}
-            ("global-isel" | "verify-machineinstrs" | "simplify-mir", _) => {}
-            _ => self.options.options.push((name.to_owned(), text)),
+            ("simplify-mir", _) => {
+                self.settings.style = Some(LlcStyle { simplifies: !matches!(&*text, "0" | "false") })
+            }
+            ("pass-remarks-missed", pattern) => {
+                let pattern = Regex::new(pattern).map_err(|_| unsupported("a regular expression"))?;
+                self.settings.makes_remarks = pattern.is_match(REMARKING_PASS);
+            }
+            _ if CHANGE_NOTHING.contains(&name) => {}
+            _ => {
+                let spaced = later.next_if(|next| name == flag && is_value(next));
+                self.options.options.push((name.to_owned(), spaced.map_or(text, |it| it.to_string_lossy().into())));
+            }
         }
         Ok(())
     }
+}
+
+/// Whether the word after an option of a table is its value. The option may as well be a switch before the input.
+fn is_value(word: &OsStr) -> bool {
+    let is_input = Path::new(word).extension().is_some_and(|it| it == "mir") || Path::new(word).exists();
+    !is_input && !matches!(word.as_encoded_bytes().first(), None | Some(b'-' | b'%'))
 }

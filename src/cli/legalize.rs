@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use super::failure::{Failure, MAX_MESSAGES, Outcome, catch_panic};
 use super::heap;
-use super::input::{Input, Source};
+use super::input::{Input, Source, Subject};
 use super::output::Output;
 use super::parallel::Jobs;
 use super::settings::{OnFailure, Settings};
 use super::target::{Request, TargetArguments};
 use crate::legalize::Legalizer;
-use crate::mir::{Document, Function};
+use crate::mir::{Document, Function, LlcStyle};
 
 /// How much text one thread takes at a time. A smaller file is not worth a second thread.
 const BATCH_BYTES: usize = 96 << 10;
@@ -112,8 +112,14 @@ struct Worker {
     spare: Option<Function>,
 }
 
-/// The text of some functions, and what went wrong with them.
-type Printed = (String, Vec<Failure>);
+/// The text of some functions, and what went wrong with them. A failure may come with a remark to take its place.
+type Printed = (String, Vec<(Failure, Option<String>)>);
+
+/// A function or module without its lines of comments, among which a check line would match itself.
+fn without_comments(text: &str, is_module: bool) -> String {
+    let starts: &[char] = if is_module { &[';'] } else { &[';', '#'] };
+    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(starts)).collect()
+}
 
 impl Run<'_> {
     fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
@@ -153,20 +159,35 @@ impl Run<'_> {
                 Some(self.batch(&input, worker, documents, spare_text.unwrap_or_default()))
             }
         };
+        let is_for_file_check = self.settings.style.is_some() && input.file.comments.contains("FileCheck");
+        // Under `2>&1`, tests expect all remarks before the functions.
+        let mut held_back = String::new();
+        let mut write = |text: &str| match self.settings.makes_remarks {
+            true => {
+                held_back.push_str(text);
+                Ok(())
+            }
+            false => self.timed(Phase::Print, || output.write(text)),
+        };
         let commit = |printed: Option<Printed>| {
             let Some((text, failures)) = printed else {
-                return self.timed(Phase::Print, || input.file.preamble().try_for_each(|text| output.write(&text)));
+                return match is_for_file_check {
+                    true => input.file.printed_module().try_for_each(|text| write(&without_comments(&text, true))),
+                    false => input.file.preamble().try_for_each(|text| write(&text)),
+                };
             };
-            for failure in failures {
-                match self.settings.on_failure {
+            for (failure, remark) in failures {
+                match (self.settings.on_failure, remark) {
                     _ if !failure.is_local() => return Err(failure),
-                    OnFailure::Abort => failure.add_to(&mut outcome),
-                    OnFailure::Warn => failure.warn(),
-                    OnFailure::Mark => {}
+                    (OnFailure::Abort, _) => failure.add_to(&mut outcome),
+                    (_, Some(remark)) => _ = writeln!(std::io::stderr(), "{remark}"),
+                    (OnFailure::Warn, None) => failure.warn(),
+                    (OnFailure::Mark, None) => {}
                 }
             }
             match &outcome {
-                Ok(()) => self.timed(Phase::Print, || output.write(&text)).map(|()| written_texts().push(text)),
+                Ok(()) if is_for_file_check => write(&without_comments(&text, false)),
+                Ok(()) => write(&text).map(|()| written_texts().push(text)),
                 Err(failure) if failure.messages.len() > MAX_MESSAGES => Err(failure.clone()),
                 Err(_) => Ok(()),
             }
@@ -176,7 +197,7 @@ impl Run<'_> {
             Worker::default()
         };
         jobs.in_order(&pieces, new_worker, work, commit)?;
-        outcome.map(|()| output)
+        outcome.and_then(|()| output.write(&held_back)).map(|()| output)
     }
 
     fn batch(&self, input: &Input<'_>, worker: &mut Worker, documents: &[Document<'_>], mut text: String) -> Printed {
@@ -192,11 +213,28 @@ impl Run<'_> {
                 // A panic may have left both half done.
                 *worker = Worker::default();
                 text.truncate(start);
-                document.print_as_failed(&mut text);
-                failures.push(failure);
+                let remark = self.mark(input, document, &failure, &mut text);
+                failures.push((failure, remark));
             }
         }
         (text, failures)
+    }
+
+    /// Prints a function as failed, and gives the remark on it if one is wanted.
+    fn mark(&self, input: &Input<'_>, document: &Document<'_>, failure: &Failure, out: &mut String) -> Option<String> {
+        let style = self.settings.style.filter(|_| self.settings.on_failure != OnFailure::Abort);
+        let Some((style, Ok(Subject { mut function, .. }))) =
+            style.map(|it| (it, catch_panic(|| input.read(document))))
+        else {
+            document.print_as_failed(out);
+            return None;
+        };
+        function.header.set("failedISel", "     true");
+        style.print(&mut function, out);
+        let line = failure.messages.first().filter(|_| self.settings.makes_remarks)?.place.as_ref()?.line;
+        let inst = function.instructions().find(|&inst| function.insts[inst].line == line)?;
+        let (inst, name) = (LlcStyle::quote(&function, inst), &function.name);
+        Some(format!("remark: <unknown>:0:0: unable to legalize instruction: {inst} (in function: {name})"))
     }
 
     fn function(&self, input: &Input<'_>, worker: &mut Worker, document: &Document<'_>, out: &mut String) -> Outcome {
@@ -205,7 +243,7 @@ impl Run<'_> {
             return Ok(());
         }
         let (legalizer, spare) = (&mut worker.legalizer, worker.spare.take().unwrap_or_else(|| Function::new("")));
-        let function = if self.settings.skips_legalizing && input.targets.table().is_err() {
+        let mut function = if self.settings.skips_legalizing && input.targets.table().is_err() {
             self.timed(Phase::Parse, || input.parse(document, &input.targets.plain_dialect()))?
         } else {
             let mut subject = self.timed(Phase::Parse, || input.read_into(document, spare))?;
@@ -220,7 +258,10 @@ impl Run<'_> {
             }
             subject.function
         };
-        self.timed(Phase::Print, || function.print(out));
+        self.timed(Phase::Print, || match self.settings.style {
+            Some(style) => style.print(&mut function, out),
+            None => function.print(out),
+        });
         worker.spare = Some(function);
         Ok(())
     }

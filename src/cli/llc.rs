@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::failure::{Failure, Outcome};
-use super::flags::Flags;
+use super::flags::{CHANGE_NOTHING, Flags};
 use super::legalize::legalize_files;
 use super::output;
 use super::target::Request;
@@ -17,18 +17,23 @@ Usage: gisel llc [FLAGS] -run-pass=legalizer [FILE] [-o OUT]
   -mtriple=T, -march=A, -mcpu=C, -mattr=+a,-b   The target. A function's \"target-cpu\" wins over -mcpu
   -run-pass=legalizer|none                      Legalize, or only read and print
   -global-isel-abort=0|1|2                      On failure: mark the function, stop, or mark it and warn
+  -pass-remarks-missed=REGEX                    Give llc's remark for a marked function, if this matches gisel-legalize
+  -simplify-mir                                 Leave out the successors that follow from the branches
   -o OUT                                        The output file [default: -]
   --target=TARGET                               A built-in table, or a folder of rules
   --time, --jobs=N, --split-phis,               As for gisel legalize
   --verify-fixpoint
 
-These change nothing: -O0 to -O3, -global-isel, -verify-machineinstrs, -simplify-mir, -x=mir.
-Any other flag must be among the options of the target's table.
+A value may also follow a space. Any other flag must be among the options of the target's table, or among these, which
+change nothing:
+  -O0 to -O3
+  -x=mir
 ";
 
 pub fn run(words: &[OsString]) -> Outcome {
     if words.iter().any(|word| ["-h", "-help", "--help"].iter().any(|flag| word == flag)) {
-        return output::print(HELP);
+        let ignored: Vec<String> = CHANGE_NOTHING.iter().map(|flag| format!("  -{flag}\n")).collect();
+        return output::print(&(HELP.to_owned() + &ignored.concat()));
     }
     if words.iter().any(|word| word == "-version" || word == "--version") {
         return output::print(concat!("gisel ", env!("CARGO_PKG_VERSION"), "\n"));

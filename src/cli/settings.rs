@@ -1,6 +1,7 @@
 //! The options of legalizing, which `gisel legalize`, `gisel llc` and `RUN` lines share.
 
 use super::parallel::Jobs;
+use crate::mir::LlcStyle;
 
 /// How to go about it.
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -22,6 +23,12 @@ pub struct Settings {
     /// Only read and print.
     #[arg(skip)]
     pub skips_legalizing: bool,
+    /// How to print, if as `llc` does.
+    #[arg(skip)]
+    pub style: Option<LlcStyle>,
+    /// Whether a function that is marked gets one of `llc`'s remarks.
+    #[arg(skip)]
+    pub makes_remarks: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

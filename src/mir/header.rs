@@ -14,6 +14,8 @@ pub struct Header {
     pub(super) text: String,
     /// The entries of `registers` that say more than a class, as the fields after `class`.
     pub(super) register_notes: Vec<(VReg, Text)>,
+    /// How many entries at the start of `registers` have their position for an `id`.
+    pub(super) registers_in_order: u32,
     /// The entries that name an instruction by its position.
     pub(super) anchors: Vec<Anchor>,
     /// Numbered items are kept out of the text, which would else be searched again for each.

@@ -26,6 +26,7 @@ mod predicate;
 mod print;
 mod read;
 mod scalar;
+mod successors;
 mod suggest;
 mod types;
 mod undo;
@@ -50,6 +51,7 @@ pub use module::{Argument, Declaration, Global, Layout, Linkage, Module, Symbol}
 pub use opcode::{Opcode, Position, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
 pub use predicate::Predicate;
+pub use print::LlcStyle;
 pub use read::{Document, MirFile, ReadError, parse_type, run_line_pieces};
 pub(crate) use suggest::suggestion;
 pub use types::{Spelling, Type};

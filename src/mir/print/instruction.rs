@@ -77,7 +77,9 @@ impl Printer<'_> {
                     self.text(sub_register);
                 }
                 // `llc` reads only one parenthesis after a register.
-                let detail = if marks.contains(RegMarks::DEF) { Detail::ClassAndType } else { detail };
+                let data = &self.function.vregs[reg];
+                let is_listed = self.is_like_llc && data.pinned && data.name.is_empty();
+                let detail = if marks.contains(RegMarks::DEF) && !is_listed { Detail::ClassAndType } else { detail };
                 if tied_def.is_some() { self.tie(tied_def) } else { self.register_detail(reg, detail) }
             }
             Operand::Physical { name, marks, tied_def } => {
@@ -113,10 +115,11 @@ impl Printer<'_> {
     #[inline(always)]
     fn register_detail(&mut self, reg: VReg, detail: Detail) {
         let data = &self.function.vregs[reg];
-        if detail == Detail::ClassAndType || data.def.is_none() {
+        if detail == Detail::ClassAndType || data.def.is_none() || self.always_says_class {
             self.push(":");
             self.class(reg);
-        } else if detail == Detail::Nothing {
+        }
+        if detail == Detail::Nothing && data.def.is_some() {
             return;
         }
         if data.ty.is_scalar() && data.spelling == Spelling::Scalar {

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod instruction;
+mod llc;
 
 use std::fmt::Write;
 
@@ -10,6 +11,7 @@ use hashbrown::HashMap;
 
 use super::{Block, Flags, Function, Inst, Operand, Text, VReg, scalar};
 use buffer::Buffer;
+pub use llc::LlcStyle;
 
 /// How much text is gathered before it is handed on.
 const CHUNK_BYTES: usize = 8 << 10;
@@ -23,16 +25,14 @@ struct Printer<'a> {
     next_number: u32,
     /// The text of each float so far, by its bits, its width and its flags. Finding its digits is slow.
     floats: HashMap<(Operand, u32, Flags), String>,
+    is_like_llc: bool,
+    always_says_class: bool,
 }
 
 impl Function {
     /// Appends the function as one YAML document.
     pub fn print(&self, out: &mut String) {
-        let mut printer = Printer::numbering(self);
-        printer.header();
-        printer.push("body:             |\n");
-        printer.body(out);
-        out.push_str("...\n");
+        Printer::numbering(self).document(out);
     }
 
     /// Appends the blocks alone.
@@ -74,7 +74,15 @@ impl<'a> Printer<'a> {
     const UNNUMBERED: u32 = u32::MAX;
 
     fn new(function: &'a Function) -> Printer<'a> {
-        Printer { function, out: Buffer::default(), new_numbers: Vec::new(), next_number: 0, floats: HashMap::new() }
+        Printer {
+            function,
+            out: Buffer::default(),
+            new_numbers: Vec::new(),
+            next_number: 0,
+            floats: HashMap::new(),
+            is_like_llc: false,
+            always_says_class: false,
+        }
     }
 
     fn numbering(function: &'a Function) -> Printer<'a> {
@@ -140,6 +148,13 @@ impl<'a> Printer<'a> {
     fn block_reference(&mut self, block: Block) {
         self.push("%bb.");
         self.number(self.function.blocks[block].number);
+    }
+
+    fn document(&mut self, out: &mut String) {
+        self.header();
+        self.push("body:             |\n");
+        self.body(out);
+        out.push_str("...\n");
     }
 
     fn header(&mut self) {
@@ -213,12 +228,16 @@ impl<'a> Printer<'a> {
     fn body(&mut self, out: &mut String) {
         for (position, &block) in self.function.layout.iter().enumerate() {
             if position > 0 {
-                self.push("\n");
+                self.blank_line();
             }
             self.block_heading(block);
             self.instructions(&self.function.blocks[block].insts, out);
         }
         self.out.move_to(out);
+    }
+
+    fn blank_line(&mut self) {
+        self.push(if self.is_like_llc { "  \n" } else { "\n" });
     }
 
     fn block_heading(&mut self, block: Block) {
@@ -248,7 +267,7 @@ impl<'a> Printer<'a> {
             self.push("\n");
         }
         if (data.lists_successors || !data.live_ins.is_empty()) && !data.insts.is_empty() {
-            self.push("\n");
+            self.blank_line();
         }
     }
 

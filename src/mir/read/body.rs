@@ -1,6 +1,5 @@
 //! Reading blocks, and working out what the text leaves implicit.
 
-use cranelift_entity::SecondaryMap;
 use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::{delimited, preceded};
@@ -10,6 +9,7 @@ use super::syntax::{
 };
 use super::{MAX_ERRORS, Reader};
 use crate::mir::outline::{self, offset_in};
+use crate::mir::successors::{ImpliedSuccessors, normalized};
 use crate::mir::{Block, Flags, Invalid, Opcode, Operand, Spelling, Traits};
 
 /// About how many bytes of text an instruction takes.
@@ -188,22 +188,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A block that lists no successors has those that it branches to, and the next one if control can reach its end.
     fn add_implicit_successors(&mut self) {
-        let function = &mut self.function;
-        let mut added_to = SecondaryMap::<Block, Option<Block>>::new();
+        let (function, mut implied) = (&mut self.function, ImpliedSuccessors::default());
         for (position, &block) in function.layout.iter().enumerate() {
-            if function.blocks[block].lists_successors {
-                continue;
+            if !function.blocks[block].lists_successors {
+                function.blocks[block].successors = implied.of(function, position);
             }
-            let insts = &function.blocks[block].insts;
-            let branches = insts.iter().filter(|&&inst| function.insts[inst].is_terminator());
-            let targets = branches.flat_map(|&inst| function.uses(inst)).filter_map(Operand::block);
-            let last = insts.iter().map(|&inst| &function.insts[inst]).rfind(|data| !data.opcode.is(Traits::DEBUG));
-            let next = function.layout.get(position + 1).filter(|_| last.is_none_or(|data| !data.is_barrier()));
-            let is_new = |&target: &Block| added_to[target].replace(block) != Some(block);
-            let successors = targets.chain(next.copied()).filter(is_new).collect();
-            function.blocks[block].successors = successors;
         }
     }
 
@@ -219,14 +209,4 @@ impl<'a> Reader<'a> {
             }
         }
     }
-}
-
-/// The probabilities of `count` successors, scaled to a sum of one, as `llc` does after each `successors:` line.
-fn normalized(probabilities: &[u32], count: usize) -> Vec<u32> {
-    const ONE: u64 = 1 << 31;
-    let sum: u64 = probabilities.iter().copied().map(u64::from).sum();
-    let share = |part: u64, whole: u64| ((part * ONE + whole / 2) / whole) as u32;
-    (0..count)
-        .map(|index| if sum == 0 { share(1, count as u64) } else { share(probabilities[index].into(), sum) })
-        .collect()
 }

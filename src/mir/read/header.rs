@@ -81,11 +81,16 @@ impl<'a> Reader<'a> {
         // Most of what `llc` prints is entries that say nothing. They differ only in their number.
         const LONG_END: &str = ", class: _, preferred-register: '', flags: [  ] }\n";
         const SHORT_END: &str = ", class: _ }\n";
-        let is_block = value.is_empty();
+        let (is_block, mut position) = (value.is_empty(), 0);
         while is_block && let Some(entry) = self.rest.strip_prefix("  - { id: ") {
-            let after_id = &entry[entry.bytes().take_while(u8::is_ascii_digit).count()..];
-            if let Some(rest) = after_id.strip_prefix(LONG_END).or_else(|| after_id.strip_prefix(SHORT_END)) {
-                (self.rest, self.line) = (rest, self.line + 1);
+            let (id, after_id) = entry.split_at(entry.bytes().take_while(u8::is_ascii_digit).count());
+            let in_order = &mut self.function.header.registers_in_order;
+            if let Some(rest) = after_id.strip_prefix(LONG_END).or_else(|| after_id.strip_prefix(SHORT_END))
+                && *in_order == position
+                && id.parse() == Ok(position)
+            {
+                (self.rest, self.line, position) = (rest, self.line + 1, position + 1);
+                *in_order = position;
                 continue;
             }
             let (line, _) = outline::split_line(self.rest);
@@ -93,15 +98,18 @@ impl<'a> Reader<'a> {
                 break;
             }
             self.next_line();
-            self.register_entry(&line["  - ".len()..]).unwrap_or_else(|fault| self.report_fault(fault));
+            self.register_entry(&line["  - ".len()..], position).unwrap_or_else(|fault| self.report_fault(fault));
+            position += 1;
         }
-        for item in outline::items(self.whole_value(if is_block { self.rest } else { value })) {
-            self.register_entry(item).unwrap_or_else(|fault| self.report_fault(fault));
+        for (item, position) in
+            outline::items(self.whole_value(if is_block { self.rest } else { value })).zip(position..)
+        {
+            self.register_entry(item, position).unwrap_or_else(|fault| self.report_fault(fault));
         }
         self.function.header.register_notes.sort_by_key(|&(reg, _)| reg);
     }
 
-    fn register_entry(&mut self, item: &'a str) -> Result<(), Fault<'a>> {
+    fn register_entry(&mut self, item: &'a str, position: u32) -> Result<(), Fault<'a>> {
         let (mut reg, mut class, mut notes) = (None, None, String::new());
         for (key, written) in outline::fields(item) {
             let value = outline::trim(written);
@@ -124,6 +132,9 @@ impl<'a> Reader<'a> {
         let (Some(reg), Some(class)) = (reg, class) else {
             return Err(Fault::new(item.trim_ascii_start(), "an entry of `registers` needs an `id` and a `class`"));
         };
+        if self.function.header.registers_in_order == position && self.function.vregs[reg].number == Some(position) {
+            self.function.header.registers_in_order += 1;
+        }
         if !notes.is_empty() {
             let notes = self.function.add_text(&notes);
             self.function.header.register_notes.push((reg, notes));
