@@ -43,3 +43,7 @@ pub mod semantics;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_program;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;

@@ -118,7 +118,8 @@ impl FunctionBuilder {
         self.value(opcode, ty, [operand])
     }
 
-    /// Appends one of the target's own instructions, such as a call or a return. `flags` says whether it ends its block.
+    /// Appends one of the target's own instructions, such as a call or a return. `flags` says whether it ends its
+    /// block.
     pub fn target(&mut self, name: &str, flags: Flags, results: &[Operand], operands: &[Operand]) {
         let name = self.function.add_text(name);
         self.append(InstData { name, flags, ..InstData::new(Opcode::TARGET) }, results, operands, &[]);

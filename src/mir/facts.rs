@@ -61,7 +61,8 @@ impl<'f, Trusts: Fn(Inst) -> bool> Facts<'f, Trusts> {
         self.function.def(value).filter(|&def| (self.trusts)(def))
     }
 
-    /// The first operand of the instruction that defines `value`, if that has this opcode and a constant second operand.
+    /// The first operand of the instruction that defines `value`, if that has this opcode and a constant second
+    /// operand.
     pub fn with_constant(&self, value: VReg, opcode: Opcode) -> Option<(VReg, Int)> {
         let (.., operands) = self.defined_as(value).filter(|&(_, own, _)| own == opcode)?;
         Some((operands.first()?.reg()?, self.constant_of(operands.get(1)?.reg()?)?))

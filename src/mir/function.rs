@@ -181,7 +181,8 @@ impl Function {
         &mut self.header
     }
 
-    /// The physical registers that the function is given, without their `$`, each with the register that it is copied to.
+    /// The physical registers that the function is given, without their `$`, each with the register that it is copied
+    /// to.
     pub fn live_ins(&self) -> impl Iterator<Item = (&str, Option<VReg>)> {
         self.live_ins.iter().map(|&(name, reg)| (self.text(name), reg))
     }

@@ -77,7 +77,8 @@ pub(super) struct Draft {
     function: Function,
     origin: Origin,
     insts: SideTable<Inst, InstState>,
-    /// For an input register that has been replaced, its value; for a symbolic one, the real register once there is one.
+    /// For an input register that has been replaced, its value; for a symbolic one, the real register once there is
+    /// one.
     stand_ins: SideTable<VReg, PackedOption<VReg>>,
     regions: PrimaryMap<Region, (Block, Vec<Inst>)>,
     reuse: Reuse,

@@ -40,8 +40,8 @@ fn rebuild(emitter: &mut Emitter, mut order: Vec<Block>, goal: Goal) -> Result<(
 
 /// Folds the artifacts that cancel only once they are real, so that a second run finds nothing to do.
 ///
-/// Folding lets a use skip over glue, so it shortens the chains of glue. Another round follows only on one that has
-/// done so, and since their length is a count, the rounds end.
+/// Folding lets a use skip over glue, so it shortens the chains of glue. A round that has not shortened them has only
+/// restated what was there, and is the last. Since their length is a count, the rounds end.
 fn tidy(emitter: &mut Emitter) -> Result<(), Refusal> {
     let mut last_length = u64::MAX;
     while emitter.draft.has_replaced() {

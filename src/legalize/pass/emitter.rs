@@ -220,7 +220,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Carries out a decision, and those after it while they decline. `None` says that the operation is legal after all.
+    /// Carries out a decision, and those after it while they decline. `None` says that the operation is legal after
+    /// all.
     pub(super) fn rewrite(&mut self, op: &Op, mut decision: DecisionId) -> Option<Results> {
         while !self.trail.is_at_limit() {
             match self.step(op, decision, |emitter, action| emitter.apply(op, action)) {
@@ -266,8 +267,8 @@ impl Emitter<'_> {
         self.draft.results_of(inst)
     }
 
-    /// Whether an action must not see undefined bits in the operands of `op`: that is the input instruction or a part of
-    /// it, and the action does more than to deal out lanes.
+    /// Whether an action must not see undefined bits in the operands of `op`: that is the input instruction or a part
+    /// of it, and the action does more than to deal out lanes.
     fn must_define_operands(&mut self, op: &Op, action: &Action) -> bool {
         if self.source_if_same(op).is_some() {
             self.visit.reads_undefined = glue::computes_with_undefined(self.view(), op);

@@ -7,7 +7,7 @@
 //! | `trail` | The steps taken and the failures met |
 //! | `glue` | The values that are only described |
 //! | `control`, `phis` | Edits of the control flow, which wait until all blocks are built |
-//! | `emitter` | Nothing of its own. It leads each new instruction past the parts above |
+//! | `emitter` | The way of each new instruction past the parts above |
 //! | `driver`, `visit` | The order of work |
 //!
 //! From outside, only the [`Emitter`] can be seen.

@@ -174,7 +174,10 @@ fn a_wide_phi_becomes_phis_of_its_parts() {
 #[test]
 fn a_label_stays_on_one_instruction() {
     let input = function(
-        "%0:_(s64) = COPY $r0\n%1:_(s64) = COPY $r2\n%2:_(s64) = G_OR %0, %1, pre-instr-symbol <mcsymbol here>\n$r0 = COPY %2",
+        "%0:_(s64) = COPY $r0
+         %1:_(s64) = COPY $r2
+         %2:_(s64) = G_OR %0, %1, pre-instr-symbol <mcsymbol here>
+         $r0 = COPY %2",
     );
     let output = with_emitter_for(input, |emitter| super::legalize(emitter).unwrap());
     assert_eq!(output.to_string().matches("pre-instr-symbol").count(), 1);

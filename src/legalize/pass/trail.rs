@@ -110,7 +110,8 @@ impl Trail {
         let asking = self.records(need.step.expand(), oracle);
         let asker = subject(function, need.source, asking.first());
         let message = format!(
-            "cannot legalize `{asker}`: it needs the value of line {line} in a register, which takes `{failed}`, and {reason}"
+            "cannot legalize `{asker}`: it needs the value of line {line} in a register, \
+             which takes `{failed}`, and {reason}"
         );
         Refusal { line: function[need.source].line, message, steps: [asking, steps].concat(), obstacle }
     }

@@ -141,7 +141,8 @@ impl Emitter<'_> {
         self.build(opcode, ty, &[a, b])
     }
 
-    binary_shorthands!(add: G_ADD, sub: G_SUB, mul: G_MUL, and: G_AND, or: G_OR, xor: G_XOR, shl: G_SHL, lshr: G_LSHR, ashr: G_ASHR);
+    binary_shorthands!(add: G_ADD, sub: G_SUB, mul: G_MUL, and: G_AND, or: G_OR, xor: G_XOR);
+    binary_shorthands!(shl: G_SHL, lshr: G_LSHR, ashr: G_ASHR);
 
     /// `G_ICMP`, giving `s1` lanes.
     pub fn compare(&mut self, predicate: Predicate, a: VReg, b: impl Argument) -> VReg {

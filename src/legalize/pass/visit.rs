@@ -130,8 +130,8 @@ impl<'v, 'a> Visitor<'v, 'a> {
         }
     }
 
-    /// An artifact that is in order as it stands is kept first. If folding then leads to the very same instruction, that
-    /// is found again and nothing changes, which is what makes the output a fixpoint.
+    /// An artifact that is in order as it stands is kept first. If folding then leads to the very same instruction,
+    /// that is found again and nothing changes, which is what makes the output a fixpoint.
     fn visit_legal_artifact(&mut self, inst: Inst) {
         let may_fold = self.emitter.view().may_fold(inst);
         self.keep(inst);

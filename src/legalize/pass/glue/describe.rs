@@ -13,7 +13,7 @@ use crate::mir::{Operand, VReg};
 /// The results of `op` as symbolic values, if it is glue.
 pub(in crate::legalize::pass) fn describe<E: Emit>(emitter: &mut E, op: &Op) -> Option<Results> {
     let ty = *op.results.first().filter(|_| is_glue(op.opcode))?;
-    if ty.is_scalable() || op.regs().any(|reg| emitter.view().ty(reg).is_scalable()) {
+    if ty.is_scalable() || op.regs().any(|reg| emitter.ty(reg).is_scalable()) {
         return None;
     }
     Some(smallvec![match op.opcode {
@@ -47,7 +47,7 @@ pub(in crate::legalize::pass) fn with_defined_operands<E: Emit>(emitter: &mut E,
 
 /// The value with zeros for its undefined bits, or frozen if those cannot all be found.
 fn defined<E: Emit>(emitter: &mut E, value: VReg) -> VReg {
-    let ty = emitter.view().ty(value);
+    let ty = emitter.ty(value);
     if emitter.view().is_undefined(value) {
         return constant(emitter, ty, 0);
     }

@@ -7,7 +7,7 @@ use crate::legalize::op::{Op, Results, Rewritten};
 use crate::legalize::oracle::DecisionId;
 use crate::legalize::pass::draft::Draft;
 use crate::legalize::strategy::Strategy;
-use crate::mir::{Inst, VReg};
+use crate::mir::{Function, Inst, Type, VReg};
 use crate::rules::Action;
 
 pub(in crate::legalize::pass) trait Emit {
@@ -40,4 +40,24 @@ pub(in crate::legalize::pass) trait Emit {
 
     /// Records how the current step makes its value.
     fn note_strategy(&mut self, strategy: Option<Strategy>);
+
+    #[inline(always)]
+    fn function(&self) -> &Function {
+        self.view().function()
+    }
+
+    #[inline(always)]
+    fn ty(&self, value: VReg) -> Type {
+        self.view().ty(value)
+    }
+
+    #[inline(always)]
+    fn bits(&self, value: VReg) -> u32 {
+        self.view().bits(value)
+    }
+
+    #[inline(always)]
+    fn operand(&self, inst: Inst, position: usize) -> VReg {
+        self.view().operand(inst, position)
+    }
 }

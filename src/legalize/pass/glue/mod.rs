@@ -10,7 +10,8 @@
 //! Vectors are laid out with lane 0 in the low bits. Scalable vectors have no known layout, so their glue is left to
 //! the table's rules.
 //!
-//! `view` and `undefined` trace bits, and `plan` chooses how to make a value real. None of them can change the function.
+//! `view` and `undefined` trace bits, and `plan` chooses how to make a value real. None of them can change the
+//! function.
 //! `symbolic` and `describe` make symbolic values, and `realize` carries a plan out, all through the trait in `emit`.
 
 mod describe;

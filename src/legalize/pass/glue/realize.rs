@@ -54,7 +54,8 @@ impl<E: Emit> Realizer<'_, E> {
         let (want, declined) = (self.want, std::mem::take(&mut self.declined));
         let outcome = self.emitter.objection(&plain).map(|decision| {
             self.emitter.step(&plain, decision, |emitter, action| {
-                Ok(smallvec![Realizer { emitter, want, declined }.run_within_step(&plain, action)?; plain.results.len()])
+                let real = Realizer { emitter, want, declined }.run_within_step(&plain, action)?;
+                Ok(smallvec![real; plain.results.len()])
             })
         });
         match outcome {
@@ -93,7 +94,7 @@ impl<E: Emit> Realizer<'_, E> {
 
     fn start(&mut self, start: Start) -> Result<VReg, Declined> {
         let (emitter, Want { value, ty, def, opcode }) = (&mut *self.emitter, self.want);
-        let source = |emitter: &E| emitter.view().operand(def, 0);
+        let source = |emitter: &E| emitter.operand(def, 0);
         Ok(match start {
             Start::Itself => self.place_itself(),
             Start::Instruction(op, position) => self.legal(&op, position),
@@ -146,8 +147,8 @@ impl<E: Emit> Realizer<'_, E> {
                 self.carry_out(plan.expect("the plan has found that the register itself allows it"))?
             }
             Move::Pad(ty) => {
-                let operands = [emitter.real(value).into(), undefined(emitter, ty).into()];
-                self.legal(&Op::new(G_INSERT, &[ty], [operands[1], operands[0], Operand::Imm(0)]), 0)
+                let (part, whole) = (emitter.real(value), undefined(emitter, ty));
+                self.legal(&Op::new(G_INSERT, &[ty], [whole.into(), part.into(), Operand::Imm(0)]), 0)
             }
             Move::ShiftDown(bits) => shift_down(emitter, value, bits),
             Move::Straddle(offset, rest) => {
@@ -165,7 +166,7 @@ impl<E: Emit> Realizer<'_, E> {
     /// The result at a position of a legal operation.
     fn legal(&mut self, op: &Op, position: usize) -> VReg {
         let inst = self.emitter.commit_legal(op);
-        self.emitter.view().function().defs(inst)[position].reg().expect("glue defines virtual registers")
+        self.emitter.function().defs(inst)[position].reg().expect("glue defines virtual registers")
     }
 
     /// The result of an artifact that is legal or has an expansion.
@@ -184,14 +185,14 @@ impl<E: Emit> Realizer<'_, E> {
     }
 
     fn decline(&mut self, op: &Op) -> Declined {
-        self.declined.push(op.artifact_query(self.emitter.view().function()));
+        self.declined.push(op.artifact_query(self.emitter.function()));
         Declined
     }
 
     fn unmerge(&mut self, value: VReg, offset: u32, part: Type) -> Result<VReg, Declined> {
         let position = (offset / part.bits()) as usize;
         let mut op = Op::new(G_UNMERGE_VALUES, &[], [self.emitter.real(value)]);
-        (0..self.emitter.view().bits(value) / part.bits()).for_each(|_| op.results.push(part));
+        (0..self.emitter.bits(value) / part.bits()).for_each(|_| op.results.push(part));
         let Some(decision) = self.emitter.objection(&op) else { return Ok(self.legal(&op, position)) };
         // A symbolic unmerge remembers the parts, so that one expansion serves them all.
         let (draft, glue) = self.emitter.parts();

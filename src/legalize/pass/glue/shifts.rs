@@ -8,19 +8,19 @@ use crate::mir::Opcode::{self, *};
 use crate::mir::{Int, Operand, Type, VReg, low_ones};
 
 fn or<E: Emit>(emitter: &mut E, a: VReg, b: VReg) -> VReg {
-    emitter.make(Op::new(G_OR, &[emitter.view().ty(a)], [a, b]))
+    emitter.make(Op::new(G_OR, &[emitter.ty(a)], [a, b]))
 }
 
 /// `G_ZEXT` or `G_SEXT` of what is only the low end of a register, by a mask or `G_SEXT_INREG` on that register.
 pub(super) fn mask_or_sign_extend<E: Emit>(emitter: &mut E, opcode: Opcode, source: VReg, ty: Type) -> VReg {
-    let bits = emitter.view().ty(source).element_bits();
+    let bits = emitter.ty(source).element_bits();
     if let (G_ZEXT, false, Some((def, PACK))) = (opcode, ty.is_vector(), emitter.view().glue(source)) {
         let joined = join_parts(emitter, &emitter.view().parts_of(def), ty, true);
         return resize(emitter, G_ANYEXT, joined, ty);
     }
     let root = emitter.view().root(source);
     let ends_a_word = ty.is_scalar() && root.length == bits && (root.offset + bits).is_multiple_of(ty.bits());
-    let types = [source, root.of].map(|value| emitter.view().ty(value));
+    let types = [source, root.of].map(|value| emitter.ty(value));
     if opcode == G_SEXT && ends_a_word && !emitter.planner().is_legal(G_UNMERGE_VALUES, &types) {
         let word = slice(emitter, root.of, root.offset + bits - ty.bits(), ty);
         return with_number(emitter, G_ASHR, word, ty.bits() - bits);
@@ -46,7 +46,7 @@ pub(super) fn join_parts<E: Emit>(emitter: &mut E, parts: &[VReg], ty: Type, cle
     let (mut rest, mut offset, mut joined) = (&parts[..defined], 0, constant(emitter, ty, 0));
     while !rest.is_empty() {
         let (run, count) = emitter.view().leading_run(rest);
-        let bits: u32 = rest[..count].iter().map(|&part| emitter.view().bits(part)).sum();
+        let bits: u32 = rest[..count].iter().map(|&part| emitter.bits(part)).sum();
         let piece = if count == 1 {
             cast(emitter, rest[0], Type::scalar(bits))
         } else {
@@ -85,7 +85,7 @@ fn half_way(view: View, parts: &[VReg], ty: Type) -> Option<usize> {
 
 /// The bits of `low` from `offset` on, followed by those of `rest`, in a word.
 pub(super) fn across_parts<E: Emit>(emitter: &mut E, low: VReg, offset: u32, rest: Span) -> VReg {
-    let (word, low_bits) = (emitter.view().word(), emitter.view().bits(low));
+    let (word, low_bits) = (emitter.view().word(), emitter.bits(low));
     let (low, high) = (resize(emitter, G_ZEXT, low, word), slice_span(emitter, rest, word));
     if low_bits == word.bits() && emitter.planner().is_legal(G_FSHR, &[word; 2]) {
         let amount = constant(emitter, word, offset);
@@ -97,7 +97,7 @@ pub(super) fn across_parts<E: Emit>(emitter: &mut E, low: VReg, offset: u32, res
 
 /// `word >> bits`. Bytes are shifted out of the upper half, so that the four of a word need two constants.
 pub(super) fn shift_down<E: Emit>(emitter: &mut E, word: VReg, bits: u32) -> VReg {
-    let ty = emitter.view().ty(word);
+    let ty = emitter.ty(word);
     let half = ty.bits() / 2;
     if bits > half {
         let amount = constant(emitter, ty, half);

@@ -41,7 +41,7 @@ pub(super) fn shared<E: Emit>(emitter: &mut E, op: &Op) -> VReg {
 
 /// An instruction on a value and a constant of its type.
 pub(super) fn with_number<E: Emit>(emitter: &mut E, opcode: Opcode, value: VReg, number: impl Into<Int>) -> VReg {
-    let ty = emitter.view().ty(value);
+    let ty = emitter.ty(value);
     let number = constant(emitter, ty, number);
     emitter.make(Op::new(opcode, &[ty], [value, number]))
 }
@@ -87,12 +87,12 @@ pub(in crate::legalize::pass) fn cast<E: Emit>(emitter: &mut E, value: VReg, ty:
 }
 
 pub(in crate::legalize::pass) fn split<E: Emit>(emitter: &mut E, value: VReg, part: Type) -> Vec<VReg> {
-    let bits = emitter.view().bits(value);
+    let bits = emitter.bits(value);
     (0..bits).step_by(part.bits() as usize).map(|offset| slice(emitter, value, offset, part)).collect()
 }
 
 pub(in crate::legalize::pass) fn lane<E: Emit>(emitter: &mut E, vector: VReg, index: u32) -> VReg {
-    let element = emitter.view().ty(vector).element();
+    let element = emitter.ty(vector).element();
     slice(emitter, vector, index * element.bits(), element)
 }
 
@@ -101,7 +101,7 @@ pub(super) fn slice_span<E: Emit>(emitter: &mut E, mut span: Span, ty: Type) -> 
     // The nearest register that holds the bits. Slicing from there finds the most to reuse later on.
     let mut holder = None;
     loop {
-        let source = emitter.view().ty(span.of);
+        let source = emitter.ty(span.of);
         span.length = span.length.min(source.bits().saturating_sub(span.offset));
         if span.length == 0 {
             return undefined(emitter, ty);
@@ -136,10 +136,10 @@ fn trace<E: Emit>(emitter: &mut E, span: Span, ty: Type) -> Traced {
     if let Some(next) = emitter.view().in_operand(def, span) {
         return Traced::Through(next);
     }
-    let source = emitter.view().ty(span.of);
+    let source = emitter.ty(span.of);
     match opcode {
         G_IMPLICIT_DEF => Traced::Found(undefined(emitter, ty)),
-        G_CONSTANT => match emitter.view().function().constant(emitter.view().function().uses(def)[0]) {
+        G_CONSTANT => match emitter.function().constant(emitter.function().uses(def)[0]) {
             Some(value) => Traced::Found(constant_with_bits(emitter, &(value >> span.offset as usize), ty)),
             None => Traced::End,
         },
@@ -155,30 +155,30 @@ fn trace<E: Emit>(emitter: &mut E, span: Span, ty: Type) -> Traced {
 fn trace_parts<E: Emit>(emitter: &mut E, def: Inst, span: Span, ty: Type) -> Traced {
     let end = span.offset + span.length;
     let (mut position, mut start) = emitter.view().part_at(def, span.offset);
-    let first = emitter.view().operand(def, position);
-    if end <= start + emitter.view().bits(first) {
+    let first = emitter.operand(def, position);
+    if end <= start + emitter.bits(first) {
         return Traced::Into(Span { of: first, offset: span.offset - start, length: span.length });
     } else if plan::is_best_whole(&mut emitter.planner(), def, span, ty) {
         return Traced::End;
     }
     let mut pieces = Parts::new();
     while start < end {
-        let part = emitter.view().operand(def, position);
-        let (from, to) = (span.offset.max(start) - start, end.min(start + emitter.view().bits(part)) - start);
-        pieces.push(slice(emitter, part, from, emitter.view().ty(part).part(from, to - from)));
-        (position, start) = (position + 1, start + emitter.view().bits(part));
+        let part = emitter.operand(def, position);
+        let (from, to) = (span.offset.max(start) - start, end.min(start + emitter.bits(part)) - start);
+        pieces.push(slice(emitter, part, from, emitter.ty(part).part(from, to - from)));
+        (position, start) = (position + 1, start + emitter.bits(part));
     }
     Traced::Found(pack(emitter, ty, &pieces))
 }
 
 fn trace_extension<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, ty: Type) -> Traced {
-    let source = emitter.view().operand(def, 0);
-    let source_bits = emitter.view().bits(source);
+    let source = emitter.operand(def, 0);
+    let source_bits = emitter.bits(source);
     if span.offset + span.length <= source_bits {
         return Traced::Into(Span { of: source, ..span });
     }
     let rest = source_bits.saturating_sub(span.offset);
-    if !ty.is_scalar() && span.offset == 0 && span.length == emitter.view().bits(span.of) {
+    if !ty.is_scalar() && span.offset == 0 && span.length == emitter.bits(span.of) {
         return Traced::End;
     }
     let scalar = if ty.is_scalar() { ty } else { Type::scalar(span.length) };
@@ -196,11 +196,11 @@ fn trace_extension<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Sp
 /// A `ty` with the sign of `value` in every bit.
 fn sign_fill<E: Emit>(emitter: &mut E, value: VReg, ty: Type) -> VReg {
     let word = emitter.view().word();
-    if emitter.view().ty(value) == ty && emitter.planner().is_legal(G_ASHR, &[ty, word]) {
+    if emitter.ty(value) == ty && emitter.planner().is_legal(G_ASHR, &[ty, word]) {
         return with_number(emitter, G_ASHR, value, ty.bits() - 1);
     }
-    let top_offset = (emitter.view().bits(value) - 1) / word.bits() * word.bits();
-    let top = slice(emitter, value, top_offset, Type::scalar(emitter.view().bits(value) - top_offset));
+    let top_offset = (emitter.bits(value) - 1) / word.bits() * word.bits();
+    let top = slice(emitter, value, top_offset, Type::scalar(emitter.bits(value) - top_offset));
     let top = resize(emitter, G_SEXT, top, word);
     let sign = with_number(emitter, G_ASHR, top, word.bits() - 1);
     pack(emitter, ty, &Parts::from_elem(sign, ty.bits().div_ceil(word.bits()) as usize))
@@ -208,7 +208,7 @@ fn sign_fill<E: Emit>(emitter: &mut E, value: VReg, ty: Type) -> VReg {
 
 /// Traces through an instruction that changes the width of each lane.
 fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, ty: Type) -> Traced {
-    let vector = emitter.view().ty(span.of);
+    let vector = emitter.ty(span.of);
     let lane_bits = vector.element_bits();
     let (first, last) = (span.offset / lane_bits, (span.offset + span.length - 1) / lane_bits);
     let is_in_register = !emitter.view().is_symbolic(span.of) && emitter.planner().is_register_type(vector);
@@ -219,10 +219,10 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
     }
     let lanes = |emitter: &mut E, first: u32, count: u32| {
         if opcode == G_BUILD_VECTOR_TRUNC {
-            return resize(emitter, G_ANYEXT, emitter.view().operand(def, first as usize), vector.element());
+            return resize(emitter, G_ANYEXT, emitter.operand(def, first as usize), vector.element());
         }
-        let source = emitter.view().operand(def, 0);
-        let source_type = emitter.view().ty(source);
+        let source = emitter.operand(def, 0);
+        let source_type = emitter.ty(source);
         let part = slice(emitter, source, first * source_type.element_bits(), source_type.with_lanes(count));
         resize(emitter, opcode, part, vector.with_lanes(count))
     };
@@ -230,7 +230,7 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
     if opcode == G_TRUNC
         && count == vector.lanes()
         && emitter.view().is_symbolic(span.of)
-        && let (source, mut planner) = (emitter.view().operand(def, 0), emitter.planner())
+        && let (source, mut planner) = (emitter.operand(def, 0), emitter.planner())
         && !planner.is_legal(G_TRUNC, &[vector, planner.view.ty(source)])
         && let Some(step) = Stepwise::find(&mut planner, opcode, source, vector)
     {
@@ -251,19 +251,19 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
 pub(in crate::legalize::pass) fn pack<E: Emit>(emitter: &mut E, ty: Type, parts: &[VReg]) -> VReg {
     // By far the most common: computed values of one type that fill the whole.
     let is_plain = |&part: &VReg| {
-        emitter.view().ty(part) == emitter.view().ty(parts[0])
-            && emitter.view().function().def(part).is_none_or(|def| !is_glue(emitter.view().function()[def].opcode))
+        emitter.ty(part) == emitter.ty(parts[0])
+            && emitter.function().def(part).is_none_or(|def| !is_glue(emitter.function()[def].opcode))
     };
     if parts.len() > 1
         && parts.iter().all(is_plain)
-        && parts.len() as u64 * u64::from(emitter.view().bits(parts[0])) == u64::from(ty.bits())
+        && parts.len() as u64 * u64::from(emitter.bits(parts[0])) == u64::from(ty.bits())
     {
         return symbolic_pack(emitter, ty, parts);
     }
     let mut flat = Parts::new();
     let mut missing = flatten_parts(emitter, ty, parts, &mut flat);
     while let Some(&last) = flat.last().filter(|&&last| emitter.view().is_undefined(last)) {
-        missing += emitter.view().bits(last);
+        missing += emitter.bits(last);
         flat.pop();
     }
     if let Some(value) = fold_parts(emitter, ty, &flat) {
@@ -271,7 +271,7 @@ pub(in crate::legalize::pass) fn pack<E: Emit>(emitter: &mut E, ty: Type, parts:
     }
 
     if missing > 0 {
-        let like = emitter.view().ty(flat[0]);
+        let like = emitter.ty(flat[0]);
         let filler = if missing.is_multiple_of(like.bits()) { like } else { ty.part(ty.bits() - missing, missing) };
         let padding = undefined(emitter, filler);
         flat.extend(std::iter::repeat_n(padding, (missing / filler.bits()) as usize));
@@ -286,7 +286,7 @@ fn symbolic_pack<E: Emit>(emitter: &mut E, ty: Type, parts: &[VReg]) -> VReg {
 }
 
 pub(in crate::legalize::pass) fn insert<E: Emit>(emitter: &mut E, whole: VReg, part: VReg, offset: u32) -> VReg {
-    let (ty, end) = (emitter.view().ty(whole), offset + emitter.view().bits(part));
+    let (ty, end) = (emitter.ty(whole), offset + emitter.bits(part));
     let mut around = |from: u32, to: u32| (from < to).then(|| slice(emitter, whole, from, ty.part(from, to - from)));
     let parts: Parts = [around(0, offset), Some(part), around(end, ty.bits())].into_iter().flatten().collect();
     pack(emitter, ty, &parts)
@@ -298,13 +298,13 @@ fn flatten_parts<E: Emit>(emitter: &mut E, ty: Type, parts: &[VReg], flat: &mut 
     for &(mut part) in parts {
         if room == 0 {
             break;
-        } else if emitter.view().bits(part) > room {
-            part = slice(emitter, part, 0, emitter.view().ty(part).part(0, room));
+        } else if emitter.bits(part) > room {
+            part = slice(emitter, part, 0, emitter.ty(part).part(0, room));
         }
-        room -= emitter.view().bits(part);
+        room -= emitter.bits(part);
         match emitter.view().glue(part) {
             // A lane stays whole, since it is needed as one.
-            Some((def, PACK)) if !(ty.is_vector() && emitter.view().ty(part) == ty.element()) => {
+            Some((def, PACK)) if !(ty.is_vector() && emitter.ty(part) == ty.element()) => {
                 flat.extend(emitter.view().parts_of(def))
             }
             _ => flat.push(part),
@@ -343,7 +343,7 @@ fn joined_constant(view: View, parts: &[VReg]) -> Option<Int> {
 // Extensions and truncations
 
 pub(in crate::legalize::pass) fn resize<E: Emit>(emitter: &mut E, extension: Opcode, value: VReg, ty: Type) -> VReg {
-    let source = emitter.view().ty(value);
+    let source = emitter.ty(value);
     if source == ty {
         return value;
     } else if (source.address_space().is_some() || ty.address_space().is_some()) && !ty.is_scalable() {
@@ -367,7 +367,7 @@ pub(in crate::legalize::pass) fn resize<E: Emit>(emitter: &mut E, extension: Opc
 
 fn fold_resize<E: Emit>(emitter: &mut E, opcode: Opcode, value: VReg, ty: Type) -> Option<VReg> {
     if let Some(number) = emitter.view().constant_of(value) {
-        let bits = emitter.view().ty(value).element_bits();
+        let bits = emitter.ty(value).element_bits();
         return Some(constant(emitter, ty, if opcode == G_ZEXT { wrap_unsigned(&number, bits) } else { number }));
     }
     let (def, inner) = emitter.view().glue(value)?;
@@ -382,25 +382,25 @@ fn fold_resize<E: Emit>(emitter: &mut E, opcode: Opcode, value: VReg, ty: Type) 
         (G_TRUNC | G_ANYEXT | G_SEXT, G_ZEXT | G_SEXT) | (G_ZEXT, G_ZEXT) => inner,
         _ => return None,
     };
-    Some(resize(emitter, extension, emitter.view().operand(def, 0), ty))
+    Some(resize(emitter, extension, emitter.operand(def, 0), ty))
 }
 
 /// A concatenation of truncated vectors that no register holds, as one truncation of their concatenation.
 fn as_one_truncation<E: Emit>(emitter: &mut E, def: Inst) -> Option<VReg> {
-    let ty = emitter.view().ty(emitter.view().draft.result_of(def));
+    let ty = emitter.ty(emitter.view().draft.result_of(def));
     let source = |&part: &VReg| match emitter.view().glue(part)? {
         (def, G_TRUNC)
             if emitter.view().is_symbolic(part)
-                && emitter.view().ty(part).is_vector()
-                && emitter.view().ty(part).element() == ty.element() =>
+                && emitter.ty(part).is_vector()
+                && emitter.ty(part).element() == ty.element() =>
         {
-            Some(emitter.view().operand(def, 0))
+            Some(emitter.operand(def, 0))
         }
         _ => None,
     };
     let sources: Parts = emitter.view().parts_of(def).iter().map(source).collect::<Option<_>>()?;
-    let wide = ty.with_element(emitter.view().ty(sources[0]));
-    if sources.iter().any(|&source| emitter.view().ty(source).element() != wide.element())
+    let wide = ty.with_element(emitter.ty(sources[0]));
+    if sources.iter().any(|&source| emitter.ty(source).element() != wide.element())
         || emitter.planner().is_register_type(ty)
     {
         return None;
@@ -447,7 +447,7 @@ fn symbolic<E: Emit>(emitter: &mut E, opcode: Opcode, ty: Type, operands: &[Oper
 
 /// The same value made of real words, behind which nothing is traced.
 fn flatten<E: Emit>(emitter: &mut E, value: VReg) -> VReg {
-    let (ty, word) = (emitter.view().ty(value), emitter.view().word());
+    let (ty, word) = (emitter.ty(value), emitter.view().word());
     let mut words = Parts::new();
     for offset in (0..ty.bits()).step_by(word.bits() as usize) {
         let part = slice(emitter, value, offset, word);
