@@ -12,13 +12,15 @@ use gisel::rules::{Stop, Subtarget, Table, TargetOptions, Value};
 
 /// A 16-bit machine. The generic table brings every other width down to what this one has.
 const TABLE: &str = r#"
-format: 1
+format: 2
 target: toy
 extends: [generic]
 pointers:
   p0: 16
 define:
-  registerBits: 16
+  replace registerBits: 16
+hooks:
+  absolute: register
 opcodes:
   G_CONSTANT, G_IMPLICIT_DEF, G_ADD, G_SUB, G_AND, G_OR, G_XOR:
     - legalFor(s16)
@@ -27,7 +29,7 @@ opcodes:
   G_UADDO, G_UADDE:
     - legalFor([s16, s1])
   G_ABS:
-    - expandFor(hook("absolute"), s16)
+    - expandFor(absolute, s16)
 "#;
 
 /// `(x + sign) ^ sign`. What a hook builds is folded and legalized in turn.

@@ -1,4 +1,4 @@
-//! Mistakes in rule files, and the schema for editors.
+//! Rule files as people save and mistype them.
 
 mod common;
 
@@ -8,7 +8,7 @@ use gisel::legalize::Legalizer;
 use gisel::mir::Module;
 use gisel::rules::{Subtarget, Table, TargetOptions};
 
-const TABLE: &str = "format: 1
+const TABLE: &str = "format: 2
 target: toy
 define:
   isWide: bits(0) > 32
@@ -52,15 +52,15 @@ fn reads_tables_as_people_save_them() {
 #[test]
 fn a_mistake_has_its_line_and_cause() {
     for (right, wrong, expected) in [
-        ("legalFor", "legalFro", "toy.yaml:9: "),
+        ("legalFor", "legalFro", "toy.yaml:9:"),
         ("legalFor", "legalFro", "`legalFor`"),
-        ("G_ADD:", "G_ADDD:", "toy.yaml:8: `G_ADDD` is not a generic opcode"),
-        ("bits(0) > 32", "not isWide", "toy.yaml:4: `isWide` is defined by itself"),
-        ("> 32", "> 32 / 0", "toy.yaml:4: "),
-        ("%x, %x", "%x, %y", "toy.yaml:14: "),
-        ("%x, %x", "%x, const(s64, 1)", "toy.yaml:14: "),
+        ("G_ADD:", "G_ADDD:", "toy.yaml:8:3: `G_ADDD` is not a generic opcode"),
+        ("bits(0) > 32", "not isWide", "toy.yaml:4:3: `isWide` is defined by itself"),
+        ("> 32", "> 32 / 0", "toy.yaml:4:"),
+        ("%x, %x", "%x, %y", "toy.yaml:14:"),
+        ("%x, %x", "%x, const(s64, 1)", "toy.yaml:14:"),
         ("define:", "defin:", "`defin` is not a section"),
-        ("format: 1", "format: 2", "toy.yaml:1: "),
+        ("format: 2", "format: 3", "toy.yaml:1:"),
     ] {
         let error = outcome(&TABLE.replace(right, wrong)).unwrap_err();
         assert!(error.contains(expected), "{wrong}: {error}");
@@ -72,7 +72,7 @@ fn tables_that_extend_each_other_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     for (name, other) in [("a", "b"), ("b", "a")] {
         std::fs::create_dir(folder.path().join(name)).unwrap();
-        std::fs::write(folder.path().join(name).join("rules.yaml"), format!("format: 1\nextends: [../{other}]\n"))
+        std::fs::write(folder.path().join(name).join("rules.yaml"), format!("format: 2\nextends: [../{other}]\n"))
             .unwrap();
     }
     let errors = Table::load(folder.path().join("a").to_str().unwrap()).err().unwrap();
@@ -81,7 +81,10 @@ fn tables_that_extend_each_other_are_refused() {
 
 #[test]
 fn every_prefix_of_a_rule_file_gives_a_result_or_an_error() {
-    let yaml = format!("format: 1\nextends: [amdgpu]\n{}", include_str!("../rules/amdgpu/memory.yaml"));
+    let yaml = format!(
+        "format: 2\nextends: [amdgpu]\ninternals: [isSouthernIslands, hasRegisterClass]\n{}",
+        include_str!("../rules/amdgpu/memory.yaml")
+    );
     let outcomes: Vec<_> = yaml.match_indices('\n').map(|(end, _)| outcome(&yaml[..end])).collect();
     assert!(outcomes.last().unwrap().is_ok());
     assert!(
@@ -94,7 +97,9 @@ fn every_prefix_of_a_rule_file_gives_a_result_or_an_error() {
 
 #[test]
 fn a_panic_in_a_hook_is_a_refusal() {
-    let table = Table::parse("toy.yaml", &TABLE.replace("not isWide, twice", "true, hook(\"broken\")")).unwrap();
+    let table =
+        Table::parse("toy.yaml", &(TABLE.replace("isWide, twice", "false, broken") + "hooks:\n  broken: register"))
+            .unwrap();
     let subtarget = Arc::new(Subtarget::new(table, &TargetOptions::default()).unwrap());
     let mut legalizer = Legalizer::new();
     legalizer.register_hook("broken", |_, _, _| panic!("out of order"));
@@ -105,34 +110,11 @@ fn a_panic_in_a_hook_is_a_refusal() {
 
 #[test]
 fn other_glue_stands_in_for_an_artifact_whose_expansion_declines() {
-    let yaml = "format: 1\ntarget: mine\nextends: [aarch64]\nexpansions:\n  never: decline\nopcodes:
+    let yaml = "format: 2\ntarget: mine\nextends: [aarch64]\nexpansions:\n  never: decline\nopcodes:
   G_MERGE_VALUES, G_UNMERGE_VALUES:\n    - expandFor(never, [s128, s64], [s64, s128])\n";
     let options = TargetOptions { triple: "aarch64".into(), ..TargetOptions::default() };
     let subtarget = Arc::new(Subtarget::new(Table::parse("mine.yaml", yaml).unwrap(), &options).unwrap());
     let mut function = common::function("%0:_(s128) = COPY $q0\n%1:_(s128) = G_ADD %0, %0\n$q0 = COPY %1");
     Legalizer::new().legalize(&mut function, &Module::default(), &subtarget).unwrap();
     assert_eq!(function.to_string().matches("G_BITCAST").count(), 2, "{function}");
-}
-
-#[test]
-fn the_built_in_tables_have_no_mistakes() {
-    for name in Table::built_in_names() {
-        let mistakes = Table::load(name).unwrap().mistakes();
-        assert!(mistakes.is_empty(), "{}", mistakes[0]);
-    }
-}
-
-#[test]
-fn the_schema_lists_the_sections_that_tables_use() {
-    let schema: serde_json::Value = serde_json::from_str(include_str!("../rules/schema.json")).unwrap();
-    let sections = schema["properties"].as_object().unwrap();
-    for section in sections.keys() {
-        assert!(!outcome(&format!("{section}:\n  a: b\n")).unwrap_err().contains("is not a section"), "{section}");
-    }
-    for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).min_depth(2) {
-        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        let keys =
-            text.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| line.split(':').next());
-        keys.for_each(|key| assert!(sections.contains_key(key), "{key}"));
-    }
 }

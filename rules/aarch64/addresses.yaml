@@ -1,9 +1,9 @@
 # The addresses of globals, and of each thread's variables.
 define:
-  isDefinedHere(name): not (hook("isQualified", name, "external") or hook("isQualified", name, "declare"))
-    and hook("linkage", name) == "external"
-  isNearby(name): not (isThreadLocal(name) or hook("linkage", name) == "extern_weak" or hook("isQualified", name, "sanitize_memtag"))
-    and (hook("isLocalSymbol", name) or isDarwin and (option("relocation-model") == "static" or isDefinedHere(name)))
+  isDefinedHere(name): not (isQualified(name, "external") or isQualified(name, "declare"))
+    and linkage(name) == "external"
+  isNearby(name): not (isThreadLocal(name) or linkage(name) == "extern_weak" or isQualified(name, "sanitize_memtag"))
+    and (isLocalSymbol(name) or isDarwin and (option("relocation-model") == "static" or isDefinedHere(name)))
 
 opcodes:
   G_FRAME_INDEX, G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR, G_BRINDIRECT, G_PTRAUTH_GLOBAL_VALUE:
@@ -24,7 +24,7 @@ expansions:
   globalAddress: |
     %dst = G_GLOBAL_VALUE symbol
     =>
-    let name = hook("spelling", symbol)
+    let name = spelling(symbol)
     if not matches(name, "@*"):
       keep
     elif isThreadLocal(name) and emulatesThreadStorage:
@@ -39,7 +39,7 @@ expansions:
     %dst = windowsThreadAddress(name) if isWindows else threadAddress(name)
 
   pageAndOffset(name): |
-    let isTagged = tagged-globals and not (hook("isQualified", name, "define") or hook("isQualified", name, "declare"))
+    let isTagged = tagged-globals and not (isQualified(name, "define") or isQualified(name, "declare"))
     %page:p0@gpr64 = ADRP "target-flags(aarch64-page" + (", aarch64-nc, aarch64-tagged) " if isTagged else ") ") + name
     if isTagged:
       ; The tag is the top of the distance from here, which 2^32 keeps from borrowing.
@@ -52,9 +52,9 @@ expansions:
     %thread:p0@gpr64common = MOVbaseTLS []
     if number(moduleFlag("ptrauth-elf-got")) != 0:
       %offset = offsetByDescriptor(TLSDESC_AUTH_CALLSEQ, entry, $x16)
-    elif hook("isQualified", name, "thread_local(localexec)") or not isSharedLibrary and hook("isLocalSymbol", name):
+    elif isQualified(name, "thread_local(localexec)") or not isSharedLibrary and isLocalSymbol(name):
       return withinBlock(%thread, name)
-    elif hook("isQualified", name, "thread_local(initialexec)") or not isSharedLibrary:
+    elif isQualified(name, "thread_local(initialexec)") or not isSharedLibrary:
       %offset:s64@gpr64common = LOADgot entry
     else:
       %offset = offsetByDescriptor(TLSDESC_CALLSEQ, entry, $x1)
@@ -76,4 +76,4 @@ expansions:
     %page:p0@gpr64common = ADRP "target-flags(aarch64-page) &_tls_index"
     %index:s32@gpr32 = LDRWui %page, "target-flags(aarch64-pageoff, aarch64-nc) &_tls_index" :: access("load", s32, 4, 0)
     %entry = G_PTR_ADD loadField(COPY:p0($x18), 88, p0), G_SHL(zext(%index, s64), 3)
-    return withinBlock(hook("inClass", loadField(%entry, 0, p0), "gpr64sp"), name)
+    return withinBlock(inClass(loadField(%entry, 0, p0), "gpr64sp"), name)

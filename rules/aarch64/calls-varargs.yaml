@@ -2,6 +2,10 @@
 #
 # On Darwin and Windows a list is a pointer. Elsewhere it holds the address of the next argument on the stack, the ends
 # of two areas of saved registers, and how far before each end its next argument lies.
+records:
+  # How much of each kind of place the named parameters take.
+  Taken: [integers int, floats int, stackBytes int]
+
 define:
   isWindowsFunction: isWindows or callingConvention == "win64cc"
   listIsPointer: isDarwin or isWindowsFunction
@@ -31,20 +35,20 @@ expansions:
     let integers = 0
     let floats = 0
     let stackBytes = 0
-    for parameter in hook("namedParameters"):
-      let class = argumentClass(parameter[0], parameter[1])
-      let words = roundUp(parameter[1], 8) / 8
+    for parameter in namedParameters:
+      let class = argumentClass(parameter.spelled, parameter.sizeBytes)
+      let words = roundUp(parameter.sizeBytes, 8) / 8
       if class == "integer" and not isDarwin:
         let integers = roundUp(integers, words)
       if class == "":
-        refuse "it is not known where the parameter `" + parameter[0] + "` is passed"
+        refuse "it is not known where the parameter `" + parameter.spelled + "` is passed"
       elif class == "integer" and integers + words <= 8:
         let integers = integers + words
       elif class == "float" and floats < 8:
         let floats = floats + 1
       elif class != "own":
         let integers = 8 if class == "integer" else integers
-        let room = parameter[1] if isDarwin else 8 * words
+        let room = parameter.sizeBytes if isDarwin else 8 * words
         let stackBytes = roundUp(stackBytes, room) + room
     return integers, floats, roundUp(stackBytes, 8)
 
@@ -52,21 +56,21 @@ expansions:
     G_VASTART %list
     =>
     let taken = takenByNamedParameters
-    if isWindowsFunction and taken[0] < 8:
+    if isWindowsFunction and taken.integers < 8:
       refuse "the registers must be saved right below the other arguments, and MIR cannot make the frame leave that room"
-    storeField(%list, 0, G_FRAME_INDEX:p0(hook("fixedObject", taken[2], 1)))
+    storeField(%list, 0, G_FRAME_INDEX:p0(fixedObject(taken.stackBytes, 1)))
     if not listIsPointer:
-      saveRegisters(%list, 0, range(taken[0], 8), "$x", s64, "gpr64")
-      saveRegisters(%list, 1, range(taken[1], 8 if fp-armv8 else 0), "$q", s128, "fpr128")
+      saveRegisters(%list, 0, range(taken.integers, 8), "$x", s64, "gpr64")
+      saveRegisters(%list, 1, range(taken.floats, 8 if fp-armv8 else 0), "$q", s128, "fpr128")
 
   saveRegisters(%list, area, numbers, prefix, savedType, class): |
     let step = bits(savedType) / 8
     let size = step * length(numbers)
     storeField(%list, 24 + 4 * area, const(s32, -size))
     if size > 0:
-      %area:p0 = G_FRAME_INDEX hook("stackObject", size, step)
+      %area:p0 = G_FRAME_INDEX stackObject(size, step)
       for index in range(0, length(numbers)):
-        storeField(%area, step * index, hook("liveIn", prefix + numbers[index], savedType, class))
+        storeField(%area, step * index, liveIn(prefix + numbers[index], savedType, class))
       storeField(%list, 8 + 8 * area, G_PTR_ADD(%area, size))
 
   # Selects choose between the two places, so that no block is added.
@@ -75,8 +79,10 @@ expansions:
     =>
     if listIsPointer:
       return nextVariableArgument
-    let written = hook("variableArgument")
-    let class = argumentClass(written[0], written[1]) if length(written) > 0 else "integer" if bits(0) <= 32 or isPointer(0) else ""
+    let written = variableArgument
+    let class = "integer" if bits(0) <= 32 or isPointer(0) else ""
+    if length(written) > 0:
+      let class = argumentClass(written.spelled, written.sizeBytes)
     if class == "":
       refuse "only the `va_arg` in the function's IR can tell whether it reads an integer or a float"
     let area = 0 if class == "integer" else 1

@@ -1,24 +1,24 @@
 # The calling convention and the stack.
 define:
-  integerSlotBits(bits): 32 if bits <= 32 else 64
-  integerArgumentRegisters(bits): >-
+  replace integerSlotBits(bits): 32 if bits <= 32 else 64
+  replace integerArgumentRegisters(bits): >-
     [$w0, $w1, $w2, $w3, $w4, $w5, $w6, $w7] if bits == 32 else [$x0, $x1, $x2, $x3, $x4, $x5, $x6, $x7]
-  integerResultRegisters(bits): sublist(integerArgumentRegisters(bits), 0, 2)
-  floatArgumentRegisters(bits): >-
+  replace integerResultRegisters(bits): sublist(integerArgumentRegisters(bits), 0, 2)
+  replace floatArgumentRegisters(bits): >-
     [] if not fp-armv8 else
     [$h0, $h1, $h2, $h3, $h4, $h5, $h6, $h7] if bits == 16 else [$s0, $s1, $s2, $s3, $s4, $s5, $s6, $s7] if bits == 32 else
     [$d0, $d1, $d2, $d3, $d4, $d5, $d6, $d7] if bits == 64 else [$q0, $q1, $q2, $q3, $q4, $q5, $q6, $q7]
-  floatResultRegisters(bits): floatArgumentRegisters(bits)
-  stackSlotBytes(bits): naturalAlignBytes(scalar(bits)) if isDarwin else roundUp(bits, 64) / 8
-  stackArgumentAlignBytes(roomBytes): roomBytes
-  alignsRegisterPairs: not isDarwin
-  isPassedByReference(bits): bits > 128
-  returnsInMemory: true
-  resultAddressRegister: $x8
-  longDoubleBits: 64 if isDarwin or isWindows else 128
+  replace floatResultRegisters(bits): floatArgumentRegisters(bits)
+  replace stackSlotBytes(bits): naturalAlignBytes(scalar(bits)) if isDarwin else roundUp(bits, 64) / 8
+  replace stackArgumentAlignBytes(roomBytes): roomBytes
+  replace alignsRegisterPairs: not isDarwin
+  replace isPassedByReference(bits): bits > 128
+  replace returnsInMemory: true
+  replace resultAddressRegister: $x8
+  replace longDoubleBits: 64 if isDarwin or isWindows else 128
   # Other callers promise to keep more registers than a routine does, or take their arguments off the stack.
-  tailCallReturn: >-
-    "RET_ReallyLR" if callingConvention in ["", "fastcc", "swiftcc", "preserve_nonecc"] and not hook("passesScalableVectors")
+  replace tailCallReturn: >-
+    "RET_ReallyLR" if callingConvention in ["", "fastcc", "swiftcc", "preserve_nonecc"] and not passesScalableVectors
     else ""
 
   preservedRegisters: '"csr_darwin_aarch64_aapcs" if isDarwin else "csr_aarch64_aapcs"'
@@ -43,17 +43,17 @@ expansions:
     elif reservesArgumentRegister:
       refuse "no routine can be called while an argument register is reserved"
 
-  beginCall(stackBytes): |
+  replace beginCall(stackBytes): |
     ADJCALLSTACKDOWN stackBytes, 0, implicit-def $sp, implicit $sp
 
   # The routines that copy and fill memory hand back their first argument, so it stays in $x0.
-  finishCall(symbol, registers, stackBytes): |
+  replace finishCall(symbol, registers, stackBytes): |
     checkCall
     let keepsFirst = opcode in [G_MEMCPY, G_MEMMOVE, G_MEMSET]
     BL symbol, preservedRegisters + ("_thisreturn" if keepsFirst else ""), implicit-def $lr, implicit $sp, registers
     ADJCALLSTACKUP stackBytes, 0, implicit-def $sp, implicit $sp
 
-  finishTailCall(symbol, registers): |
+  replace finishTailCall(symbol, registers): |
     checkCall
     TCRETURNdi symbol, 0, preservedRegisters, implicit $sp, registers
 
@@ -62,7 +62,7 @@ expansions:
       decline
     elif probeMethod != "inline-asm":
       refuse "the target cannot probe the stack by `" + probeMethod + "`"
-    %top = hook("inClass", loweredStackPointer, "gpr64common")
+    %top = inClass(loweredStackPointer, "gpr64common")
     PROBED_STACKALLOC_DYN %top, implicit-def $sp, implicit-def $nzcv, implicit $sp
     return %top
 

@@ -96,8 +96,8 @@ expansions:
     =>
     let name = "F" + routineIn(strictMnemonics) + ["H", "S", "D"][log2(bits(0) / 16)] + "rr"
     let class = "fpr" + bits(0)
-    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), implicit $fpcr
-    %dst = hook("inClass", %dst, class)
+    %dst = name inClass(%x, class), inClass(%y, class), implicit $fpcr
+    %dst = inClass(%dst, class)
 
   # Bits 22 and 23 of the control register count nearest, up, down, toward zero, which C calls 1, 2, 3 and 0.
   readRoundingMode: |
@@ -109,7 +109,7 @@ expansions:
     =>
     %control:s64@gpr64 = MRS_FPCR implicit $fpcr
     %control = G_OR G_AND(%control, ~(3 << 22)), G_SHL(G_AND(G_SUB(zext(%mode, s64), 1), 3), 22)
-    MSR_FPCR hook("inClass", %control, "gpr64"), implicit-def $fpcr
+    MSR_FPCR inClass(%control, "gpr64"), implicit-def $fpcr
 
   # Rounding to odd first leaves the second rounding all that it needs to know.
   narrowThroughOdd: |

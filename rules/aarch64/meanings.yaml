@@ -1,8 +1,8 @@
 # What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
 define:
-  calleeWordRegisters: "[[$x0, $w0], [$x1, $w1], [$x2, $w2], [$x3, $w3], [$x4, $w4], [$x5, $w5], [$x6, $w6], [$x7, $w7]]"
-  calleeFloatRegisters(bits): "[[$q0, $d0, $s0, $h0], [$q1, $d1, $s1, $h1], [$q2, $d2, $s2, $h2]]"
-  calleeAlignsPairs: not isDarwin
+  replace calleeWordRegisters: "[[$x0, $w0], [$x1, $w1], [$x2, $w2], [$x3, $w3], [$x4, $w4], [$x5, $w5], [$x6, $w6], [$x7, $w7]]"
+  replace calleeFloatRegisters(bits): "[[$q0, $d0, $s0, $h0], [$q1, $d1, $s1, $h1], [$q2, $d2, $s2, $h2]]"
+  replace calleeAlignsPairs: not isDarwin
   # [name, what it does]. `ldclr` clears the bits of its operand.
   outlinedOperations: >-
     [["cas", G_ATOMIC_CMPXCHG], ["swp", G_ATOMICRMW_XCHG], ["ldadd", G_ATOMICRMW_ADD], ["ldclr", G_ATOMICRMW_AND],
@@ -33,14 +33,14 @@ expansions:
               return [operation[1], bytes, order[1]]
     return []
 
-  ownRoutineNamed(name): |
+  replace ownRoutineNamed(name): |
     let atomic = outlinedAtomicNamed(name)
     if length(atomic) == 0:
       return []
     let t = cInteger(8 * atomic[1])
     return ["own", t, [t, t, cPointer] if atomic[0] == G_ATOMIC_CMPXCHG else [t, cPointer]]
 
-  ownRoutineResult(name, arguments): |
+  replace ownRoutineResult(name, arguments): |
     let atomic = outlinedAtomicNamed(name)
     let t = type(arguments[0])
     let count = length(arguments) - 1
@@ -66,6 +66,6 @@ expansions:
   meansRegisterPair: |
     %pair = * %low, even, %high, odd
     =>
-    if bits(0) != 128 or hook("spelling", even) != "%subreg.sube64" or hook("spelling", odd) != "%subreg.subo64":
+    if bits(0) != 128 or spelling(even) != "%subreg.sube64" or spelling(odd) != "%subreg.subo64":
       decline
     %pair = pack(s128, %low, %high)

@@ -7,9 +7,10 @@ define:
   mayLoadWholeVector: isFixedVector(0) and memBits == bits(0) and not (isAtomic or isVolatile) and not isPow2(lanes(0))
     and isNeonInteger(withLanes(0, nextPow2(lanes(0)))) and alignBits >= nextPow2(memBits)
   isPartOfRegister: isGpr(0) and memBits in [8, 16, 32] and memBits < bits(0)
-  atomicSuffix: >-
-    "relax" if ordering in ["unordered", "monotonic"] else "acq" if ordering == "acquire" else
-    "rel" if ordering == "release" else "acq_rel"
+  byOrdering(relaxed, acquires, releases, both): >-
+    relaxed if ordering in ["unordered", "monotonic"] else acquires if ordering == "acquire" else
+    releases if ordering == "release" else both
+  atomicSuffix: byOrdering("relax", "acq", "rel", "acq_rel")
   outlinesAtomics: outline-atomics and not lse
 
 opcodes:
@@ -92,32 +93,29 @@ expansions:
     let isOrdered = not ordering in ["unordered", "monotonic"]
     if isOrdered and not (rcpc3 and ordering != "seq_cst"):
       refuse "an ordered access of 128 bits needs fences, which the IR must make explicit"
-    %address = hook("inClass", operands[length(operands) - 1], "gpr64sp")
+    %address = inClass(operands[length(operands) - 1], "gpr64sp")
     let offset = [] if isOrdered else [0]
     if opcode == G_LOAD:
       %low:s64@gpr64, %high:s64@gpr64 = ("LDIAPPX" if isOrdered else "LDPXi") %address, offset :: mem
       return pack(s128, %low, %high)
     %low, %high = split(operands[0], s64)
-    ("STILPX" if isOrdered else "STPXi") hook("inClass", %low, "gpr64"), hook("inClass", %high, "gpr64"), %address, offset :: mem
+    ("STILPX" if isOrdered else "STPXi") inClass(%low, "gpr64"), inClass(%high, "gpr64"), %address, offset :: mem
 
   compareAndSwapPair: |
     %old = G_ATOMIC_CMPXCHG %address, %expected, %new
     =>
-    let order = ["relax", "acq", "rel", "acq_rel"]
-    for i in range(0, 4):
-      if order[i] == atomicSuffix:
-        let native = ["CASPX", "CASPAX", "CASPLX", "CASPALX"][i]
-        let loop = "CMP_SWAP_128" + ["_MONOTONIC", "_ACQUIRE", "_RELEASE", ""][i]
+    let native = byOrdering(CASPX, CASPAX, CASPLX, CASPALX)
+    let loop = byOrdering(CMP_SWAP_128_MONOTONIC, CMP_SWAP_128_ACQUIRE, CMP_SWAP_128_RELEASE, CMP_SWAP_128)
     if lse:
-      %pair:s128@xseqpairsclass = native registerPair(%expected), registerPair(%new), hook("inClass", %address, "gpr64sp") :: mem
+      %pair:s128@xseqpairsclass = native registerPair(%expected), registerPair(%new), inClass(%address, "gpr64sp") :: mem
       %low:s64@gpr64 = G_EXTRACT %pair, 0
       %high:s64@gpr64 = G_EXTRACT %pair, 64
       return pack(s128, %low, %high)
     let halves = []
     for %half in split(%expected, s64) + split(%new, s64):
-      let halves = halves + [hook("inClass", %half, "gpr64")]
+      let halves = halves + [inClass(%half, "gpr64")]
     early-clobber %low:s64@gpr64common, early-clobber %high:s64@gpr64common,
-      early-clobber %status:s32@gpr32common = loop hook("inClass", %address, "gpr64"), halves :: mem
+      early-clobber %status:s32@gpr32common = loop inClass(%address, "gpr64"), halves :: mem
     %old = pack(s128, %low, %high)
 
   registerPair(%x): |
@@ -135,9 +133,9 @@ expansions:
     for %value in values:
       if opcode in [G_ATOMICRMW_SUB, G_ATOMICRMW_AND]:
         %value = G_SUB(0, %value) if opcode == G_ATOMICRMW_SUB else G_XOR(%value, -1)
-      let arguments = arguments + [[%value, "any"]]
+      let arguments = arguments + [Argument(%value, "any")]
     let name = "__aarch64_" + operation + memBits / 8 + "_" + atomicSuffix
-    %old = callLibrary(name, arguments + [[%address, "any"]], [type(0), "any"])
+    %old = callLibrary(name, arguments + [Argument(%address, "any")], Result(type(0), "any"))
 
   # The operand of `prfm`: the kind of access, the cache level, and whether the data streams past.
   prefetch(isGeneric): |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 target: aarch64
 extends: [generic]
@@ -44,10 +44,10 @@ instructions:
   G_AARCH64_PREFETCH, G_AARCH64_RANGE_PREFETCH: []
 
 define:
-  registerBits: 64
-  conditionType: s32
-  widestDivision: 128
-  stackPointer: $sp
+  replace registerBits: 64
+  replace conditionType: s32
+  replace widestDivision: 128
+  replace stackPointer: $sp
 
   isDarwin: isApple
   isWindows: os == "windows"

@@ -132,7 +132,7 @@ expansions:
     =>
     let slot = stackSlot(type(1))
     storeTo(slot, %vector)
-    %address = G_PTR_ADD slot[0], G_SHL(G_AND(%index, lanes(1) - 1), log2(bits(0) / 8))
+    %address = G_PTR_ADD slot.address, G_SHL(G_AND(%index, lanes(1) - 1), log2(bits(0) / 8))
     %dst = G_LOAD %address :: access("load", type(0), bits(0) / 8, 0)
 
   # Each lane is written after those chosen so far. One that is not chosen may stay there only if the rest is undefined.
@@ -143,7 +143,7 @@ expansions:
     let laneBytes = elementBits(0) / 8
     if not isUndef(%rest):
       storeTo(slot, %rest)
-    %address = slot[0]
+    %address = slot.address
     for i in range(0, lanes(0)):
       %lane = slice(%vector, i * elementBits(0), element(0))
       %isChosen = slice(%mask, i * elementBits(%mask), s1)

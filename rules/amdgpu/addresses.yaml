@@ -91,15 +91,15 @@ expansions:
   sharedMemoryAddress: |
     %dst = G_GLOBAL_VALUE operand
     =>
-    let symbol = hook("spelling", operand)
+    let symbol = spelling(operand)
     if matches(symbol, "target-flags*"):
       keep
     elif not isPlainSymbol(symbol):
       return addOffsetToSymbol(symbol)
     ; An earlier pass may have fixed the address, as a range of one number.
-    let range = hook("metadataOf", symbol, "absolute_symbol")
+    let range = metadataOf(symbol, "absolute_symbol")
     let isFixed = length(range) == 2 and range[1] == range[0] + 1
-    let isExternal = hook("linkage", symbol) == "external"
+    let isExternal = linkage(symbol) == "external"
     if not isModuleEntry and symbol != "@llvm.amdgcn.module.lds":
       if isFixed:
         return const(type(0), range[0])
@@ -113,22 +113,22 @@ expansions:
     ; An earlier pass says in an attribute how much it has taken.
     let taken = fields(attribute("amdgpu-lds-size" if type(0) == p3 else "amdgpu-gds-size"), ",")
     if length(taken) > 0 and number(taken[0]) > number(header(sizeKey)):
-      hook("setHeader", sizeKey, number(taken[0]))
-    if isExternal and type(0) == p3 and hook("layoutOf", symbol)[0] == 0:
+      setHeader(sizeKey, number(taken[0]))
+    if isExternal and type(0) == p3 and layoutOf(symbol).size == 0:
       ; An array whose size the launch decides follows everything else.
-      let align = max(hook("layoutOf", symbol)[1], number(header("machineFunctionInfo.dynLDSAlign")))
-      hook("setHeader", "machineFunctionInfo.dynLDSAlign", align)
-      hook("setHeader", sizeKey, (number(header(sizeKey)) + align - 1) & -align)
+      let align = max(layoutOf(symbol).align, number(header("machineFunctionInfo.dynLDSAlign")))
+      setHeader("machineFunctionInfo.dynLDSAlign", align)
+      setHeader(sizeKey, (number(header(sizeKey)) + align - 1) & -align)
       return cast(G_INTRINSIC:s32(@llvm.amdgcn.groupstaticsize), p3)
     if isFixed:
       return const(type(0), range[0])
     let tailAlign = number(header("machineFunctionInfo.dynLDSAlign")) if type(0) == p3 else 1
-    %dst = const(type(0), hook("allocate", symbol, sizeKey, tailAlign))
+    %dst = const(type(0), allocate(symbol, sizeKey, tailAlign))
 
   absoluteAddress: |
     %dst = G_GLOBAL_VALUE operand
     =>
-    let symbol = hook("spelling", operand)
+    let symbol = spelling(operand)
     if bits(0) == 64 and gfx1250-insts:
       %dst:type(0)@sreg_64 = S_MOV_B64 flagged("abs64", symbol)
       return
@@ -141,11 +141,11 @@ expansions:
   relativeAddress: |
     %dst = G_GLOBAL_VALUE operand
     =>
-    let symbol = hook("spelling", operand)
+    let symbol = spelling(operand)
     let wide = type(0) if bits(0) == 64 else p4
     if not isPlainSymbol(symbol):
       return addOffsetToSymbol(symbol)
-    elif hook("isLocalSymbol", symbol):
+    elif isLocalSymbol(symbol):
       %address = offsetFromPc("rel", symbol, wide)
     else:
       %entry = offsetFromPc("gotprel", symbol, p4)

@@ -1,4 +1,9 @@
 # What the hardware or the caller leaves in registers: ids, and pointers to the launch's arguments.
+records:
+  # A register, and the bits of it that hold a value; 0 for all.
+  Preloaded: [location text, mask int]
+  FixedArgument: [what text, passedIn text, bitMask int]
+
 define:
   codeObjectVersion: >-
     number(moduleFlag("amdhsa_code_object_version")) / 100 if moduleFlag("amdhsa_code_object_version") != ""
@@ -9,7 +14,7 @@ define:
   isEntryPoint: isKernel or isGraphicsStage or callingConvention == "amdgpu_cs"
   isModuleEntry: isEntryPoint or callingConvention == "amdgpu_gfx" or matches(callingConvention, "amdgpu_cs_chain*")
 
-  # Where an ordinary function finds each value unless its header says otherwise: [name, register, mask].
+  # Where an ordinary function finds each value unless its header says otherwise.
   fixedArguments: >-
     [["dispatchPtr", "$sgpr4_sgpr5", 0], ["queuePtr", "$sgpr6_sgpr7", 0], ["implicitArgPtr", "$sgpr8_sgpr9", 0],
      ["dispatchID", "$sgpr10_sgpr11", 0], ["workGroupIDX", "$sgpr12", 0], ["workGroupIDY", "$sgpr13", 0],
@@ -69,31 +74,31 @@ intrinsics:
     - expand(launchSize)
 
 expansions:
-  # The register and mask of a preloaded value. The register is empty if the function does not get the value.
+  # The register is empty if the function does not get the value.
   placeOf(name): |
     if argumentInfo(name, "offset") != "":
       refuse "a preloaded value on the stack cannot be read"
     if argumentInfo(name, "reg") == "" and not isModuleEntry:
       for entry in fixedArguments:
-        if entry[0] == name:
-          return entry[1], entry[2]
-    return argumentInfo(name, "reg"), number(argumentInfo(name, "mask"))
+        if entry.what == name:
+          return Preloaded(entry.passedIn, entry.bitMask)
+    return Preloaded(argumentInfo(name, "reg"), number(argumentInfo(name, "mask")))
 
   # Reading a value that the function has promised not to need is undefined.
   preloaded(name, valueType): |
     let place = placeOf(name)
-    if place[0] == "":
+    if place.location == "":
       return undef(valueType)
-    let class = "vgpr_32" if matches(place[0], "$v*") else "sgpr_" + bits(valueType)
-    %value = hook("liveIn", place[0], valueType, class)
-    let mask = place[1]
+    let class = "vgpr_32" if matches(place.location, "$v*") else "sgpr_" + bits(valueType)
+    %value = liveIn(place.location, valueType, class)
+    let mask = place.mask
     return %value if mask == 0 else G_AND(G_LSHR(%value, log2(mask & -mask)), mask >> log2(mask & -mask))
 
   readPreloaded(name): |
     return preloaded(name, type(0))
 
   kernelArguments: |
-    return preloaded("kernargSegmentPtr", p4) if isKernel and placeOf("kernargSegmentPtr")[0] != "" else const(p4, 0)
+    return preloaded("kernargSegmentPtr", p4) if isKernel and placeOf("kernargSegmentPtr").location != "" else const(p4, 0)
 
   implicitArguments: |
     if header("machineFunctionInfo.isEntryFunction") != "true":
@@ -101,7 +106,7 @@ expansions:
     return nuw inbounds G_PTR_ADD(kernelArguments, const(s64, implicitArgumentsOffset))
 
   implicitArgument(offset, valueType): |
-    if placeOf("kernargSegmentPtr")[0] == "":
+    if placeOf("kernargSegmentPtr").location == "":
       return loadArgument(preloaded("implicitArgPtr", p4), offset, valueType, 8 if isHsa else 4)
     return loadArgument(preloaded("kernargSegmentPtr", p4), implicitArgumentsOffset + offset, valueType, 16)
 
@@ -116,7 +121,7 @@ expansions:
     return loadArgument(kernelArguments, (0 if "ngroups" in intrinsic else 24) + 4 * axis, s32, 4)
 
   workItemId(axis): |
-    let required = hook("metadataOf", "", "reqd_work_group_size")
+    let required = metadataOf("", "reqd_work_group_size")
     let range = fields(attribute("amdgpu-flat-work-group-size"), ",")
     let count = waveSize if isGraphicsStage else 1024
     if length(required) == 3:
@@ -127,7 +132,7 @@ expansions:
       return const(s32, 0)
     let name = "workItemID" + axisNames[axis]
     %id = preloaded(name, s32)
-    return %id if placeOf(name)[1] != 0 or isUndef(%id) else G_ASSERT_ZEXT(%id, log2(count - 1) + 1)
+    return %id if placeOf(name).mask != 0 or isUndef(%id) else G_ASSERT_ZEXT(%id, log2(count - 1) + 1)
 
   workGroupId(axis): |
     %id = dispatchId(axis)
@@ -143,13 +148,13 @@ expansions:
   dispatchId(axis): |
     if not architected-sgprs or isGraphicsStage:
       return preloaded("workGroupID" + axisNames[axis], s32)
-    %ids = hook("liveIn", "$ttmp9" if axis == 0 else "$ttmp7", s32, "sreg_32")
+    %ids = liveIn("$ttmp9" if axis == 0 else "$ttmp7", s32, "sreg_32")
     if axis == 0 or (axis == 1 and isEntryPoint and hasAttribute("amdgpu-no-workgroup-id-z")):
       return %ids
     return G_AND(%ids, 0xFFFF) if axis == 1 else G_LSHR(%ids, 16)
 
   clusterField(index): |
-    return G_AND(G_LSHR(hook("liveIn", "$ttmp6", s32, "sreg_32"), 4 * index), 15)
+    return G_AND(G_LSHR(liveIn("$ttmp6", s32, "sreg_32"), 4 * index), 15)
 
   idInCluster(axis): |
     return const(s32, 0) if clusterSize(axis) == 1 else clusterField(axis)

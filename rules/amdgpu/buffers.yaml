@@ -1,5 +1,9 @@
 # Buffer intrinsics. Their names describe their operands: after any data come the resource, an index if the name
 # says `struct`, two offsets, a format if it says `tbuffer`, and the cache policy.
+records:
+  Offset: [variable register, fixed int]
+  NameEndings: [ofIntrinsic text, ofOpcode text]
+
 define:
   largestBufferOffset: 0x7FFFFF if gfx12-insts else 0xFFF
   isTypedBuffer: '"tbuffer" in intrinsic'
@@ -12,7 +16,6 @@ define:
   selectsAsItIs(t): >-
     bits(t) <= 64 if not isVector(t) else
     not hasPointers(t) and (elementBits(t) in [32, 64] or (elementBits(t) == 16 and bits(t) <= 64))
-  # [end of the intrinsic's name, end of the opcode's]
   bufferAtomics: >-
     [["swap", "SWAP"], ["cmpswap", "CMPSWAP"], ["add", "ADD"], ["sub", "SUB"], ["inc", "INC"], ["dec", "DEC"],
      ["smin", "SMIN"], ["umin", "UMIN"], ["smax", "SMAX"], ["umax", "UMAX"], ["and", "AND"], ["or", "OR"],
@@ -40,10 +43,10 @@ expansions:
     let isIndexed = matches(intrinsic, "llvm.amdgcn.struct.*")
     let at = 2 if isIndexed else 1
     let offsets = splitOffset(operands[at])
-    let address = [cast(operands[0], words(4)), operands[1] if isIndexed else const(s32, 0), offsets[0]]
+    let address = [cast(operands[0], words(4)), operands[1] if isIndexed else const(s32, 0), offsets.variable]
     let format = [operands[at + 2]] if isTypedBuffer else []
     let policy = operands[length(operands) - 1] & ones(32)
-    return address + [operands[at + 1], offsets[1]] + format + [policy, -1 if isIndexed else 0]
+    return address + [operands[at + 1], offsets.fixed] + format + [policy, -1 if isIndexed else 0]
 
   # A register and an immediate. The register keeps a round number, which neighbouring accesses can share, but never
   # becomes negative by that: the range check would take it for a huge offset.
@@ -57,7 +60,7 @@ expansions:
       %base = baseOf(%offset)
       let total = offsetOf(%offset)
     let immediate = total & largestBufferOffset if total >= 0 else 0
-    return G_ADD(cast(%base, s32), total - immediate), immediate
+    return Offset(G_ADD(cast(%base, s32), total - immediate), immediate)
 
   bufferOpcode(access, dataType, subwordNames): |
     let name = ("G_AMDGPU_TBUFFER_" if isTypedBuffer else "G_AMDGPU_BUFFER_") + access
@@ -113,8 +116,8 @@ expansions:
     let dataCount = 2 if matches(intrinsic, "*.cmpswap") else 1
     let address = bufferAddress(sublist(operands, dataCount, length(operands)))
     for names in bufferAtomics:
-      if matches(intrinsic, "*.atomic." + names[0]):
-        %old = ("G_AMDGPU_BUFFER_ATOMIC_" + names[1]) sublist(operands, 0, dataCount), address :: mem
+      if matches(intrinsic, "*.atomic." + names.ofIntrinsic):
+        %old = ("G_AMDGPU_BUFFER_ATOMIC_" + names.ofOpcode) sublist(operands, 0, dataCount), address :: mem
         return
     refuse "no buffer instruction has this operation"
 

@@ -1,4 +1,7 @@
 # Divergent branches, traps, the stack, and the machine's own registers.
+records:
+  NamedRegister: [written text, register physical, width type]
+
 define:
   laneMaskClass: '"sreg_64_xexec" if isWave64 else "sreg_32_xm0_xexec"'
   execEffects: "[implicit-def $exec, implicit-def $scc, implicit $exec]"
@@ -77,18 +80,18 @@ expansions:
   maskLanes(pseudo): |
     %anyLane, %saved = * %lanes
     =>
-    let branch = hook("takeBranch")
-    %mask:type(1) = (pseudo) hook("inClass", %lanes, laneMaskClass), branch[1], execEffects
-    G_BR branch[0]
-    return branch[2], hook("asResult", 1, hook("inClass", %mask, laneMaskClass))
+    let branch = takeBranch
+    %mask:type(1) = (pseudo) inClass(%lanes, laneMaskClass), branch.whenFalse, execEffects
+    G_BR branch.whenTrue
+    return branch.standIn, asResult(1, inClass(%mask, laneMaskClass))
 
   repeatWhileLanesRemain: |
     %done = * %finished
     =>
-    let branch = hook("takeBranch")
-    SI_LOOP hook("inClass", %finished, laneMaskClass), branch[1], execEffects
-    G_BR branch[0]
-    %done = branch[2]
+    let branch = takeBranch
+    SI_LOOP inClass(%finished, laneMaskClass), branch.whenFalse, execEffects
+    G_BR branch.whenTrue
+    %done = branch.standIn
 
   trapToHandler(id): |
     S_TRAP id
@@ -113,17 +116,17 @@ expansions:
     $m0 = S_MOV_B32 %abort
     S_SENDMSG 1, implicit $exec, implicit $m0
     $m0 = S_MOV_B32 $ttmp2
-    let halt = hook("newBlock")
+    let halt = newBlock
     S_BRANCH halt
-    hook("enter", halt)
+    enter(halt)
     S_SETHALT 5
     S_BRANCH halt
 
   leaveIfAnyLaneRuns: |
-    if not hook("endsFunction"):
-      let exit = hook("newBlock")
+    if not endsFunction:
+      let exit = newBlock
       S_CBRANCH_EXECNZ exit, implicit $exec
-      hook("enter", exit)
+      enter(exit)
 
   readStackPointer: |
     let register = header("machineFunctionInfo.stackPtrOffsetReg")
@@ -143,8 +146,8 @@ expansions:
 
   registerNamed(node): |
     for entry in namedRegisters:
-      if entry[0] == hook("metadataText", node) and entry[2] == type(0):
-        return entry[1]
+      if entry.written == metadataText(node) and entry.width == type(0):
+        return entry.register
     refuse "the chip has no register of this name and size"
 
   readNamedRegister: |

@@ -1,4 +1,8 @@
 # Logarithms, exponentials, sine and cosine. The f32 instructions for base two neither read nor make denormals.
+records:
+  # A constant as the sum of two floats.
+  Pair: [leading float, rest float]
+
 define:
   # These follow the function's attributes, not its header.
   f32DenormalAttribute: attribute("denormal-fp-math-f32") if attribute("denormal-fp-math-f32") != "" else attribute("denormal-fp-math")
@@ -110,18 +114,18 @@ expansions:
       return %sum
     return G_SELECT(G_FCMP(floatpred(olt), G_FABS(%log), infinity), %sum, %log)
 
-  # x * (pair[0] + pair[1]), as a leading part and a small rest.
+  # x * (pair.leading + pair.rest), as a leading part and a small rest.
   productByFma(%x, pair): |
-    %product = G_FMUL %x, pair[0]
-    return %product, G_FMA(%x, pair[1], G_FMA(%x, pair[0], G_FNEG(%product)))
+    %product = G_FMUL %x, pair.leading
+    return %product, G_FMA(%x, pair.rest, G_FMA(%x, pair.leading, G_FNEG(%product)))
 
   # The same from x's upper and lower 12 digits. `headFirst` is the order in which the middle terms are added.
   productByHalves(%x, pair, headFirst): |
     %head = G_AND %x, 0xFFFFF000
     %tail = G_FSUB %x, %head
-    let middle = [G_FMUL(%head, pair[1]), G_FMUL(%tail, pair[0])]
-    %rest = G_FADD middle[0 if headFirst else 1], G_FMUL(%tail, pair[1])
-    return G_FMUL(%head, pair[0]), G_FADD(middle[1 if headFirst else 0], %rest)
+    let middle = [G_FMUL(%head, pair.rest), G_FMUL(%tail, pair.leading)]
+    %rest = G_FADD middle[0 if headFirst else 1], G_FMUL(%tail, pair.rest)
+    return G_FMUL(%head, pair.leading), G_FADD(middle[1 if headFirst else 0], %rest)
 
   exp2F32: |
     %dst = G_FEXP2 %x
@@ -138,7 +142,7 @@ expansions:
   roughExponential(%x): |
     if opcode == G_FEXP:
       return hardwareExp2(G_FMUL(%x, log2OfBase))
-    return G_FMUL(hardwareExp2(G_FMUL(%x, log2OfBaseShortPair[0])), hardwareExp2(G_FMUL(%x, log2OfBaseShortPair[1])))
+    return G_FMUL(hardwareExp2(G_FMUL(%x, log2OfBaseShortPair.leading)), hardwareExp2(G_FMUL(%x, log2OfBaseShortPair.rest)))
 
   exponentialF16: |
     %dst = * %x

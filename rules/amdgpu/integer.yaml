@@ -1,6 +1,6 @@
 # Integer arithmetic. What is not here goes by the generic rules: lane by lane, in dwords, and then lowered.
 define:
-  widestDivision: 64
+  replace widestDivision: 64
   # Pairs of 16-bit lanes have their own instructions.
   inPackedPairs(i): vop3p and clampMaxNumElementsStrict(i, s16, 2)
   legalForHalves: 16-bit-insts and legalFor(s16) or vop3p and legalFor(<2 x s16>) or inPackedPairs(0)
@@ -170,4 +170,4 @@ expansions:
       %isShort = G_ICMP intpred(uge), %remainder, %divisor
       %quotient = G_SELECT %isShort, G_ADD(%quotient, 1), %quotient
       %remainder = G_SELECT %isShort, G_SUB(%remainder, %divisor), %remainder
-    return wanted(%quotient, %remainder)
+    return divisionResults(%quotient, %remainder)

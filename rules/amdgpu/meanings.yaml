@@ -177,7 +177,7 @@ expansions:
   meansDenormalMode: |
     * mode, field, rest...
     =>
-    if hook("hasOperand", implicitDef($mode)) and (field == f32DenormalField or length(rest) == 1):
+    if hasOperand(implicitDef($mode)) and (field == f32DenormalField or length(rest) == 1):
       return
     decline
   storedExponent(%x): |
@@ -231,7 +231,7 @@ expansions:
     let register = header("machineFunctionInfo.argumentInfo." + name + ".reg")
     if register == "" or not callingConvention in ["amdgpu_kernel", "spir_kernel"]:
       decline
-    return hook("onEntry", register, type(0))
+    return onEntry(register, type(0))
   # What other lanes hold is unknown, but each byte of the operands at `positions` moves in the same way.
   meansLaneMove(positions): |
     %dst = * operands...

@@ -1,6 +1,6 @@
 # Loads and stores: which sizes and alignments each address space takes.
 define:
-  maxInlineBytes: 8192
+  replace maxInlineBytes: 8192
 
   space: addressSpace(1)
   isBufferSpace(n): n in [7, 8, 9]

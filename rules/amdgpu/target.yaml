@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 target: amdgpu
 extends: [generic]

@@ -1,7 +1,7 @@
 # The types that registers hold, and the instructions that only make or move values.
 define:
-  registerBits: 32
-  conditionType: s1
+  replace registerBits: 32
+  replace conditionType: s1
 
   # Whole dwords, in lanes that do not straddle them. Values of these types can be joined and split.
   isDwords(t): bits(t) % 32 == 0 and bits(t) <= 1024 and not isScalable(t)

@@ -3,9 +3,9 @@
 define:
   wholeWords(i): widenScalarToNextMultipleOf(i, registerBits)
   inWords(i): wholeWords(i) or maxScalar(i, word)
-  asInteger(i): bitcastIf(hasPointers(i), changeTo(i, withElement(i, scalar(elementBits(i)))))
-  asScalar(i): bitcastIf(not isScalar(i) and not isScalable(i), changeTo(i, scalar(bits(i))))
-  hasSmallLanes(i): isFixedVector(i) and elementBits(i) < registerBits
+  export asInteger(i): bitcastIf(hasPointers(i), changeTo(i, withElement(i, scalar(elementBits(i)))))
+  export asScalar(i): bitcastIf(not isScalar(i) and not isScalable(i), changeTo(i, scalar(bits(i))))
+  export hasSmallLanes(i): isFixedVector(i) and elementBits(i) < registerBits
 
 opcodes:
   G_AND, G_OR, G_XOR, G_FREEZE, G_CONSTANT_FOLD_BARRIER:

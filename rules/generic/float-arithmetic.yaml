@@ -22,7 +22,7 @@ lowerings:
 
 expansions:
   # For the meanings of instructions on two floats, which must have these immediates next.
-  meansArithmetic(operation, immediates = []): |
+  export meansArithmetic(operation, immediates = []): |
     %dst = * %x, %y, rest...
     =>
     if sublist(rest, 0, length(immediates)) != immediates:

@@ -7,7 +7,7 @@ lowerings:
 
 expansions:
   # Every finite half fits 64 bits.
-  halfToWideInteger: |
+  export halfToWideInteger: |
     %dst = G_FPTOSI|G_FPTOUI %x
     =>
     %narrow:s64 = opcode %x
@@ -135,7 +135,7 @@ expansions:
     return G_FADD(G_FMUL(G_UITOFP:type(0)(trunc(G_LSHR(%x, 64), half)), 0x1p64), G_UITOFP:type(0)(trunc(%x, half)))
 
   # For targets that convert signed integers of up to 64 bits only. From 2^63 on, the top bit is put in afterwards.
-  unsignedBySignedConversion: |
+  export unsignedBySignedConversion: |
     %dst = G_FPTOUI %x
     =>
     %small:withElement(0, s64) = G_FPTOSI %x
@@ -144,7 +144,7 @@ expansions:
     %large:type(0) = G_FPTOSI G_FSUB(%x, 0x1p63)
     %dst = G_SELECT G_FCMP(floatpred(ult), %x, 0x1p63), %small, G_XOR(%large, 1 << 63)
 
-  floatBySignedConversion: |
+  export floatBySignedConversion: |
     %dst = G_UITOFP %x
     =>
     if elementBits(1) < 64:

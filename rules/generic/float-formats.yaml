@@ -2,16 +2,16 @@
 define:
   isFloatWidth(t): elementBits(t) in [16, 32, 64, 128]
   # The stored bits of the significand, without the hidden one.
-  fractionBits(t): 10 if elementBits(t) == 16 else 23 if elementBits(t) == 32 else 52 if elementBits(t) == 64 else 112
-  exponentBits(t): elementBits(t) - 1 - fractionBits(t)
-  exponentBias(t): ones(exponentBits(t) - 1)
-  floatSignMask(t): 1 << (elementBits(t) - 1)
+  export fractionBits(t): 10 if elementBits(t) == 16 else 23 if elementBits(t) == 32 else 52 if elementBits(t) == 64 else 112
+  export exponentBits(t): elementBits(t) - 1 - fractionBits(t)
+  export exponentBias(t): ones(exponentBits(t) - 1)
+  export floatSignMask(t): 1 << (elementBits(t) - 1)
   floatPow2(t, n): const(type(t), 1.0 * (1 << n))
 
   # Classes, as the mask of G_IS_FPCLASS numbers them.
-  zeroClasses: 0x060
-  negativeFiniteClasses: 0x018
-  plusInfinityClass: 0x200
+  export zeroClasses: 0x060
+  export negativeFiniteClasses: 0x018
+  export plusInfinityClass: 0x200
   # By growing magnitude, the classes of each sign are zero, subnormal, normal, infinite, signalling and quiet.
   positiveClassBits: "[6, 7, 8, 9, 0, 1]"
   negativeClassBits: "[5, 4, 3, 2, 0, 1]"

@@ -1,6 +1,6 @@
 # Lowerings of integer arithmetic into simpler integer arithmetic. Unless it says otherwise, each works on vectors too.
 define:
-  signBit(t): 1 << (elementBits(t) - 1)
+  export signBit(t): 1 << (elementBits(t) - 1)
   truthsOf(t): withElement(t, s1)
   twiceAsWide(t): withElement(t, scalar(2 * elementBits(t)))
 
@@ -32,7 +32,7 @@ expansions:
   asCondition(%truth, t): |
     return sext(%truth, t) if isVector(t) and vectorTrueIsAllOnes else zext(%truth, t)
 
-  extended(%x, t, isSigned): |
+  export extended(%x, t, isSigned): |
     return sext(%x, t) if isSigned else zext(%x, t)
 
   # All ones where `%x` is negative, and else zero.
@@ -44,7 +44,7 @@ expansions:
     return G_SUB(G_XOR(%x, %mask), %mask)
 
   # `%x`, which is signed or not, brought into the range of a `t`, which is signed or not.
-  clampedTo(t, %x, fromSigned, toSigned): |
+  export clampedTo(t, %x, fromSigned, toSigned): |
     let most = ones(elementBits(t) - 1) if toSigned else ones(elementBits(t))
     if not fromSigned:
       return trunc(G_UMIN(%x, most), t)

@@ -23,7 +23,7 @@ expansions:
     %dst = G_ASHR G_SHL(%x, elementBits(0) - width), elementBits(0) - width
 
   # A scalar shifted by a constant is its own bits in another place, and only the words that are used get computed.
-  shiftByMovingBits: |
+  export shiftByMovingBits: |
     %dst = G_SHL|G_LSHR|G_ASHR %x, %amount
     =>
     if not isConstant(%amount):

@@ -1,7 +1,7 @@
 # Lowerings of division. Signed division becomes unsigned, and unsigned division ends in the target's own of at most
 # `widestDivision` bits or, if it has none, in shifts and subtractions.
 define:
-  widestDivision: 0
+  export widestDivision: 0
 
 lowerings:
   G_SDIV, G_SREM, G_SDIVREM: signedDivision
@@ -9,19 +9,19 @@ lowerings:
 
 expansions:
   # The results that the instruction being rewritten wants, of the two.
-  wanted(%quotient, %remainder): |
+  export divisionResults(%quotient, %remainder): |
     if opcode in [G_UDIV, G_SDIV]:
       return %quotient
     elif opcode in [G_UREM, G_SREM]:
       return %remainder
     return %quotient, %remainder
 
-  byQuotient(%quotient): |
+  export byQuotient(%quotient): |
     results... = * %dividend, %divisor
     =>
-    return wanted(%quotient, G_SUB(%dividend, G_MUL(%quotient, %divisor)))
+    return divisionResults(%quotient, G_SUB(%dividend, G_MUL(%quotient, %divisor)))
 
-  quotientAndRemainder: |
+  export quotientAndRemainder: |
     %quotient, %remainder = G_SDIVREM|G_UDIVREM %dividend, %divisor
     =>
     %quotient = (G_SDIV if opcode == G_SDIVREM else G_UDIV) %dividend, %divisor
@@ -34,7 +34,7 @@ expansions:
       return byQuotient(G_SDIV(%dividend, %divisor))
     %dividendSign, %divisorSign = signMask(%dividend), signMask(%divisor)
     %quotient, %remainder = G_UDIVREM negatedWhere(%dividendSign, %dividend), negatedWhere(%divisorSign, %divisor)
-    return wanted(negatedWhere(G_XOR(%dividendSign, %divisorSign), %quotient), negatedWhere(%dividendSign, %remainder))
+    return divisionResults(negatedWhere(G_XOR(%dividendSign, %divisorSign), %quotient), negatedWhere(%dividendSign, %remainder))
 
   unsignedDivision: |
     results... = G_UDIV|G_UREM|G_UDIVREM %dividend, %divisor
@@ -51,10 +51,10 @@ expansions:
       %quotient, %remainder = longDivision(%dividend, %divisor, registerBits / 2)
     else:
       %quotient, %remainder = bitwiseDivision(%dividend, %divisor)
-    return wanted(%quotient, %remainder)
+    return divisionResults(%quotient, %remainder)
 
   # Multiplies by the rounded-up reciprocal (Granlund and Montgomery, "Division by invariant integers").
-  divisionByConstant: |
+  export divisionByConstant: |
     results... = G_UDIV|G_UREM|G_UDIVREM %dividend, %divisor
     =>
     if not isConstant(%divisor) or constant(%divisor) == 0:
@@ -62,7 +62,7 @@ expansions:
     let d = unsignedConstant(%divisor)
     let n = elementBits(0)
     if isPow2(d):
-      return wanted(G_LSHR(%dividend, log2(d)), G_AND(%dividend, d - 1))
+      return divisionResults(G_LSHR(%dividend, log2(d)), G_AND(%dividend, d - 1))
     let l = log2(d) + 1
     if leadingZeros(%dividend) > 0:
       return byQuotient(G_LSHR(G_UMULH(%dividend, (1 << (n - 1 + l)) / d + 1), l - 1))

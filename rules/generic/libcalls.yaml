@@ -1,20 +1,25 @@
 # What `libcall()` calls: the routines of libgcc or compiler-rt, and of the C library.
+records:
+  export Routine: [operation opcode, routine text]
+  # `test` says how the routine's result compares with zero.
+  export Comparison: [relation predicate, routine text, test predicate]
+
 define:
   integerMode(t): '"qi" if bits(t) == 8 else "hi" if bits(t) == 16 else "si" if bits(t) == 32 else "di" if bits(t) == 64 else "ti"'
   floatMode(t): >-
     "hf" if bits(t) == 16 else "sf" if bits(t) == 32 else "df" if bits(t) == 64 else "xf" if bits(t) == 80 else "tf"
-  longDoubleBits: 128
+  export longDoubleBits: 128
   mathSuffix(t): '"f" if bits(t) == 32 else "" if bits(t) == 64 else "l" if bits(t) == longDoubleBits else "f128"'
-  intType: s32
+  export intType: s32
   # Whether a result of two such floats comes in one register.
-  packsFloatPair(bits): false
+  export packsFloatPair(bits): false
 
   integerRoutines: '[[G_MUL, "mul"], [G_SDIV, "div"], [G_UDIV, "udiv"], [G_SREM, "mod"], [G_UREM, "umod"]]'
   softFloatRoutines: >-
     [[G_FADD, "add"], [G_FSUB, "sub"], [G_FMUL, "mul"], [G_FDIV, "div"],
      [G_STRICT_FADD, "add"], [G_STRICT_FSUB, "sub"], [G_STRICT_FMUL, "mul"], [G_STRICT_FDIV, "div"]]
   # A chip's library may lack these where the chip has an instruction, which is mostly named so.
-  strictMnemonics: '[[G_STRICT_FADD, "ADD"], [G_STRICT_FSUB, "SUB"], [G_STRICT_FMUL, "MUL"], [G_STRICT_FDIV, "DIV"]]'
+  export strictMnemonics: '[[G_STRICT_FADD, "ADD"], [G_STRICT_FSUB, "SUB"], [G_STRICT_FMUL, "MUL"], [G_STRICT_FDIV, "DIV"]]'
   mathFunctions: >-
     [[G_FREM, "fmod"], [G_FMA, "fma"], [G_FSQRT, "sqrt"], [G_FPOW, "pow"],
      [G_STRICT_FREM, "fmod"], [G_STRICT_FMA, "fma"], [G_STRICT_FSQRT, "sqrt"],
@@ -31,8 +36,7 @@ define:
     [[G_GET_FPENV, "fegetenv"], [G_SET_FPENV, "fesetenv"], [G_RESET_FPENV, "fesetenv"],
      [G_GET_FPMODE, "fegetmode"], [G_SET_FPMODE, "fesetmode"], [G_RESET_FPMODE, "fesetmode"]]
 
-  # [predicate, routine, how its result compares with zero]. Each routine's answer to a NaN makes its own relation
-  # false, so the opposite test gives an unordered predicate.
+  # Each routine's answer to a NaN makes its own relation false, so the opposite test gives an unordered predicate.
   softComparisons: >-
     [[floatpred(oeq), "eq", intpred(eq)], [floatpred(une), "ne", intpred(ne)],
      [floatpred(olt), "lt", intpred(slt)], [floatpred(uge), "lt", intpred(sge)],
@@ -73,18 +77,19 @@ libcalls:
   G_SET_FPENV, G_SET_FPMODE, G_RESET_FPENV, G_RESET_FPMODE: callToWriteEnvironment
 
 expansions:
-  routineIn(table): |
+  export routineIn(table): |
     for entry in table:
-      if entry[0] == opcode:
-        return entry[1]
+      if entry.operation == opcode:
+        return entry.routine
+    refuse "the runtime library has no routine for " + opcode
 
-  callWithOperands(name, kind, resultKind = kind): |
+  export callWithOperands(name, kind, resultKind = kind): |
     %dst = * operands...
     =>
     let arguments = []
     for operand in operands:
-      let arguments = arguments + [[operand, kind]]
-    %dst = callLibrary(name, arguments, [type(0), resultKind], true)
+      let arguments = arguments + [Argument(operand, kind)]
+    %dst = callLibrary(name, arguments, Result(type(0), resultKind), true)
 
   callSoftFloat: |
     return callWithOperands("__" + routineIn(softFloatRoutines) + floatMode(0) + "3", "float")
@@ -151,13 +156,14 @@ expansions:
       %n = trunc(G_SMAX(G_SMIN(%n, 1 << 20), -1 << 20), intType)
     if bits(%n) > bits(intType):
       refuse "the library takes the exponent as an int"
-    %dst = callLibrary(name, [[%x, "float"], [sext(%n, intType), "signed"]], [type(0), "float"], true)
+    %dst = callLibrary(name, [Argument(%x, "float"), Argument(sext(%n, intType), "signed")], Result(type(0), "float"), true)
 
   callWithSecondResult(name, stored): |
     %first, %second = * %x
     =>
     let slot = stackSlot(stored)
-    %first = callLibrary(mathRoutine(name, 0), [[%x, "float"], [slot[0], "any"]], [type(0), "float"])
+    %first = callLibrary(mathRoutine(name, 0),
+      [Argument(%x, "float"), Argument(slot.address, "any")], Result(type(0), "float"))
     %second = sext(loadFrom(slot), type(0) if opcode == G_FMODF else type(1))
 
   callSineAndCosine: |
@@ -167,14 +173,16 @@ expansions:
       return callForPair("__sincos" + mathSuffix(0) + "_stret", %x)
     elif not hasRoutine("sincos"):
       return sineAndCosine
-    let slots = [stackSlot(type(0)), stackSlot(type(0))]
-    callLibrary(mathRoutine("sincos", 0), [[%x, "float"], [slots[0][0], "any"], [slots[1][0], "any"]])
-    return loadFrom(slots[0]), loadFrom(slots[1])
+    let sine = stackSlot(type(0))
+    let cosine = stackSlot(type(0))
+    callLibrary(mathRoutine("sincos", 0),
+      [Argument(%x, "float"), Argument(sine.address, "any"), Argument(cosine.address, "any")])
+    return loadFrom(sine), loadFrom(cosine)
 
   # A routine of one float that gives a structure of two.
   callForPair(name, %x): |
     if packsFloatPair(bits(%x)):
-      return split(callLibrary(name, [[%x, "float"]], [scalar(2 * bits(%x)), "float"]), type(%x))
+      return split(callLibrary(name, [Argument(%x, "float")], Result(scalar(2 * bits(%x)), "float")), type(%x))
     let registers = floatResultRegisters(bits(%x))
     if length(registers) < 2:
       return sineAndCosine
@@ -190,16 +198,17 @@ expansions:
     if condition in [floatpred(false), floatpred(true)]:
       return const(type(0), 1 if condition == floatpred(true) else 0)
     elif condition == floatpred(ueq):
-      %holds = G_OR softCompare("eq", intpred(eq), %x, %y), softCompare("unord", intpred(ne), %x, %y)
+      return zext(G_OR(softCompare("eq", intpred(eq), %x, %y), softCompare("unord", intpred(ne), %x, %y)), type(0))
     elif condition == floatpred(one):
-      %holds = G_AND softCompare("eq", intpred(ne), %x, %y), softCompare("unord", intpred(eq), %x, %y)
+      return zext(G_AND(softCompare("eq", intpred(ne), %x, %y), softCompare("unord", intpred(eq), %x, %y)), type(0))
     for entry in softComparisons:
-      if entry[0] == condition:
-        %holds = softCompare(entry[1], entry[2], %x, %y)
-    %dst = zext(%holds, type(0))
+      if entry.relation == condition:
+        return zext(softCompare(entry.routine, entry.test, %x, %y), type(0))
+    refuse "the runtime library has no routine for " + condition
 
   softCompare(routine, test, %x, %y): |
-    %order = callLibrary("__" + routine + floatMode(%x) + "2", [[%x, "float"], [%y, "float"]], [intType, "signed"])
+    %order = callLibrary("__" + routine + floatMode(%x) + "2",
+      [Argument(%x, "float"), Argument(%y, "float")], Result(intType, "signed"))
     return G_ICMP(test, %order, 0)
 
   # The last operand says whether the call may be a tail call.
@@ -209,13 +218,13 @@ expansions:
     let count = length(operands) - 1
     let arguments = []
     for operand in sublist(operands, 0, count - 1):
-      let arguments = arguments + [[operand, "any"]]
-    let arguments = arguments + [[zext(operands[count - 1], scalar(bits(0))), "any"]]
+      let arguments = arguments + [Argument(operand, "any")]
+    let arguments = arguments + [Argument(zext(operands[count - 1], scalar(bits(0))), "any")]
     callLibrary(name, arguments, [], operands[count] != 0, [] if opcode == G_BZERO else [operands[0]])
 
   callToReadEnvironment: |
     let slot = stackSlot(type(0))
-    callLibrary(routineIn(environmentFunctions), [[slot[0], "any"]])
+    callLibrary(routineIn(environmentFunctions), [Argument(slot.address, "any")])
     return loadFrom(slot)
 
   # The C library takes the address -1 for the default environment.
@@ -229,5 +238,5 @@ expansions:
     else:
       let slot = stackSlot(type(0))
       storeTo(slot, operands[0])
-      %address = slot[0]
-    callLibrary(routineIn(environmentFunctions), [[%address, "any"]], [], length(operands) == 0)
+      %address = slot.address
+    callLibrary(routineIn(environmentFunctions), [Argument(%address, "any")], [], length(operands) == 0)

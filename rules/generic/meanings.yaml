@@ -5,22 +5,22 @@
 # mistake there shows. A target gives its call opcodes the meanings below and replaces the definitions.
 define:
   # The registers that a routine takes its arguments from, in order, each as the list of its names.
-  calleeWordRegisters: "[]"
-  calleeFloatRegisters(bits): "[]"
-  calleeWordResults: sublist(calleeWordRegisters, 0, 2)
-  calleeFloatResult(bits): calleeFloatRegisters(bits)[0]
+  export calleeWordRegisters: "[]"
+  export calleeFloatRegisters(bits): "[]"
+  export calleeWordResults: sublist(calleeWordRegisters, 0, 2)
+  export calleeFloatResult(bits): calleeFloatRegisters(bits)[0]
   # The room that a float has on the stack, or 0 if it comes in registers.
-  calleeStackBytes(bits): 0
+  export calleeStackBytes(bits): 0
   # Whether a value of two words starts at an even register.
-  calleeAlignsPairs: false
+  export calleeAlignsPairs: false
   # Whether an `int` or `unsigned` fills a wider register with its sign.
-  calleeExtendsInt: false
+  export calleeExtendsInt: false
 
   # A parameter or a result is [type, isFloat].
-  cInteger(bits): "[scalar(bits), false]"
+  export cInteger(bits): "[scalar(bits), false]"
   cFloat(bits): "[scalar(bits), true]"
   cInt: cInteger(bits(intType))
-  cPointer: "[p0, false]"
+  export cPointer: "[p0, false]"
   isGivenAsFloat(result): result[1] and length(calleeFloatRegisters(bits(result[0]))) > 0
   cIntegerModes: '[["qi", 8], ["hi", 16], ["si", 32], ["di", 64], ["ti", 128]]'
   cFloatModes: '[["sf", 32], ["df", 64], ["tf", 128], ["xf", 80], ["hf", 16]]'
@@ -61,27 +61,27 @@ expansions:
     %dst = cast(G_SUB(%lowest, G_AND(%lowest, max(align, 1) - 1)), type(0))
     copyTo(stackPointer, %dst)
 
-  meansCall: |
+  export meansCall: |
     runRoutine(false)
 
-  meansTailCall(leave): |
+  export meansTailCall(leave): |
     runRoutine(true)
     (leave) []
 
   # The area for arguments is an object of its own, which no other pointer reaches.
-  meansCallStart: |
+  export meansCallStart: |
     * bytes, rest...
     =>
-    if length(routineNamed(hook("callee"))) == 0:
+    if length(routineNamed(callee)) == 0:
       decline
     if bytes > 0:
       copyTo($caller_stack, COPY:p0(stackPointer))
-      copyTo(stackPointer, G_FRAME_INDEX:p0(hook("stackObject", bytes, 16)))
+      copyTo(stackPointer, G_FRAME_INDEX:p0(stackObject(bytes, 16)))
 
-  meansCallEnd: |
+  export meansCallEnd: |
     * bytes, rest...
     =>
-    if length(routineNamed(hook("callee", true))) == 0:
+    if length(routineNamed(callee(true))) == 0:
       decline
     if bytes > 0:
       copyTo(stackPointer, COPY:p0($caller_stack))
@@ -102,10 +102,10 @@ expansions:
     return supportRoutineNamed(name) if matches(name, "__*") else mathRoutineNamed(name)
 
   # A target's own routines. Their operation is "own".
-  ownRoutineNamed(name): |
+  export ownRoutineNamed(name): |
     return []
 
-  ownRoutineResult(name, arguments): |
+  export ownRoutineResult(name, arguments): |
     refuse "the target has no such routine"
 
   supportRoutineNamed(name): |
@@ -190,7 +190,7 @@ expansions:
         %order = G_SELECT G_FCMP(floatpred(olt), first, arguments[1]), -2, %order
       return G_SELECT(%isUnordered, -2 if operation in ["gt", "ge"] else 2, %order)
     elif operation == "own":
-      return ownRoutineResult(hook("callee"), arguments)
+      return ownRoutineResult(callee, arguments)
     %value:(result[0]) = (operation) arguments
     return %value
 
@@ -198,7 +198,7 @@ expansions:
     G_STORE %value, %address :: access("store", type(%value), 1, 0)
 
   runRoutine(isTail): |
-    let routine = routineNamed(hook("callee"))
+    let routine = routineNamed(callee)
     if length(routine) == 0:
       decline
     let result = routine[1]
@@ -242,7 +242,7 @@ expansions:
   # A register that the call does not list holds garbage, and so does any once the routine has used it.
   takeRegister(names, t): |
     for name in names:
-      if hook("hasOperand", implicitUse(name)):
+      if hasOperand(implicitUse(name)):
         %value:t = COPY name
         copyTo(name, undef(t))
         return %value
@@ -260,5 +260,5 @@ expansions:
 
   giveRegister(names, %value, isTail): |
     for name in names:
-      if isTail or hook("hasOperand", implicitDef(name)):
+      if isTail or hasOperand(implicitDef(name)):
         copyTo(name, %value)

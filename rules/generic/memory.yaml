@@ -17,12 +17,12 @@ intrinsics:
 
 expansions:
   # For targets that lack the load which leaves the high bits undefined.
-  loadWithZeros: |
+  export loadWithZeros: |
     %dst = G_LOAD %address
     =>
     %dst = G_ZEXTLOAD %address :: mem
 
-  loadThenExtend: |
+  export loadThenExtend: |
     %dst = * %address
     =>
     %value:scalar(memBits) = G_LOAD %address :: mem

@@ -1,11 +1,15 @@
 # The stack, the constant pool, jump tables and variable arguments.
+records:
+  # An object in the frame, and what it holds.
+  export Slot: [address register, held type, name text]
+
 define:
   # The register that the lowerings of the stack opcodes move. The stack grows down.
-  stackPointer: $noreg
-  naturalAlignBytes(t): min(nextPow2(roundUp(bits(t), 8) / 8), 16)
-  accessTo(slot, kind): access(kind, slot[1], naturalAlignBytes(slot[1]), 0, slot[2])
-  alignWithin(slot, offset): (offset | naturalAlignBytes(slot[1])) & -(offset | naturalAlignBytes(slot[1]))
-  addressInteger: scalar(bits(p0))
+  export stackPointer: $noreg
+  export naturalAlignBytes(t): min(nextPow2(roundUp(bits(t), 8) / 8), 16)
+  export accessTo(slot, kind): access(kind, slot.held, naturalAlignBytes(slot.held), 0, slot.name)
+  alignWithin(slot, offset): (offset | naturalAlignBytes(slot.held)) & -(offset | naturalAlignBytes(slot.held))
+  export addressInteger: scalar(bits(p0))
 
 lowerings:
   G_DYN_STACKALLOC: allocateOnStack
@@ -15,55 +19,54 @@ lowerings:
   G_BRJT: jumpThroughTable
 
 expansions:
-  # A new stack object, as [address, type, name].
-  stackSlot(valueType): |
-    let name = hook("stackObject", roundUp(bits(valueType), 8) / 8, naturalAlignBytes(valueType))
-    return G_FRAME_INDEX:p0(name), valueType, name
+  export stackSlot(valueType): |
+    let name = stackObject(roundUp(bits(valueType), 8) / 8, naturalAlignBytes(valueType))
+    return Slot(G_FRAME_INDEX:p0(name), valueType, name)
 
-  loadFrom(slot): |
-    %value:(slot[1]) = G_LOAD slot[0] :: accessTo(slot, "load")
+  export loadFrom(slot): |
+    %value:slot.held = G_LOAD slot.address :: accessTo(slot, "load")
     return %value
 
-  storeTo(slot, %value): |
-    G_STORE %value, slot[0] :: accessTo(slot, "store")
+  export storeTo(slot, %value): |
+    G_STORE %value, slot.address :: accessTo(slot, "store")
 
   # For vectors that a target can load but cannot make in registers.
-  throughStack(parts, resultType): |
+  export throughStack(parts, resultType): |
     let slot = stackSlot(resultType)
     let offset = 0
     for part in parts:
       if not isUndef(part):
-        G_STORE part, G_PTR_ADD(slot[0], offset) :: access("store", type(part), alignWithin(slot, offset), 0)
+        G_STORE part, G_PTR_ADD(slot.address, offset) :: access("store", type(part), alignWithin(slot, offset), 0)
       let offset = offset + bits(part) / 8
     return loadFrom(slot)
 
   # The other way round. Any bits past the end of the whole are undefined.
-  partsThroughStack(%whole, partType, count): |
+  export partsThroughStack(%whole, partType, count): |
     let slot = stackSlot(scalar(max(bits(%whole), count * bits(partType))))
-    storeTo([slot[0], type(%whole), slot[2]], %whole)
+    storeTo(Slot(slot.address, type(%whole), slot.name), %whole)
     let parts = []
     for offset in range(0, count * bits(partType) / 8, bits(partType) / 8):
-      %part:partType = G_LOAD G_PTR_ADD(slot[0], offset) :: access("load", partType, alignWithin(slot, offset), 0)
+      %part:partType = G_LOAD G_PTR_ADD(slot.address, offset) :: access("load", partType, alignWithin(slot, offset), 0)
       let parts = parts + [%part]
     return parts
 
-  buildOnStack: |
+  export buildOnStack: |
     %dst = G_BUILD_VECTOR lanes...
     =>
     %dst = throughStack(lanes, type(0))
 
-  castOnStack: |
+  export castOnStack: |
     %dst = G_BITCAST %x
     =>
     %dst = throughStack([%x], type(0))
 
-  loadFromPool: |
+  export loadFromPool: |
     %dst = G_CONSTANT|G_FCONSTANT pattern
     =>
     %dst = loadPoolEntry(pattern, type(0))
 
-  loadPoolEntry(entry, entryType): |
-    %address:p0 = G_CONSTANT_POOL hook("poolConstant", entry, entryType, naturalAlignBytes(entryType))
+  export loadPoolEntry(entry, entryType): |
+    %address:p0 = G_CONSTANT_POOL poolConstant(entry, entryType, naturalAlignBytes(entryType))
     %value:entryType = G_LOAD %address :: access("invariant load", entryType, naturalAlignBytes(entryType), 0, "constant-pool")
     return %value
 
@@ -73,7 +76,7 @@ expansions:
     needsPlatform
 
   # Where the stack pointer goes for a `G_DYN_STACKALLOC`.
-  loweredStackPointer: |
+  export loweredStackPointer: |
     %dst = G_DYN_STACKALLOC %size, align
     =>
     checkStackPointer
@@ -100,7 +103,7 @@ expansions:
     copyTo(stackPointer, %saved)
 
   # For a list that is one pointer into slots of a pointer's size.
-  nextVariableArgument: |
+  export nextVariableArgument: |
     %dst = G_VAARG %list, align
     =>
     needsPlatform
@@ -112,7 +115,7 @@ expansions:
     G_STORE %after, %list :: access("store", p0, slotBytes, 0)
     %dst = G_LOAD %next :: access("load", type(0), min(naturalAlignBytes(0), max(align, 1)), 0)
 
-  copyVariableArguments(listBytes): |
+  export copyVariableArguments(listBytes): |
     * %to, %from
     =>
     needsPlatform
@@ -123,7 +126,7 @@ expansions:
   jumpThroughTable: |
     G_BRINDIRECT jumpTableTarget
 
-  jumpTableTarget: |
+  export jumpTableTarget: |
     G_BRJT %table, _, %index
     =>
     let kind = header("jumpTable.kind")
@@ -136,9 +139,9 @@ expansions:
       return G_PTR_ADD(%table, sext(%target, addressInteger))
     return G_INTTOPTR:p0(sext(%target, addressInteger)) if kind == "custom32" else %target
 
-  loadField(%base, offset, fieldType): |
+  export loadField(%base, offset, fieldType): |
     %value:fieldType = G_LOAD G_PTR_ADD(%base, offset) :: access("load", fieldType, min(naturalAlignBytes(fieldType), 8), 0)
     return %value
 
-  storeField(%base, offset, %value): |
+  export storeField(%base, offset, %value): |
     G_STORE %value, G_PTR_ADD(%base, offset) :: access("store", type(%value), min(naturalAlignBytes(%value), 8), 0)

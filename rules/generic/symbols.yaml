@@ -1,38 +1,39 @@
 # What decides how code reaches a symbol. A table that asks must list the options `code-model`, `relocation-model`
 # and `emulated-tls`.
 define:
-  codeModel: >-
+  export codeModel: >-
     option("code-model") if option("code-model") != "small" or moduleFlag("Code Model") == "" else
     ["tiny", "small", "kernel", "medium", "large"][number(moduleFlag("Code Model"))]
-  isPositionIndependent: option("relocation-model") == "pic"
+  export isPositionIndependent: option("relocation-model") == "pic"
   # Only such a library may be loaded after its threads have started, and must ask where their variables are.
-  isSharedLibrary: isPositionIndependent and number(moduleFlag("PIE Level")) == 0
+  export isSharedLibrary: isPositionIndependent and number(moduleFlag("PIE Level")) == 0
   # A name with neither flags nor an offset.
-  isPlainSymbol(name): matches(name, "@*") and hook("symbolOffset", name) == 0
-  isThreadLocal(name): hook("isQualified", name, "thread_local")
-  emulatesThreadStorage: emulatesThreadStorageByDefault if option("emulated-tls") == "" else option("emulated-tls") in ["true", "1"]
+  export isPlainSymbol(name): matches(name, "@*") and symbolOffset(name) == 0
+  export isThreadLocal(name): isQualified(name, "thread_local")
+  export emulatesThreadStorage:
+    emulatesThreadStorageByDefault if option("emulated-tls") == "" else option("emulated-tls") in ["true", "1"]
 
 expansions:
   # The `G_GLOBAL_VALUE` of a thread's variable is already its address in this thread.
-  passOperandOn: |
+  export passOperandOn: |
     %dst = * %x
     =>
     %dst = %x
 
   # A table entry, a thread's storage and a place in a segment are there for a whole variable.
-  addOffsetToSymbol(name): |
-    return G_PTR_ADD(G_GLOBAL_VALUE:type(0)(hook("symbolName", name)), hook("symbolOffset", name))
+  export addOffsetToSymbol(name): |
+    return G_PTR_ADD(G_GLOBAL_VALUE:type(0)(symbolName(name)), symbolOffset(name))
 
   # An earlier pass has put the variable's description beside it.
-  emulatedThreadAddress(name): |
-    let description = hook("prefixedSymbol", "__emutls_v.", hook("symbolName", name))
+  export emulatedThreadAddress(name): |
+    let description = prefixedSymbol("__emutls_v.", symbolName(name))
     if description == "":
       refuse "thread-local storage is emulated here, and the IR module has no `__emutls_v` variable for " + name
-    %address = callLibrary("__emutls_get_address", [[G_GLOBAL_VALUE:p0(description), "any"]], [p0, "any"])
-    return G_PTR_ADD(%address, hook("symbolOffset", name))
+    %address = callLibrary("__emutls_get_address", [Argument(G_GLOBAL_VALUE:p0(description), "any")], Result(p0, "any"))
+    return G_PTR_ADD(%address, symbolOffset(name))
 
   # For the meanings of instructions that make an address.
-  addressOfSymbol(name): |
+  export addressOfSymbol(name): |
     results... = * _...
     =>
     if not results[0] in [p0, addressInteger] or not (isPlainSymbol(name) or matches(name, "%const.*")):

@@ -1,7 +1,7 @@
 # Opcodes that have no types to legalize, and the defaults for atomics and the stack.
 define:
   # An access that straddles its natural boundary may be seen in parts.
-  refuseMisalignedAtomic: unsupportedIf(isAtomic and alignBits < memBits, "an atomic access must be aligned to its size")
+  export refuseMisalignedAtomic: unsupportedIf(isAtomic and alignBits < memBits, "an atomic access must be aligned to its size")
 
 opcodes:
   G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_RESET_FPENV, G_RESET_FPMODE, G_INVOKE_REGION_START:
@@ -30,7 +30,7 @@ expansions:
     %old = G_ATOMICRMW_ADD %address, G_SUB(0, %amount) :: mem
 
   # For targets whose atomics take integers only.
-  atomicOnInteger: |
+  export atomicOnInteger: |
     %old = * %address, values...
     =>
     let integers = []
@@ -40,12 +40,12 @@ expansions:
     %old = cast(%bits, type(0))
 
   # For targets on which the instruction is only a hint.
-  dropHint: |
+  export dropHint: |
     * _...
     =>
     return
 
-  undefinedResults: |
+  export undefinedResults: |
     results... = * _...
     =>
     let values = []

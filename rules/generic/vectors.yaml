@@ -6,7 +6,7 @@ lowerings:
 
 expansions:
   # An operation that treats all bits alike needs no lanes. But values that are at hand lane by lane stay that way.
-  onPackedLanes: |
+  export onPackedLanes: |
     %dst = * operands...
     =>
     if anyOf(operands, hasSeparateLanes(it)):
@@ -17,7 +17,7 @@ expansions:
     %dst = cast(opcode(packed), type(0))
 
   # The built-in lowering for a constant index, which takes no instruction of its own.
-  elementAtConstant: |
+  export elementAtConstant: |
     %dst = G_EXTRACT_VECTOR_ELT|G_INSERT_VECTOR_ELT %vector, operands...
     =>
     %index = operands[length(operands) - 1]
@@ -32,7 +32,7 @@ expansions:
       %dst = insert(%vector, trunc(operands[0], lane), unsignedConstant(%index) * bits(lane))
 
   # Small lanes that are at hand one by one are put in lanes of `wide`, rather than packed only to be picked apart.
-  inLanesOf(wide): |
+  export inLanesOf(wide): |
     %dst = G_EXTRACT_VECTOR_ELT|G_INSERT_VECTOR_ELT %vector, %a, %b
     =>
     if not hasSeparateLanes(%vector) or elementBits(%vector) >= bits(wide) or lanes(%vector) > 16:

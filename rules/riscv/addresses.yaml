@@ -25,9 +25,9 @@ expansions:
   globalAddress: |
     %dst = G_GLOBAL_VALUE symbol
     =>
-    let name = hook("spelling", symbol)
+    let name = spelling(symbol)
     needsPlatform
-    if not matches(name, "@*") or not (isThreadLocal(name) or isBeyondSelection or hook("symbolOffset", name) != 0):
+    if not matches(name, "@*") or not (isThreadLocal(name) or isBeyondSelection or symbolOffset(name) != 0):
       decline
     elif isThreadLocal(name) and emulatesThreadStorage:
       return emulatedThreadAddress(name)
@@ -35,7 +35,7 @@ expansions:
       return addOffsetToSymbol(name)
     elif isThreadLocal(name) and isSharedLibrary:
       %entry:p0@gpr = PseudoLA_TLS_GD name
-      %dst = callLibrary("__tls_get_addr", [[%entry, "any"]], [p0, "any"])
+      %dst = callLibrary("__tls_get_addr", [Argument(%entry, "any")], Result(p0, "any"))
     elif isThreadLocal(name):
       %offset:word@gpr = PseudoLA_TLS_IE name
       %dst = G_PTR_ADD COPY:p0($x4), %offset

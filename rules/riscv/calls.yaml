@@ -10,22 +10,22 @@ define:
     "csr_ilp32e_lp64e" if isEmbeddedAbi else "csr_ilp32d_lp64d" if abiFloatBits == 64 else
     "csr_ilp32f_lp64f" if abiFloatBits == 32 else "csr_ilp32_lp64"
 
-  integerArgumentRegisters(bits): "[$x10, $x11, $x12, $x13, $x14, $x15] + ([] if isEmbeddedAbi else [$x16, $x17])"
-  integerResultRegisters(bits): "[$x10, $x11]"
-  floatArgumentRegisters(bits): >-
+  replace integerArgumentRegisters(bits): "[$x10, $x11, $x12, $x13, $x14, $x15] + ([] if isEmbeddedAbi else [$x16, $x17])"
+  replace integerResultRegisters(bits): "[$x10, $x11]"
+  replace floatArgumentRegisters(bits): >-
     [] if bits > abiFloatBits else
     [$f10_d, $f11_d, $f12_d, $f13_d, $f14_d, $f15_d, $f16_d, $f17_d] if bits == 64 else
     [$f10_f, $f11_f, $f12_f, $f13_f, $f14_f, $f15_f, $f16_f, $f17_f] if floatSlotBits(bits) == 32 else
     [$f10_h, $f11_h, $f12_h, $f13_h, $f14_h, $f15_h, $f16_h, $f17_h]
-  floatSlotBits(bits): 32 if bits == 16 and not zfhmin else bits
-  floatResultRegisters(bits): floatArgumentRegisters(bits)
+  replace floatSlotBits(bits): 32 if bits == 16 and not zfhmin else bits
+  replace floatResultRegisters(bits): floatArgumentRegisters(bits)
   # On RV64 even an unsigned int is held sign-extended.
-  extendsArgumentBySign(bits, kind): kind == "signed" or bits == 32
-  stackSlotBytes(bits): roundUp(bits, registerBits) / 8
-  stackArgumentAlignBytes(roomBytes): 4 if isEmbeddedAbi and not 64bit else roomBytes
-  fillsIntegerRegisters: true
-  isPassedByReference(bits): bits > 2 * registerBits
-  returnsInMemory: true
+  replace extendsArgumentBySign(bits, kind): kind == "signed" or bits == 32
+  replace stackSlotBytes(bits): roundUp(bits, registerBits) / 8
+  replace stackArgumentAlignBytes(roomBytes): 4 if isEmbeddedAbi and not 64bit else roomBytes
+  replace fillsIntegerRegisters: true
+  replace isPassedByReference(bits): bits > 2 * registerBits
+  replace returnsInMemory: true
   abiFitsChip: abi == "" or matches(abi, "lp64*" if 64bit else "ilp32*") and (f or abiFloatBits < 32) and (d or abiFloatBits < 64)
   reservesArgumentRegister: >-
     reserve-x10 or reserve-x11 or reserve-x12 or reserve-x13 or reserve-x14 or reserve-x15 or reserve-x16 or reserve-x17
@@ -53,14 +53,14 @@ intrinsics:
     - expandFor(returnAddress, p0)
 
 expansions:
-  beginCall(stackBytes): |
+  replace beginCall(stackBytes): |
     if not abiFitsChip or not moduleFlag("target-abi") in ["", abi]:
       refuse "the ABI `" + abi + "` contradicts the chip or the IR module"
     elif reservesArgumentRegister:
       refuse "no routine can be called while an argument register is reserved"
     ADJCALLSTACKDOWN stackBytes, 0, implicit-def $x2, implicit $x2
 
-  finishCall(symbol, registers, stackBytes): |
+  replace finishCall(symbol, registers, stackBytes): |
     PseudoCALL "target-flags(riscv-call) " + symbol, preservedRegisters, implicit-def $x1, registers
     ADJCALLSTACKUP stackBytes, 0, implicit-def $x2, implicit $x2
 
@@ -71,16 +71,16 @@ expansions:
     =>
     needsPlatform
     let index = number(header("machineFunctionInfo.varArgsFrameIndex"))
-    let mirrored = ~(hook("headerCount", "fixedStack") + index)
+    let mirrored = ~(headerCount("fixedStack") + index)
     if index < 0 and mirrored < 0 and fixedOffset(mirrored) > fixedOffset(index):
       let index = mirrored
-    %first:p0 = G_FRAME_INDEX hook("frameObject", index)
+    %first:p0 = G_FRAME_INDEX frameObject(index)
     G_STORE %first, %list :: mem
 
   allocateWithProbes: |
     if attribute("probe-stack") != "inline-asm":
       decline
-    %top = hook("inClass", loweredStackPointer, "gpr")
+    %top = inClass(loweredStackPointer, "gpr")
     PROBED_STACKALLOC_DYN %top, implicit-def $x2, implicit $x2
     return %top
 
@@ -88,7 +88,7 @@ expansions:
   frameAddress: |
     %dst = * depth
     =>
-    hook("setHeader", "frameInfo.isFrameAddressTaken", true)
+    setHeader("frameInfo.isFrameAddressTaken", true)
     %dst = COPY $x8
     for step in range(0, depth):
       %dst = loadField(%dst, -2 * registerBits / 8, p0)
@@ -96,5 +96,5 @@ expansions:
   returnAddress: |
     %dst = * depth
     =>
-    hook("setHeader", "frameInfo.isReturnAddressTaken", true)
-    %dst = hook("liveIn", "$x1", p0, "gpr") if depth == 0 else loadField(frameAddress, -registerBits / 8, p0)
+    setHeader("frameInfo.isReturnAddressTaken", true)
+    %dst = liveIn("$x1", p0, "gpr") if depth == 0 else loadField(frameAddress, -registerBits / 8, p0)

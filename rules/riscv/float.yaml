@@ -44,8 +44,8 @@ expansions:
     =>
     let name = "F" + routineIn(strictMnemonics) + ["_H", "_S", "_D"][log2(bits(0) / 16)]
     let class = "fpr" + bits(0)
-    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), roundDynamically, implicit $frm
-    %dst = hook("inClass", %dst, class)
+    %dst = name inClass(%x, class), inClass(%y, class), roundDynamically, implicit $frm
+    %dst = inClass(%dst, class)
 
   # `fclass` sets one bit for the class, in G_IS_FPCLASS's order but with the NaNs last.
   classify: |

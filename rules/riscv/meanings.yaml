@@ -1,9 +1,9 @@
 # What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
 define:
-  calleeWordRegisters: "[[$x10], [$x11], [$x12], [$x13], [$x14], [$x15], [$x16], [$x17]]"
-  calleeFloatRegisters(bits): >-
+  replace calleeWordRegisters: "[[$x10], [$x11], [$x12], [$x13], [$x14], [$x15], [$x16], [$x17]]"
+  replace calleeFloatRegisters(bits): >-
     [] if bits > abiFloatBits else [[$f10_d, $f10_f, $f10_h], [$f11_d, $f11_f, $f11_h], [$f12_d, $f12_f, $f12_h]]
-  calleeExtendsInt: true
+  replace calleeExtendsInt: true
 
 meanings:
   FADD_H, FADD_S, FADD_D: meansArithmetic(G_STRICT_FADD, [roundDynamically])
@@ -39,7 +39,7 @@ expansions:
   meansAddress: |
     %dst = * symbol
     =>
-    %dst = addressOfSymbol(hook("spelling", symbol))
+    %dst = addressOfSymbol(spelling(symbol))
 
   meansShiftOfLowWord(shift): |
     %dst = * %x, %amount

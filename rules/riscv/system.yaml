@@ -50,9 +50,9 @@ expansions:
     if ordering in ["unordered", "monotonic"]:
       decline
     let size = ["B", "H", "W", "D"][log2(memBits / 8)]
-    %address = hook("inClass", operands[length(operands) - 1], "gpr")
+    %address = inClass(operands[length(operands) - 1], "gpr")
     if opcode == G_STORE:
-      %value = hook("inClass", cast(operands[0], word), "gpr")
+      %value = inClass(cast(operands[0], word), "gpr")
       G_FENCE 5, 1
       ("S" + size) %value, %address, 0 :: mem
       if ordering == "seq_cst" and not no-trailing-seq-cst-fence:
@@ -76,7 +76,7 @@ expansions:
     %old = * %address, %value
     =>
     let name = "AMO" + routineIn(memoryOperations) + atomicWidthSuffix + atomicOrderSuffix
-    %word:word@gpr = name hook("inClass", cast(%value, word), "gpr"), hook("inClass", %address, "gpr") :: mem
+    %word:word@gpr = name inClass(cast(%value, word), "gpr"), inClass(%address, "gpr") :: mem
     %old = cast(%word, type(0))
 
   # The loop is made after register allocation, so that no spill gets into it. It numbers the orderings as the IR does.
@@ -84,7 +84,7 @@ expansions:
     %old = G_ATOMICRMW_NAND %address, %value
     =>
     let order = 2 if ordering == "monotonic" else 4 if ordering == "acquire" else 5 if ordering == "release" else 7
-    let operands = [hook("inClass", %address, "gpr"), hook("inClass", cast(%value, word), "gpr"), order]
+    let operands = [inClass(%address, "gpr"), inClass(cast(%value, word), "gpr"), order]
     early-clobber %word:word@gpr, early-clobber %scratch:word@gpr = ("PseudoAtomicLoadNand" + memBits) operands :: mem
     %old = cast(%word, type(0))
 
@@ -99,4 +99,4 @@ expansions:
   writeRoundingMode: |
     G_SET_ROUNDING %mode
     =>
-    WriteFRM hook("inClass", otherRoundingNumber(zext(%mode, word)), "gpr"), implicit-def $frm
+    WriteFRM inClass(otherRoundingNumber(zext(%mode, word)), "gpr"), implicit-def $frm

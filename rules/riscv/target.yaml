@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 target: riscv
 extends: [generic]
@@ -30,9 +30,9 @@ instructions:
   G_READ_VLENB, G_VMCLR_VL, G_VMSET_VL, G_VSLIDEDOWN_VL, G_VSLIDEUP_VL, G_VMV_V_V_VL, G_SPLAT_VECTOR_SPLIT_I64_VL: [pure]
 
 define:
-  registerBits: 64 if 64bit else 32
-  conditionType: word
-  prefersSignExtension: 64bit
+  replace registerBits: 64 if 64bit else 32
+  replace conditionType: word
+  replace prefersSignExtension: 64bit
   doubleWord: scalar(2 * registerBits)
-  widestDivision: 2 * registerBits
-  stackPointer: $x2
+  replace widestDivision: 2 * registerBits
+  replace stackPointer: $x2

@@ -5,7 +5,7 @@ define:
   isDoubleOnRv32(t): d and not 64bit and type(t) == s64
   # A phi, a select or a load is put there if another instruction wants a float of it.
   mayBeInFloatRegister(x): >-
-    definedBy(x) == COPY and not isRegister(operandOf(x, 0)) and matches(hook("spelling", operandOf(x, 0)), "$f*") or
+    definedBy(x) == COPY and not isRegister(operandOf(x, 0)) and matches(spelling(operandOf(x, 0)), "$f*") or
     definedBy(x) in [G_PHI, G_SELECT, G_LOAD, G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS,
                      G_FCANONICALIZE, G_FCOPYSIGN, G_FMINNUM, G_FMAXNUM, G_FMINIMUMNUM, G_FMAXIMUMNUM, G_FMINIMUM,
                      G_FMAXIMUM, G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND,

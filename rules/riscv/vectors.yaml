@@ -7,7 +7,7 @@ define:
   isMask(t): hasLaneCount(t) and element(t) == s1 and lanes(t) <= 64
   fitsRegisters(t): hasLaneCount(t) and bits(t) <= 8 * blockBits
   isDataVector(t): fitsRegisters(t) and (element(t) in [s8, s16, s32] or element(t) == s64 and zve64x)
-  isPointerVector(t): fitsRegisters(t) and element(t) == p0
+  holdsAddresses(t): fitsRegisters(t) and element(t) == p0
   # The vector length that stands for all lanes.
   allLanes: const(word, -1)
   # What may become of the lanes that an instruction does not write.
@@ -39,8 +39,8 @@ opcodes:
     - legalIf((isDataVector(0) or isMask(0)) and (isDataVector(1) or isMask(1)))
 
   G_LOAD, G_STORE:
-    - legalIf((isDataVector(0) or isPointerVector(0)) and (alignBits >= elementBits(0) or unaligned-vector-mem))
-    - expandIf(isDataVector(0) or isPointerVector(0), accessAsBytes)
+    - legalIf((isDataVector(0) or holdsAddresses(0)) and (alignBits >= elementBits(0) or unaligned-vector-mem))
+    - expandIf(isDataVector(0) or holdsAddresses(0), accessAsBytes)
 
   G_SPLAT_VECTOR:
     - legalIf(isDataVector(0) and type(1) == word and elementBits(0) <= registerBits)

@@ -2,13 +2,13 @@
 # here.
 define:
   isElf: objectFormat == "elf"
-  isLargeVariable(name): hook("qualifier", name, "code_model") == "large" or hook("qualifier", name, "code_model") == ""
-    and anyOf([".ldata", ".lbss", ".lrodata"], matches(hook("qualifier", name, "section") + ".", it + ".*"))
-  isFunction(name): hook("isQualified", name, "define") or hook("isQualified", name, "declare")
+  isLargeVariable(name): qualifier(name, "code_model") == "large" or qualifier(name, "code_model") == ""
+    and anyOf([".ldata", ".lbss", ".lrodata"], matches(qualifier(name, "section") + ".", it + ".*"))
+  isFunction(name): isQualified(name, "define") or isQualified(name, "declare")
   # Mach-O lets no other image replace a definition, unless that is weak.
-  isOwnDefinition(name): hook("linkage", name) == "external"
-    and not (hook("isQualified", name, "external") or hook("isQualified", name, "declare"))
-  inGr64(x): hook("inClass", x, "gr64")
+  isOwnDefinition(name): linkage(name) == "external"
+    and not (isQualified(name, "external") or isQualified(name, "declare"))
+  inGr64(x): inClass(x, "gr64")
   # The five operands that name a place in memory.
   addressAt(base, displacement = 0): "[base, 1, $noreg, displacement, $noreg]"
   # LLVM wants every register that `TLS_addr64` changes to be listed.
@@ -47,7 +47,7 @@ expansions:
     =>
     needsPlatform
     if codeModel == "large":
-      return farAddress(hook("spelling", symbol), true)
+      return farAddress(spelling(symbol), true)
     elif codeModel == "small" and opcode == G_CONSTANT_POOL:
       decline
     %dst = nearAddress(symbol)
@@ -56,20 +56,20 @@ expansions:
   globalAddress: |
     %dst = G_GLOBAL_VALUE symbol
     =>
-    let name = hook("spelling", symbol)
+    let name = spelling(symbol)
     if not matches(name, "@*"):
       decline
     elif isThreadLocal(name) and emulatesThreadStorage:
       return emulatedThreadAddress(name)
     elif not isPlainSymbol(name):
       return addOffsetToSymbol(name)
-    elif x32 and hook("isLocalSymbol", name) and not isThreadLocal(name) and codeModel == "small":
+    elif x32 and isLocalSymbol(name) and not isThreadLocal(name) and codeModel == "small":
       decline
-    let isLocal = (not isElf and isOwnDefinition(name) or hook("isLocalSymbol", name)
-      and not (isPositionIndependent and hook("linkage", name) == "extern_weak"))
+    let isLocal = (not isElf and isOwnDefinition(name) or isLocalSymbol(name)
+      and not (isPositionIndependent and linkage(name) == "extern_weak"))
     if isThreadLocal(name):
       return threadAddress(name) if isElf else darwinThreadAddress(name)
-    elif length(hook("metadataOf", name, "absolute_symbol")) > 0:
+    elif length(metadataOf(name, "absolute_symbol")) > 0:
       %dst:p0@gr64 = MOV64ri name
       return
     elif tagged-globals and not isFunction(name) and codeModel != "large":

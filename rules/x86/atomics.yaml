@@ -36,19 +36,19 @@ expansions:
       decline
     elif not isLockable:
       refuse "a sequentially consistent store needs an exchange, which takes only a plain pointer of 64 bits"
-    %value = hook("inClass", cast(%value, scalar(memBits)), integerClass)
+    %value = inClass(cast(%value, scalar(memBits)), integerClass)
     %old:scalar(memBits) = ("XCHG" + memBits + "rm") %value, addressAt(inGr64(%address)) :: mem
-    hook("inClass", %old, integerClass)
+    inClass(%old, integerClass)
 
   lockedExchange: |
     %old = G_ATOMICRMW_XCHG|G_ATOMICRMW_ADD %address, %value
     =>
-    let operands = [hook("inClass", %value, integerClass), addressAt(inGr64(%address))]
+    let operands = [inClass(%value, integerClass), addressAt(inGr64(%address))]
     if opcode == G_ATOMICRMW_XCHG:
       %old = ("XCHG" + memBits + "rm") operands :: mem
     else:
       %old = ("LXADD" + memBits) operands, implicit-def $eflags :: mem
-    %old = hook("inClass", %old, integerClass)
+    %old = inClass(%old, integerClass)
 
   # These do not give the old value.
   lockedLogic: |
@@ -57,14 +57,14 @@ expansions:
     if isUsed(0):
       decline
     let name = "LOCK_" + routineIn([[G_ATOMICRMW_AND, "AND"], [G_ATOMICRMW_OR, "OR"], [G_ATOMICRMW_XOR, "XOR"]])
-    (name + memBits + "mr") addressAt(inGr64(%address)), hook("inClass", %value, integerClass), implicit-def $eflags :: mem
+    (name + memBits + "mr") addressAt(inGr64(%address)), inClass(%value, integerClass), implicit-def $eflags :: mem
     %old = undef(type(0))
 
   lockedCompareAndExchange: |
     %old = G_ATOMIC_CMPXCHG %address, %expected, %new
     =>
     let accumulator = [$al, $ax, $eax, $rax][log2(memBits / 8)]
-    let operands = [addressAt(inGr64(%address)), hook("inClass", %new, integerClass)]
+    let operands = [addressAt(inGr64(%address)), inClass(%new, integerClass)]
     copyTo(accumulator, %expected)
     ("LCMPXCHG" + memBits) operands, implicitDef(accumulator), implicit-def $eflags, implicitUse(accumulator) :: mem
     %old = COPY:type(0)(accumulator)

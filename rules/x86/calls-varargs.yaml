@@ -8,7 +8,8 @@ define:
     "stack" if matches(text, "* byval(*") or matches(text, "x86_fp80*") else
     "" if size > 16 or anyOf(["{*", "<{*", "[*", "%*", "* x i1>*", "<1 x *", "* nest*", "* swift*"], matches(text, it)) else
     "integer" if matches(text, "i*") or matches(text, "ptr*") or soft-float else "sse"
-  stackAlignOf(argument): max(argument[2], argument[1] if argument[1] == 16 and matches(argument[0], "i*") else 8)
+  stackAlignOf(argument):
+    max(argument.alignBytes, argument.sizeBytes if argument.sizeBytes == 16 and matches(argument.spelled, "i*") else 8)
 
 opcodes:
   G_VASTART:
@@ -29,29 +30,29 @@ expansions:
     let integers = 0
     let floats = 0
     let stackBytes = 0
-    for parameter in hook("namedParameters"):
-      let class = argumentClass(parameter[0], parameter[1])
-      let words = roundUp(parameter[1], 8) / 8
+    for parameter in namedParameters:
+      let class = argumentClass(parameter.spelled, parameter.sizeBytes)
+      let words = roundUp(parameter.sizeBytes, 8) / 8
       if class == "":
-        refuse "it is not known where the parameter `" + parameter[0] + "` is passed"
+        refuse "it is not known where the parameter `" + parameter.spelled + "` is passed"
       elif class == "integer" and integers + words <= 6:
         let integers = integers + words
       elif class == "sse" and floats < 8:
         let floats = floats + 1
       else:
-        let words = 2 if class == "sse" and matches(parameter[0], "<*") else words
+        let words = 2 if class == "sse" and matches(parameter.spelled, "<*") else words
         let stackBytes = roundUp(stackBytes, 16 if class == "sse" and words == 2 else stackAlignOf(parameter)) + 8 * words
-    %area:p0 = G_FRAME_INDEX hook("stackObject", savedRegisterBytes, 16)
+    %area:p0 = G_FRAME_INDEX stackObject(savedRegisterBytes, 16)
     for index in range(integers, 6):
       let name = "$" + ["rdi", "rsi", "rdx", "rcx", "r8", "r9"][index]
-      storeField(%area, 8 * index, hook("liveIn", name, s64, "gr64"))
+      storeField(%area, 8 * index, liveIn(name, s64, "gr64"))
     ; Kernels are built without SSE, and then pass no floats.
     for index in range(floats, 8 if hasSse else 0):
-      %saved = hook("liveIn", "$xmm" + index, <2 x s64>, "vr128")
+      %saved = liveIn("$xmm" + index, <2 x s64>, "vr128")
       storeField(%area, savedIntegerBytes + 16 * index, %saved)
     storeField(%list, 0, const(s32, 8 * integers))
     storeField(%list, 4, const(s32, savedIntegerBytes + 16 * floats))
-    storeField(%list, 8, G_FRAME_INDEX:p0(hook("fixedObject", stackBytes, 1)))
+    storeField(%list, 8, G_FRAME_INDEX:p0(fixedObject(stackBytes, 1)))
     storeField(%list, 16, %area)
 
   # Selects choose between the two places, so that no block is added.
@@ -79,8 +80,8 @@ expansions:
     %dst = loadField(%address, 0, type(0))
 
   variableArgumentClass: |
-    let written = hook("variableArgument")
-    let class = "" if length(written) == 0 else argumentClass(written[0], written[1])
+    let written = variableArgument
+    let class = "" if length(written) == 0 else argumentClass(written.spelled, written.sizeBytes)
     if isVector(0) and bits(0) != 128 or length(written) > 0 and class == "":
       refuse "it is not known where a value of this type is passed"
     elif class != "":

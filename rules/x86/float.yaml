@@ -82,8 +82,8 @@ expansions:
     =>
     let name = routineIn(strictMnemonics) + ("SSrr" if bits(0) == 32 else "SDrr" if bits(0) == 64 else "_Fp80")
     let class = "rfp80" if bits(0) == 80 else "fr" + bits(0)
-    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), x87Effects if bits(0) == 80 else implicit $mxcsr
-    %dst = hook("inClass", %dst, class)
+    %dst = name inClass(%x, class), inClass(%y, class), x87Effects if bits(0) == 80 else implicit $mxcsr
+    %dst = inClass(%dst, class)
 
   smallUnsignedAsSigned: |
     %dst = G_FPTOUI %x
@@ -93,7 +93,7 @@ expansions:
   negateX87: |
     %dst = G_FNEG %x
     =>
-    %dst:s80@rfp80 = CHS_Fp80 hook("inClass", %x, "rfp80"), implicit-def $fpsw
+    %dst:s80@rfp80 = CHS_Fp80 inClass(%x, "rfp80"), implicit-def $fpsw
 
   copySignByNegating: |
     %dst = G_FCOPYSIGN %x, %y
@@ -128,16 +128,16 @@ expansions:
     =>
     let slot = stackSlot(type(1) if opcode == G_FPEXT else type(0))
     if opcode == G_FPTRUNC:
-      ("ST_Fp80m" + bits(0)) addressAt(slot[2]), hook("inClass", %x, "rfp80"), x87Effects :: accessTo(slot, "store")
+      ("ST_Fp80m" + bits(0)) addressAt(slot.name), inClass(%x, "rfp80"), x87Effects :: accessTo(slot, "store")
       return loadFrom(slot)
     storeTo(slot, %x)
-    %dst:s80@rfp80 = ("LD_Fp" + bits(1) + "m80") addressAt(slot[2]), x87Effects :: accessTo(slot, "load")
+    %dst:s80@rfp80 = ("LD_Fp" + bits(1) + "m80") addressAt(slot.name), x87Effects :: accessTo(slot, "load")
 
   storeX87AsInteger: |
     %dst = G_FPTOSI %x
     =>
     let slot = stackSlot(type(0))
-    G_FIST %x, slot[0] :: accessTo(slot, "store")
+    G_FIST %x, slot.address :: accessTo(slot, "store")
     %dst = loadFrom(slot)
 
   loadIntegerToX87: |
@@ -145,10 +145,10 @@ expansions:
     =>
     let slot = stackSlot(type(1))
     storeTo(slot, %x)
-    %dst = G_FILD slot[0] :: accessTo(slot, "load")
+    %dst = G_FILD slot.address :: accessTo(slot, "load")
 
   readControlWord(slot): |
-    G_FNSTCW16 slot[0] :: accessTo(slot, "store")
+    G_FNSTCW16 slot.address :: accessTo(slot, "store")
     return loadFrom(slot)
 
   # Bits 10 and 11 of the control word count nearest, down, up, toward zero, which C calls 1, 3, 2 and 0.
@@ -162,9 +162,9 @@ expansions:
     =>
     %field = G_AND G_SHL(const(s32, 0xC9), G_ADD(G_SHL(zext(%mode, s32), 1), 4)), 0xC00
     let status = stackSlot(s32)
-    let control = [status[0], s16, status[2]]
+    let control = Slot(status.address, s16, status.name)
     storeTo(control, G_OR(G_AND(readControlWord(control), ~0xC00), trunc(%field, s16)))
-    G_FLDCW16 control[0] :: accessTo(control, "load")
-    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.stmxcsr, status[0] :: accessTo(status, "store")
+    G_FLDCW16 control.address :: accessTo(control, "load")
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.stmxcsr, status.address :: accessTo(status, "store")
     storeTo(status, G_OR(G_AND(loadFrom(status), ~0x6000), G_SHL(%field, 3)))
-    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.ldmxcsr, status[0] :: accessTo(status, "load")
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.ldmxcsr, status.address :: accessTo(status, "load")

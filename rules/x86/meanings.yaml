@@ -1,12 +1,12 @@
 # What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
 define:
-  calleeWordRegisters: >-
+  replace calleeWordRegisters: >-
     [[$rdi, $edi, $di, $dil], [$rsi, $esi, $si, $sil], [$rdx, $edx, $dx, $dl], [$rcx, $ecx, $cx, $cl],
      [$r8, $r8d, $r8w, $r8b], [$r9, $r9d, $r9w, $r9b]]
-  calleeWordResults: "[[$rax, $eax, $ax, $al], [$rdx, $edx]]"
-  calleeFloatRegisters(bits): "[[$xmm0], [$xmm1], [$xmm2]]"
-  calleeFloatResult(bits): "[$fp0] if bits == 80 else [$xmm0]"
-  calleeStackBytes(bits): 16 if bits == 80 else 0
+  replace calleeWordResults: "[[$rax, $eax, $ax, $al], [$rdx, $edx]]"
+  replace calleeFloatRegisters(bits): "[[$xmm0], [$xmm1], [$xmm2]]"
+  replace calleeFloatResult(bits): "[$fp0] if bits == 80 else [$xmm0]"
+  replace calleeStackBytes(bits): 16 if bits == 80 else 0
 
 meanings:
   ADDSSrr, ADDSDrr, ADD_Fp80: meansArithmetic(G_STRICT_FADD)
@@ -30,15 +30,15 @@ expansions:
   meansNearAddress: |
     %dst = * base, _, _, symbol, _
     =>
-    if isRegister(base) or hook("spelling", base) != "$rip":
+    if isRegister(base) or spelling(base) != "$rip":
       decline
-    let name = hook("spelling", symbol)
+    let name = spelling(symbol)
     %dst = const(type(0), 0) if name == "&_GLOBAL_OFFSET_TABLE_" else addressOfSymbol(name)
 
   meansFarAddress: |
     %dst = * symbol
     =>
-    let name = hook("spelling", symbol)
+    let name = spelling(symbol)
     %dst = addressOfSymbol(fields(name, "(x86-gotoff) ")[1] if matches(name, "*(x86-gotoff) *") else name)
 
   meansMove: |

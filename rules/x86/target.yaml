@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 target: x86
 extends: [generic]
@@ -38,10 +38,10 @@ instructions:
   G_FILD, G_FIST, G_FNSTCW16, G_FLDCW16: []
 
 define:
-  registerBits: 64
-  conditionType: s8
-  widestDivision: 128
-  stackPointer: $rsp
+  replace registerBits: 64
+  replace conditionType: s8
+  replace widestDivision: 128
+  replace stackPointer: $rsp
   hasSse: sse2 and not soft-float
   hasX87: x87 and not soft-float
   isRegisterSize(i): type(i) in [s8, s16, s32, s64]

@@ -74,7 +74,7 @@ expansions:
 
   # No generic instruction that selection knows turns an s128 into a vector, or back.
   retyped(%x, newType): |
-    %moved:newType@vr128 = ("VMOVAPSrr" if avx else "MOVAPSrr") hook("inClass", %x, "vr128")
+    %moved:newType@vr128 = ("VMOVAPSrr" if avx else "MOVAPSrr") inClass(%x, "vr128")
     return %moved
 
   inRegisterOrInWords: |

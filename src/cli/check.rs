@@ -8,8 +8,8 @@ use serde_json::json;
 use super::failure::{Failure, Outcome, catch_panic};
 use super::output::{self, BAD, DIM};
 use super::parallel::Jobs;
+use super::target::load_table;
 use crate::inspect::{Evidence, Finding, Survey};
-use crate::rules::Table;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gisel check --target rules/amdgpu")]
@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut survey = Survey::new(Table::load(&arguments.target)?)?;
+    let mut survey = Survey::new(load_table(&arguments.target)?)?;
     if let Some(cpu) = &arguments.cpu {
         survey.families.retain(|family| family.names.iter().any(|name| name.split(' ').next_back() == Some(cpu)));
         if survey.families.is_empty() {

@@ -14,11 +14,11 @@ use super::flags::flags_of_run_line;
 use super::input::{Input, Source};
 use super::output::{self, DIM, STRONG};
 use super::parallel::Jobs;
-use super::target::{Request, TargetArguments};
+use super::target::{Request, TargetArguments, load_table};
 use crate::inspect::{Difference, Version};
 use crate::legalize::Legalizer;
 use crate::mir::Document;
-use crate::rules::{Table, TargetOptions};
+use crate::rules::TargetOptions;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("other").required(true).multiple(true))]
@@ -142,7 +142,7 @@ impl Arguments {
             return Ok(vec![other; inputs.len()]);
         }
         let names = inputs.iter().map(|input| self.other_table_name(input)).collect::<Outcome<Vec<_>>>()?;
-        let load = |name| Ok((name, Table::load(name)?));
+        let load = |name| Ok((name, load_table(name)?));
         let distinct: BTreeSet<&str> = names.iter().map(String::as_str).collect();
         let mut tables = distinct.into_iter().map(load).collect::<Outcome<BTreeMap<_, _>>>()?;
         for (file, line) in &self.without {

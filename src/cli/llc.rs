@@ -6,8 +6,7 @@ use super::failure::{Failure, Outcome};
 use super::flags::{CHANGE_NOTHING, Flags};
 use super::legalize::legalize_files;
 use super::output;
-use super::target::Request;
-use crate::rules::Table;
+use super::target::{Request, load_table};
 
 const HELP: &str = "\
 Legalize MIR under the flags of llc
@@ -43,7 +42,7 @@ pub fn run(words: &[OsString]) -> Outcome {
         return Err(Failure::usage("give -run-pass=legalizer or -run-pass=none: gisel runs no other part of llc"));
     }
     let [input, output] = [&flags.input, &flags.output].map(|path| path.clone().unwrap_or_else(|| "-".into()));
-    let table = flags.table.as_deref().map(Table::load).transpose()?;
+    let table = flags.table.as_deref().map(load_table).transpose()?;
     let request = Request { table, options: flags.options, as_llc: true, ..Request::default() };
     legalize_files(&[input], &output, request, flags.settings)
 }

@@ -13,10 +13,13 @@ mod heap;
 mod input;
 mod legalize;
 mod llc;
+mod lsp;
+mod migrate;
 mod new_target;
 mod output;
 mod parallel;
 mod run;
+mod schema;
 mod settings;
 mod signals;
 mod target;
@@ -66,6 +69,16 @@ enum Command {
     Coverage(coverage::Arguments),
     /// Write the folder that a new target starts from
     NewTarget(new_target::Arguments),
+    /// Rewrite a table in the current format
+    Migrate(migrate::Arguments),
+    /// Serve an editor: mistakes, definitions, types and completion in rule files
+    Lsp {
+        /// Editors pass this; it is the only way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print the JSON schema of a rule file
+    Schema,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -95,6 +108,9 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
             Command::Check(arguments) => check::run(arguments),
             Command::Coverage(arguments) => coverage::run(arguments),
             Command::NewTarget(arguments) => new_target::run(arguments),
+            Command::Migrate(arguments) => migrate::run(arguments),
+            Command::Lsp { .. } => lsp::run(),
+            Command::Schema => schema::run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "gisel", &mut script);

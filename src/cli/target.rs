@@ -8,8 +8,15 @@ use hashbrown::{HashMap, HashSet};
 use super::failure::{Failure, Outcome};
 use super::flags::flags_of_run_line;
 use super::settings::Settings;
-use crate::mir::{MirFile, Module, PlainDialect};
+use crate::mir::{Errors, MirFile, Module, PlainDialect};
 use crate::rules::{Subtarget, Table, TargetOptions};
+
+/// Loads a table that needs no hook but the built-in ones, which are all that this program has.
+pub fn load_table(name_or_folder: &str) -> Outcome<Arc<Table>> {
+    let table = Table::load(name_or_folder)?;
+    let missing: Vec<_> = table.foreign_hooks().map(|(_, error)| error).collect();
+    if missing.is_empty() { Ok(table) } else { Err(Errors::from(missing).into()) }
+}
 
 /// The options that every command shares. What they leave open comes from the file.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -53,7 +60,7 @@ impl TargetArguments {
     pub fn load(&self) -> Outcome<Request> {
         let [triple, cpu, features] =
             [&self.triple, &self.cpu, &self.features].map(|text| text.clone().unwrap_or_default());
-        let table = self.target.as_deref().map(Table::load).transpose()?;
+        let table = self.target.as_deref().map(load_table).transpose()?;
         Ok(Request {
             table,
             options: TargetOptions { triple, cpu, features, options: Vec::new() },
@@ -110,7 +117,7 @@ impl Request {
 
 impl Cache {
     fn named(&mut self, name: String) -> Outcome<Arc<Table>> {
-        let table = self.by_name.get(&name).cloned().map_or_else(|| Table::load(&name), Ok)?;
+        let table = self.by_name.get(&name).cloned().map_or_else(|| load_table(&name), Ok)?;
         Ok(self.by_name.entry(name).or_insert(table).clone())
     }
 

@@ -179,7 +179,6 @@ impl Survey {
 
     /// All findings, the gravest first, once every opcode has been examined.
     pub fn conclude(&self, evidence: Evidence) -> Vec<Finding> {
-        let mistakes = self.table.mistakes().into_iter().map(|error| Finding::new(Lint::Mistake, error.to_string()));
         let cite = |rule| Citation::of(&self.families[0].subtarget, rule);
         // A last `unsupported` is there for what nobody thought of.
         let never_fires =
@@ -194,7 +193,7 @@ impl Survey {
         let unused = self.table.unused_definitions().into_iter();
         let unused =
             unused.map(|(name, location)| Finding::new(Lint::Unused, format!("nothing uses `{name}` at {location}")));
-        mistakes.chain(evidence.findings.values().cloned()).chain(shadowed).chain(unused).collect()
+        evidence.findings.values().cloned().chain(shadowed).chain(unused).collect()
     }
 }
 

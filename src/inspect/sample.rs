@@ -24,7 +24,10 @@ pub fn parse_query(text: &str, dialect: &dyn Dialect) -> Result<Query, String> {
     }
     let mut words: Vec<&str> = memory.split_whitespace().collect();
     let mut take = |word| words.iter().position(|&each| each == word).map(|at| words.remove(at)).is_some();
-    let (is_atomic, is_volatile) = (take("atomic"), take("volatile"));
+    let stated =
+        ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"].into_iter().find(|&it| take(it));
+    let ordering = take("atomic").then_some("monotonic").or(stated).and_then(|word| word.parse().ok());
+    let (is_atomic, is_volatile) = (ordering.is_some(), take("volatile"));
     let memory = words.join(" ");
     let (ty, align) = memory.split_once("align").unwrap_or((&memory, ""));
     let ty = match ty.trim() {
@@ -35,7 +38,7 @@ pub fn parse_query(text: &str, dialect: &dyn Dialect) -> Result<Query, String> {
     let align: u32 = if align.is_empty() { Some(ty.bytes().next_power_of_two()) } else { align.trim().parse().ok() }
         .filter(|align: &u32| align.is_power_of_two())
         .ok_or("the alignment must be a power of two")?;
-    let access = Access { ty, log2_align_bytes: align.ilog2() as u8, is_atomic, is_volatile };
+    let access = Access { ty, log2_align_bytes: align.ilog2() as u8, is_atomic, ordering, is_volatile };
     Ok(Query { predicate, immediate, access, ..Query::new(opcode, &types) })
 }
 
@@ -110,7 +113,7 @@ impl Sample {
 }
 
 fn accesses(query: &Query) -> String {
-    let Access { ty, log2_align_bytes, is_atomic, is_volatile } = query.access;
+    let Access { ty, log2_align_bytes, is_atomic, ordering, is_volatile } = query.access;
     let kinds: &[&str] = match query.opcode {
         _ if ty.is_none() => return String::new(),
         Opcode::G_MEMCPY | Opcode::G_MEMCPY_INLINE | Opcode::G_MEMMOVE => &["store", "load"],
@@ -120,9 +123,10 @@ fn accesses(query: &Query) -> String {
         opcode if opcode.name().starts_with("G_ATOMIC") => &["load store"],
         _ => &["load"],
     };
-    let orderings = usize::from(is_atomic) * if query.opcode.name().contains("CMPXCHG") { 2 } else { 1 };
+    let on_failure = if is_atomic && query.opcode.name().contains("CMPXCHG") { "monotonic " } else { "" };
     let space = query.types.iter().rev().filter(|ty| ty.is_pointer()).find_map(|ty| ty.address_space()).unwrap_or(0);
-    let (volatile, ordering) = (if is_volatile { "volatile " } else { "" }, "monotonic ".repeat(orderings));
+    let (volatile, ordering) = (if is_volatile { "volatile " } else { "" }, ordering.map(<&str>::from));
+    let ordering = ordering.map_or(String::new(), |ordering| format!("{ordering} {on_failure}"));
     let access =
         |kind| format!("({volatile}{kind} {ordering}({ty}), align {}, addrspace {space})", 1u64 << log2_align_bytes);
     format!(" :: {}", kinds.iter().map(access).collect::<Vec<_>>().join(", "))

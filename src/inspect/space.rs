@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::type_count;
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Predicate, Slot, Traits, Type};
+use crate::mir::{Ordering, Predicate, Slot, Traits, Type};
 use crate::rules::{Access, Action, Query, Subtarget, Table, TargetError, TargetOptions};
 
 const SCALAR_BITS: [u32; 11] = [1, 7, 8, 16, 24, 32, 48, 64, 96, 128, 256];
@@ -162,10 +162,11 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
 /// A query with each predicate, immediate or access that is tried.
 fn variants(query: Query) -> Vec<Query> {
     let (opcode, ty) = (query.opcode, query.types[usize::from(query.opcode == G_INDEXED_STORE)]);
-    let access = |ty, align_bytes: u32, is_atomic| Access {
+    let access = |ty, align_bytes: u32, is_atomic: bool| Access {
         ty,
         log2_align_bytes: align_bytes.ilog2() as u8,
         is_atomic,
+        ordering: is_atomic.then_some(Ordering::Monotonic),
         is_volatile: false,
     };
     let aligned = |ty: Type| ALIGN_BYTES.iter().rev().map(move |&align| access(ty, align, false));

@@ -9,7 +9,7 @@ use strum::EnumCount;
 use super::notes::Notes;
 use super::op::{Op, is_large_constant, query_with};
 use crate::mir::{Flags, Function, Inst, Opcode, Operand, Predicate, Traits, Type};
-use crate::rules::{Action, Decision, Location, MacroId, Query, RuleId, RuleSet, Subtarget};
+use crate::rules::{Action, Decision, DefinitionId, Location, Query, RuleId, RuleSet, Subtarget};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct DecisionId(u32);
@@ -28,7 +28,7 @@ pub(super) struct Oracle {
     /// For each row of [`ShortQuery`], the entries last found legal.
     known_legal: Vec<[[u64; 2]; 4]>,
     intrinsics: HashMap<String, Option<RuleSet>>,
-    expansions_run: EntitySet<MacroId>,
+    expansions_run: EntitySet<DefinitionId>,
     notes: Notes,
     allows_all: bool,
 }
@@ -158,13 +158,13 @@ impl Oracle {
         self.decisions.values().map(|(query, decision)| (query, &**decision))
     }
 
-    pub fn note_expansion(&mut self, id: MacroId) {
+    pub fn note_expansion(&mut self, id: DefinitionId) {
         self.expansions_run.insert(id);
     }
 
     /// Where the expansions that have been noted are written.
     pub fn expansions_run(&self) -> impl Iterator<Item = Location> {
-        self.expansions_run.iter().map(|id| self.subtarget.table().macro_location(id))
+        self.expansions_run.iter().map(|id| self.subtarget.table().definition_location(id))
     }
 
     /// What others keep for as long as the decisions last.

@@ -67,6 +67,10 @@ impl Type {
         self.0
     }
 
+    pub(crate) const fn from_bits(bits: u64) -> Type {
+        Type(bits)
+    }
+
     /// Whether this is [`Type::NONE`].
     pub const fn is_none(self) -> bool {
         self.0 == 0

@@ -3,28 +3,29 @@
 //! A [`Table`] is a target's rules for all CPUs. A [`Subtarget`] fixes the CPU and features, and answers a [`Query`]
 //! with a [`Decision`]. `docs/rule-language.md` describes the language.
 
-mod contents;
+mod built_in;
+mod compile;
 mod data_layout;
-mod eval;
-mod folder;
-mod functions;
-mod index;
-mod mismatch;
-mod names;
+#[cfg(feature = "cli")]
+pub(crate) mod editor;
+pub(crate) mod eval;
+mod features;
+mod machine;
+pub(crate) mod migrate;
+mod program;
 mod query;
-mod source;
+mod stop;
 mod subtarget;
-pub(crate) mod syntax;
 mod table;
 mod triple;
 mod value;
 
-pub use eval::Stop;
-pub(crate) use eval::{Context, Host};
-pub use query::{Access, Action, Change, Decision, Deferred, Query, RuleSet};
-pub use source::{Location, TableError};
-pub use subtarget::{Settings, Subtarget, TargetError, TargetOptions};
-pub(crate) use table::MacroId;
-pub use table::{RuleId, Table};
+pub use machine::{TargetError, TargetOptions};
+pub(crate) use program::{DefinitionId, Primitive};
+pub use program::{Location, RuleId, TableError};
+pub use query::{Access, Decision, Query, RuleSet};
+pub use stop::Stop;
+pub use subtarget::{Settings, Subtarget};
+pub use table::Table;
 pub use triple::{Environment, ObjectFormat, Os, Triple};
-pub use value::Value;
+pub use value::{Action, Change, Deferred, Value};

@@ -2,13 +2,11 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
-use strum::EnumCount;
-
-use super::syntax::Expr;
-use super::{RuleId, TableError, Value};
-use crate::mir::{MemFlags, MemOperand, Opcode, Predicate, Slot, Type};
+use super::program::{BFLOAT_RULES, RuleId};
+use super::stop::Stop;
+use super::value::{Action, Value};
+use crate::mir::{MemFlags, MemOperand, Opcode, Ordering, Predicate, Slot, Type, VReg};
 
 /// A list of rules in a table: an opcode's, an intrinsic's, or those for `bf16` arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,7 +14,7 @@ pub struct RuleSet(pub(super) u16);
 
 impl RuleSet {
     /// The rules for floating-point instructions on `bf16`.
-    pub const BFLOAT: RuleSet = RuleSet(Opcode::COUNT as u16);
+    pub const BFLOAT: RuleSet = RuleSet(BFLOAT_RULES as u16);
 
     /// The rules of an opcode.
     pub fn of(opcode: Opcode) -> RuleSet {
@@ -33,6 +31,8 @@ pub struct Access {
     pub log2_align_bytes: u8,
     /// Whether it has an ordering.
     pub is_atomic: bool,
+    /// That ordering, over success and failure.
+    pub ordering: Option<Ordering>,
     /// Whether it is volatile.
     pub is_volatile: bool,
 }
@@ -43,6 +43,7 @@ impl From<&MemOperand> for Access {
             ty: memory.ty,
             log2_align_bytes: memory.align_bytes().trailing_zeros() as u8,
             is_atomic: memory.ordering.is_some(),
+            ordering: memory.merged_ordering(),
             is_volatile: memory.flags.contains(MemFlags::VOLATILE),
         }
     }
@@ -101,11 +102,31 @@ impl Query {
         let (types, rest) = self.folded();
         ((types ^ rest.rotate_left(47)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
     }
+
     /// The query for an instruction with no memory operand, predicate or immediate.
     #[inline]
     pub fn new(opcode: Opcode, types: &[Type]) -> Query {
         let types = std::array::from_fn(|index| types.get(index).copied().unwrap_or_default());
         Query { opcode, rules: RuleSet::of(opcode), predicate: None, types, access: Access::default(), immediate: 0 }
+    }
+
+    /// The type that a type, a type index or a register stands for.
+    #[inline]
+    pub(crate) fn type_in(&self, value: &Value, type_of: impl FnOnce(VReg) -> Type) -> Result<Type, Stop> {
+        match value {
+            Value::Type(ty) => Ok(*ty),
+            Value::Reg(reg) => Ok(type_of(*reg)),
+            Value::Int(_) => self.type_index(value).map(|index| self.types[index]),
+            _ => value.planned_type().ok_or_else(|| value.expected("a type, a type index or a register")),
+        }
+    }
+
+    #[inline]
+    pub(super) fn type_index(&self, value: &Value) -> Result<usize, Stop> {
+        let exists =
+            |index: &usize| self.types.get(*index).is_some_and(|ty| !ty.is_none() || self.opcode.is_intrinsic());
+        let index = usize::try_from(value.int()?).ok().filter(exists);
+        index.ok_or_else(|| Stop::mistake(format!("{} has no type index {value}", self.opcode)))
     }
 }
 
@@ -118,75 +139,13 @@ impl fmt::Display for Query {
             parts.push(self.immediate.to_string());
         }
         write!(out, "{}{}{}", self.opcode, if parts.is_empty() { "" } else { " " }, parts.join(", "))?;
-        let Access { ty, log2_align_bytes, is_atomic, is_volatile } = self.access;
+        let Access { ty, log2_align_bytes, is_atomic, is_volatile, .. } = self.access;
         if !ty.is_none() {
             let (atomic, volatile) =
                 (if is_atomic { " atomic" } else { "" }, if is_volatile { " volatile" } else { "" });
             write!(out, " :: {ty} align {}{atomic}{volatile}", 1u64 << log2_align_bytes)?;
         }
         Ok(())
-    }
-}
-
-/// A new type for one type index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Change {
-    /// The type index.
-    pub index: usize,
-    /// The type to work in.
-    pub ty: Type,
-}
-
-/// The call in an `expand` rule, which runs once there is an instruction to rewrite.
-#[derive(Clone, Debug)]
-pub struct Deferred {
-    pub(crate) call: Arc<Expr>,
-    /// The parameters of the definition that holds the rule.
-    pub(crate) locals: Arc<[Value]>,
-}
-
-/// What to do with an instruction. `docs/rule-language.md` describes each.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub enum Action {
-    Legal,
-    WidenScalar(Change),
-    NarrowScalar(Change),
-    FewerElements(Change),
-    MoreElements(Change),
-    Bitcast(Change),
-    WidenAccess(Type),
-    Lower,
-    /// Call the runtime library.
-    Libcall,
-    Expand(Deferred),
-    /// With the reason, if the rule gives one.
-    Unsupported(Option<Arc<str>>),
-    /// No rule matches.
-    NoRule,
-    /// The rule could not be evaluated.
-    Mistake(Arc<TableError>),
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, change) = match self {
-            Action::WidenScalar(change) => ("widenScalar", change),
-            Action::NarrowScalar(change) => ("narrowScalar", change),
-            Action::FewerElements(change) => ("fewerElements", change),
-            Action::MoreElements(change) => ("moreElements", change),
-            Action::Bitcast(change) => ("bitcast", change),
-            Action::WidenAccess(ty) => return write!(out, "widenAccess to {ty}"),
-            Action::Legal => return out.write_str("legal"),
-            Action::Lower => return out.write_str("lower"),
-            Action::Libcall => return out.write_str("libcall"),
-            Action::Expand(_) => return out.write_str("expand"),
-            Action::Unsupported(None) => return out.write_str("unsupported"),
-            Action::Unsupported(Some(reason)) => return write!(out, "unsupported: {reason}"),
-            Action::NoRule => return out.write_str("no rule matches"),
-            Action::Mistake(error) => return write!(out, "a mistake in the table: {error}"),
-        };
-        write!(out, "{name} type {} to {}", change.index, change.ty)
     }
 }
 

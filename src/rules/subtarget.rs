@@ -2,53 +2,16 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::eval::{Context, NoHost};
-use super::names::matches;
-use super::syntax::Body;
-use super::table::{Listing, Unit};
-use super::{Action, Decision, Query, RuleId, Stop, Table, TableError, Triple, Value};
-use crate::mir::{Dialect, Flags, Module, Opcode, Type, suggestion};
-
-/// What picks a [`Subtarget`]. Empty fields stand for the table's defaults.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TargetOptions {
-    /// As for `llc -mtriple`.
-    pub triple: String,
-    /// As for `llc -mcpu`.
-    pub cpu: String,
-    /// As for `llc -mattr`: `+a,-b`.
-    pub features: String,
-    /// Other `llc` flags, without their dashes, and their values.
-    pub options: Vec<(String, String)>,
-}
-
-/// Why there is no such [`Subtarget`].
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum TargetError {
-    /// The table does not know a name.
-    #[error("target `{target}` has no {kind} `{name}`{hint}")]
-    Unknown {
-        /// The table's name.
-        target: String,
-        /// `CPU`, `feature`, `option` or `architecture`.
-        kind: &'static str,
-        /// The name.
-        name: String,
-        /// A suggestion, if any name is close.
-        hint: String,
-    },
-    /// The IR module was made for another machine.
-    #[error("the module's data layout contradicts the triple `{triple}`: {cause}")]
-    Layout {
-        /// The triple.
-        triple: String,
-        /// What differs.
-        cause: String,
-    },
-    /// A setting or pointer width cannot be evaluated.
-    #[error(transparent)]
-    Table(#[from] TableError),
-}
+use super::data_layout::contradiction_in;
+use super::eval::{Evaluator, why_not};
+use super::machine::{Machine, TargetError, TargetOptions};
+use super::program::{ArchivedListing, ArchivedMember, RuleId, Run, TableError};
+use super::query::{Decision, Query};
+use super::stop::Stop;
+use super::table::Table;
+use super::triple::Triple;
+use super::value::{Action, Value};
+use crate::mir::{Dialect, Flags, Module, Opcode, Type};
 
 /// The definitions that actions read. `docs/rule-language.md` describes them.
 #[derive(Clone, Copy, Debug)]
@@ -64,94 +27,47 @@ pub struct Settings {
 
 /// One configuration of a target, which answers queries.
 pub struct Subtarget {
-    table: Arc<Table>,
-    options: TargetOptions,
-    triple: Triple,
-    knows_platform: bool,
+    machine: Machine,
     /// The first data layout that was found to fit.
     fitting_layout: OnceLock<String>,
     index_bits: Vec<(u32, u32)>,
     /// The same with the features that a function's attributes ask for, by those features.
     variants: Mutex<Vec<(String, Arc<Subtarget>)>>,
-    pub(super) features: Vec<bool>,
-    /// The value of each definition that depends on no instruction, once it is known.
-    pub(super) constants: Vec<OnceLock<Value>>,
-    pointer_bits: Vec<(u32, u32)>,
     settings: Settings,
 }
 
 impl Subtarget {
     /// Turns on the features of the CPU, then those of the triple, and then applies `options.features`.
     pub fn new(table: Arc<Table>, options: &TargetOptions) -> Result<Subtarget, TargetError> {
-        let mut options = options.clone();
-        if let (true, Some(first)) = (options.triple.is_empty(), table.triples.first()) {
-            options.triple = table.text(first.key()).to_owned();
-        }
-        if options.cpu.is_empty() {
-            options.cpu = "generic".to_owned();
+        let (mut machine, mut index_bits) = (Machine::new(table.clone(), options)?, Vec::new());
+        for pointer in table.program().pointers.iter() {
+            let (space, bits) = (pointer.address_space.into(), width_of(&machine, pointer.bits)?);
+            machine.pointer_bits.push((space, bits));
+            if let Some(&rule) = pointer.index_bits.as_ref() {
+                index_bits.push((space, width_of(&machine, rule)?));
+            }
         }
         let settings = Settings {
-            register_bits: 32,
-            vector_true_is_all_ones: true,
-            prefers_sign_extension: false,
-            clears_undefined_lanes: true,
-            index_type: Type::S32,
+            register_bits: setting(&machine, "registerBits", width)?.unwrap_or(32),
+            vector_true_is_all_ones: setting(&machine, "vectorTrueIsAllOnes", Value::is_true)?.unwrap_or(true),
+            prefers_sign_extension: setting(&machine, "prefersSignExtension", Value::is_true)?.unwrap_or(false),
+            clears_undefined_lanes: setting(&machine, "clearsUndefinedLanes", Value::is_true)?.unwrap_or(true),
+            index_type: setting(&machine, "indexType", Value::ty)?.unwrap_or(Type::S32),
         };
-        let triple = Triple::parse(&options.triple);
-        let (features, knows_platform) = (choose_features(&table, &options, &triple)?, knows(&table, &triple));
-        if let Some((name, _)) = options.options.iter().find(|(name, _)| table.find(&table.options, name).is_none()) {
-            return Err(unknown(&table, "option", name, &table.options));
-        }
-
-        let constants = vec![OnceLock::new(); table.macros.len()];
-        let mut subtarget = Subtarget {
-            table: table.clone(),
-            options,
-            triple,
-            knows_platform,
-            fitting_layout: OnceLock::new(),
-            index_bits: Vec::new(),
-            variants: Mutex::default(),
-            features,
-            constants,
-            pointer_bits: Vec::new(),
-            settings,
-        };
-        for (space, unit) in &table.pointers {
-            let bits = subtarget.constant(unit, width)?;
-            subtarget.pointer_bits.push((*space, bits));
-        }
-        for (space, unit) in &table.index_widths {
-            let bits = subtarget.constant(unit, width)?;
-            subtarget.index_bits.push((*space, bits));
-        }
-        subtarget.settings = Settings {
-            register_bits: subtarget.setting("registerBits", settings.register_bits, width)?,
-            vector_true_is_all_ones: subtarget.setting("vectorTrueIsAllOnes", true, Value::is_true)?,
-            prefers_sign_extension: subtarget.setting("prefersSignExtension", false, Value::is_true)?,
-            clears_undefined_lanes: subtarget.setting("clearsUndefinedLanes", true, Value::is_true)?,
-            index_type: subtarget.setting("indexType", settings.index_type, Value::ty)?,
-        };
-        Ok(subtarget)
+        machine.index_type = settings.index_type;
+        Ok(Subtarget { machine, fitting_layout: OnceLock::new(), index_bits, variants: Mutex::default(), settings })
     }
 
     /// The subtarget for one function: this one, or one with the features that the function's attributes stand for.
     pub fn for_function(self: &Arc<Self>, module: &Module, function: &str) -> Result<Arc<Subtarget>, TargetError> {
-        let (table, layout) = (&self.table, module.data_layout());
+        let layout = module.data_layout();
         if self.fitting_layout.get().is_none_or(|known| known != layout) {
-            if let Some(cause) = self.contradiction_in(layout) {
-                return Err(TargetError::Layout { triple: self.options.triple.clone(), cause });
+            if let Some(cause) = contradiction_in(layout, |space| (self.pointer_bits(space), self.index_bits(space))) {
+                return Err(TargetError::Layout { triple: self.options().triple.clone(), cause });
             }
             _ = self.fitting_layout.set(layout.to_owned());
         }
-        let holds = |entry: &&Listing| match table.text(entry.key()).split_once('=') {
-            Some((name, wanted)) => module.attribute(function, name).is_some_and(|value| value == wanted),
-            None => module.attribute(function, table.text(entry.key())).is_some(),
-        };
-        let asked =
-            table.attributes.iter().filter(holds).flat_map(|&entry| table.items(entry)).map(|it| table.text(it));
-        let missing = asked.filter(|name| self.has_feature(name.trim_start_matches('-')) == name.starts_with('-'));
-        let switches = missing.collect::<Vec<_>>().join(",");
+        let switches = self.switches_for(module, function).join(",");
         if switches.is_empty() {
             return Ok(self.clone());
         }
@@ -159,31 +75,49 @@ impl Subtarget {
         if let Some((_, variant)) = variants.iter().find(|(known, _)| *known == switches) {
             return Ok(variant.clone());
         }
-        let features = [&*self.options.features, &switches].join(",");
-        let variant = Arc::new(Subtarget::new(table.clone(), &TargetOptions { features, ..self.options.clone() })?);
+        let features = [&*self.options().features, &switches].join(",");
+        let variant =
+            Arc::new(Subtarget::new(self.table().clone(), &TargetOptions { features, ..self.options().clone() })?);
         variants.push((switches, variant.clone()));
         Ok(variant)
     }
 
-    /// What its triple says.
-    pub fn triple(&self) -> &Triple {
-        &self.triple
+    /// The features that a function's attributes change, as `-mattr` writes them.
+    fn switches_for(&self, module: &Module, function: &str) -> Vec<String> {
+        let variants = &self.table().program().variants;
+        let holds = |entry: &&ArchivedListing| match entry.name.split_once('=') {
+            Some((name, wanted)) => module.attribute(function, name).is_some_and(|value| value == wanted),
+            None => module.attribute(function, &entry.name).is_some(),
+        };
+        let switch = |member: &ArchivedMember| {
+            let (sign, feature) = match member {
+                ArchivedMember::On(feature) => ('+', feature.to_native() as usize),
+                ArchivedMember::Off(feature) => ('-', feature.to_native() as usize),
+                ArchivedMember::Cpu(_) => return None,
+            };
+            (self.machine.features[feature] == (sign == '-'))
+                .then(|| format!("{sign}{}", variants.features[feature].listing.name))
+        };
+        variants.attributes.iter().filter(holds).flat_map(|entry| entry.members.iter()).filter_map(switch).collect()
     }
 
-    /// The same for a rule, which may rely only on a platform that the table lists.
-    pub(super) fn platform(&self) -> Result<&Triple, Stop> {
-        let refusal = || format!("that depends on the platform, and the table does not know `{}`", self.options.triple);
-        self.knows_platform.then_some(&self.triple).ok_or_else(|| Stop::Refuse(refusal()))
+    pub(crate) fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// What its triple says.
+    pub fn triple(&self) -> &Triple {
+        &self.machine.triple
     }
 
     /// The table.
     pub fn table(&self) -> &Arc<Table> {
-        &self.table
+        &self.machine.table
     }
 
     /// The triple, CPU, features and options that it was made from, with defaults filled in.
     pub fn options(&self) -> &TargetOptions {
-        &self.options
+        &self.machine.options
     }
 
     /// The settings that actions read.
@@ -191,21 +125,24 @@ impl Subtarget {
         &self.settings
     }
 
+    /// The value of a definition that has no parameters and depends on no instruction, if the table has one.
+    pub fn definition(&self, name: &str) -> Result<Option<Value>, TableError> {
+        setting(&self.machine, name, |value| Ok(value.clone()))
+    }
+
     /// Whether a feature is on.
     pub fn has_feature(&self, name: &str) -> bool {
-        self.table.feature_named(name).is_some_and(|feature| self.features[feature])
+        self.machine.feature_named(name).is_some_and(|feature| self.machine.features[feature])
     }
 
     /// The value of an `llc` flag that the table lists under `options`.
     pub fn option(&self, name: &str) -> Option<&str> {
-        let given = self.options.options.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value.as_str());
-        let default = || self.table.find(&self.table.options, name).map(|entry| self.table.items(entry).next());
-        given.or_else(|| Some(default()?.map_or("", |value| self.table.text(value))))
+        self.machine.option(name)
     }
 
     /// The type of a pointer into an address space.
     pub fn pointer(&self, address_space: u32) -> Type {
-        Type::pointer(address_space, self.pointer_bits(address_space))
+        self.machine.pointer(address_space)
     }
 
     /// How many of a pointer's low bits an offset moves.
@@ -221,144 +158,60 @@ impl Subtarget {
 
     /// The first rule that matches a query, after `skipped` rules.
     pub fn decide_after(&self, query: &Query, skipped: usize) -> Decision {
-        Context::new(self, query).decide(skipped)
+        Evaluator::new(&self.machine, query).decide(skipped)
     }
 
     /// What one rule says to a query: `None` if it does not match.
     pub fn try_rule(&self, rule: RuleId, query: &Query) -> Option<Action> {
-        Context::new(self, query).try_rule(rule)
+        Evaluator::new(&self.machine, query).try_rule(rule)
+    }
+
+    /// The conditions of a rule that do not hold for a query, such as `bits(0) is 32, not < 32`.
+    pub fn why_not(&self, rule: RuleId, query: &Query) -> String {
+        why_not(&mut Evaluator::new(&self.machine, query), rule)
     }
 
     /// The call that `lower()` stands for, if the table has one.
     pub fn lowering(&self, opcode: Opcode) -> Option<RuleId> {
-        self.table.lowerings.get(&opcode).copied()
+        self.table().program().lowerings[opcode as usize].as_ref().copied()
     }
 
     /// The call that `libcall()` stands for, if the table has one.
     pub fn libcall(&self, opcode: Opcode) -> Option<RuleId> {
-        self.table.libcalls.get(&opcode).copied()
-    }
-
-    fn setting<T>(&self, name: &str, default: T, read: fn(&Value) -> Result<T, Stop>) -> Result<T, TableError> {
-        self.table.macro_named(name).map_or(Ok(default), |id| self.constant(&self.table.macros[id], read))
-    }
-
-    /// Evaluates what depends on no instruction.
-    fn constant<T>(&self, unit: &Unit, read: fn(&Value) -> Result<T, Stop>) -> Result<T, TableError> {
-        let query = Query::new(Opcode::TARGET, &[]);
-        if !matches!(self.table.code(unit).map_err(Clone::clone)?.body, Body::Expression(_)) {
-            return Err(self.table.error(unit.body, "a setting belongs under `define`"));
-        }
-        let value = Context::new(self, &query).run(&mut NoHost, unit).and_then(|value| read(&value));
-        value.map_err(|stop| stop.into_error(self.table.location(unit.body)))
+        self.table().program().libcalls[opcode as usize].as_ref().copied()
     }
 }
 
 impl Dialect for Subtarget {
     fn pointer_bits(&self, address_space: u32) -> u32 {
-        let bits = |space| self.pointer_bits.iter().find(|&&(known, _)| known == space).map(|&(_, bits)| bits);
-        bits(address_space).or_else(|| bits(0)).unwrap_or(64)
+        self.pointer(address_space).bits()
     }
 
     fn target_flags(&self, opcode_name: &str) -> Flags {
-        self.table.instruction_flags(opcode_name)
+        self.table().instruction_flags(opcode_name)
     }
 
     fn has_generic_opcode(&self, name: &str) -> bool {
-        self.table.declares_instruction(name)
+        self.table().program().instructions.matching(name).is_some()
     }
+}
+
+fn setting<T>(machine: &Machine, name: &str, read: fn(&Value) -> Result<T, Stop>) -> Result<Option<T>, TableError> {
+    let Some(&id) = machine.table.program().settings.get(name) else { return Ok(None) };
+    let query = Query::new(Opcode::TARGET, &[]);
+    let mut evaluator = Evaluator::new(machine, &query);
+    evaluator.place = evaluator.program.definitions[id.index()].place;
+    let value = evaluator.call(id, Run::default(), &mut []).map_err(|halt| evaluator.stop(halt));
+    value.and_then(|value| read(&value)).map(Some).map_err(|stop| evaluator.error(stop))
+}
+
+fn width_of(machine: &Machine, rule: RuleId) -> Result<u32, TableError> {
+    let query = Query::new(Opcode::TARGET, &[]);
+    let mut evaluator = Evaluator::new(machine, &query);
+    let value = evaluator.rule(rule).map_err(|halt| evaluator.stop(halt));
+    value.and_then(|value| width(&value)).map_err(|stop| evaluator.error(stop))
 }
 
 fn width(value: &Value) -> Result<u32, Stop> {
     value.count().ok().filter(|bits| (8..=1024).contains(bits)).ok_or_else(|| value.expected("a width from 8 to 1024"))
-}
-
-fn knows(table: &Table, triple: &Triple) -> bool {
-    let lists_it = |entry: &Listing| {
-        table.text(entry.key()).split(',').any(|os| os.trim() == <&str>::from(triple.os))
-            && table.items(*entry).any(|environment| table.text(environment) == <&str>::from(triple.environment))
-    };
-    table.platforms.is_empty() || triple.has_usual_format() && table.platforms.iter().any(lists_it)
-}
-
-fn choose_features(table: &Table, options: &TargetOptions, triple: &Triple) -> Result<Vec<bool>, TargetError> {
-    let mut features = Features { table, on: vec![false; table.features.len()] };
-    match table.find(&table.cpus, &options.cpu) {
-        Some(cpu) => features.take(cpu, &mut Vec::new()),
-        None if options.cpu == "generic" => {}
-        None => return Err(unknown(table, "CPU", &options.cpu, &table.cpus)),
-    }
-    let mut is_served = table.triples.is_empty();
-    for &entry in table.triples.iter().filter(|entry| triple_matches(table.text(entry.key()), triple)) {
-        features.take(entry, &mut Vec::new());
-        is_served = true;
-    }
-    if !is_served {
-        return Err(unknown(
-            table,
-            "architecture",
-            options.triple.split('-').next().unwrap_or_default(),
-            &table.triples,
-        ));
-    }
-    for switch in options.features.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {
-        let name = switch.strip_prefix(['+', '-']).unwrap_or(switch);
-        let feature = table.feature_named(name).ok_or_else(|| unknown(table, "feature", name, &table.features))?;
-        if switch.starts_with('-') { features.clear(feature) } else { features.set(feature, true, &mut Vec::new()) }
-    }
-    Ok(features.on)
-}
-
-/// Whether a pattern matches the whole triple, or all of it up to some dash.
-pub(super) fn triple_matches(pattern: &str, triple: &Triple) -> bool {
-    let triple = triple.to_string();
-    triple.match_indices('-').map(|(end, _)| &triple[..end]).chain([&*triple]).any(|start| matches(pattern, start))
-}
-
-fn unknown(table: &Table, kind: &'static str, name: &str, known: &[Listing]) -> TargetError {
-    let hint = suggestion(name, known.iter().map(|entry| table.text(entry.key())));
-    TargetError::Unknown { target: table.name.clone(), kind, name: name.to_owned(), hint }
-}
-
-struct Features<'a> {
-    table: &'a Table,
-    on: Vec<bool>,
-}
-
-impl Features<'_> {
-    /// Applies the members of a CPU, triple or feature. `seen` holds the entries applied so far, so that cycles end.
-    fn take(&mut self, listing: Listing, seen: &mut Vec<(u32, u32)>) {
-        let identity = (listing.file, listing.entry.key.start);
-        if listing.entry.item_count == 0 || seen.contains(&identity) {
-            return;
-        }
-        seen.push(identity);
-        for member in self.table.items(listing).map(|member| self.table.text(member)) {
-            let name = member.trim_start_matches('-');
-            if let Some(feature) = self.table.feature_named(name) {
-                self.set(feature, name == member, seen);
-            } else if let Some(cpu) = self.table.find(&self.table.cpus, name) {
-                self.take(cpu, seen);
-            }
-        }
-    }
-
-    /// Turns off a feature, and each that implies it.
-    fn clear(&mut self, feature: usize) {
-        let (table, mut pending) = (self.table, vec![feature]);
-        while let Some(feature) = pending.pop() {
-            if std::mem::take(&mut self.on[feature]) {
-                let name = table.text(table.features[feature].key());
-                let implies = |&other: &usize| table.items(table.features[other]).any(|it| table.text(it) == name);
-                pending.extend((0..self.on.len()).filter(|&other| self.on[other]).filter(implies));
-            }
-        }
-    }
-
-    fn set(&mut self, feature: usize, on: bool, seen: &mut Vec<(u32, u32)>) {
-        self.on[feature] = on;
-        if on {
-            self.take(self.table.features[feature], seen);
-        }
-    }
 }

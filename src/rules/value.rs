@@ -3,13 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Action, Change, Stop};
+use super::program::{NodeId, Place, TableError};
+use super::stop::Stop;
 use crate::mir::{Int, MemOperand, Opcode, Operand, Predicate, RegMarks, Type, VReg};
 
 /// What an expression gives, and what hooks take and return.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Value {
-    /// The value of a name that is not bound yet, and of a call that returns nothing.
+    /// `nothing`, which is also what a call without a result gives.
     #[default]
     Nothing,
     /// `true` or `false`.
@@ -44,12 +46,36 @@ pub enum Value {
     Change(Change),
     /// What a rule that matches gives.
     Action(Arc<Action>),
+    /// What differs from run to run, while an expansion is being specialized. No hook sees one.
+    #[doc(hidden)]
+    Unknown(Unknown),
+}
+
+/// A value that a plan will have in a slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unknown {
+    pub(crate) slot: u32,
+    pub(super) shape: Shape,
+}
+
+/// What is known of a value before there is one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Register(Type),
+    /// Neither a register nor a list.
+    Plain,
+    Open,
 }
 
 impl Value {
     #[cold]
     pub(crate) fn expected(&self, kind: &str) -> Stop {
         Stop::mistake(format!("expected {kind}, found {self}"))
+    }
+
+    /// The type of the register that an unknown value will be.
+    pub(super) fn planned_type(&self) -> Option<Type> {
+        if let Value::Unknown(Unknown { shape: Shape::Register(ty), .. }) = self { Some(*ty) } else { None }
     }
 
     /// Whether it is `true`, or a rule that matched.
@@ -138,6 +164,7 @@ impl PartialEq for Value {
             (Value::Reg(a), Value::Reg(b)) => a == b,
             (Value::Operand(a), Value::Operand(b)) => a == b,
             (Value::List(a), Value::List(b)) => a == b,
+            (Value::Unknown(a), Value::Unknown(b)) => a == b,
             (
                 Value::Text(a) | Value::Intrinsic(a) | Value::TargetOpcode(a),
                 Value::Text(b) | Value::Intrinsic(b) | Value::TargetOpcode(b),
@@ -161,7 +188,8 @@ impl fmt::Display for Value {
             Value::Predicate(predicate) => out.write_str(predicate.name()),
             Value::Intrinsic(name) => write!(out, "@{name}"),
             Value::Physical(name, _) => write!(out, "${name}"),
-            Value::Reg(_) => out.write_str("a register"),
+            Value::Reg(_) | Value::Unknown(Unknown { shape: Shape::Register(_), .. }) => out.write_str("a register"),
+            Value::Unknown(_) => out.write_str("a value"),
             Value::Operand(_) => out.write_str("an operand"),
             Value::Memory(_) => out.write_str("a memory operand"),
             Value::List(entries) => {
@@ -184,3 +212,66 @@ macro_rules! value_from {
 }
 
 value_from!(bool => Bool, u32 => Int, i64 => Int, Int => Int, Type => Type, VReg => Reg, &str => Text, Action => Action);
+
+/// A new type for one type index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// The type index.
+    pub index: usize,
+    /// The type to work in.
+    pub ty: Type,
+}
+
+/// The call in an `expand` rule, which runs once there is an instruction to rewrite.
+#[derive(Clone, Debug)]
+pub struct Deferred {
+    pub(super) call: NodeId,
+    pub(super) place: Place,
+    /// The parameters of the definition that holds the rule.
+    pub(super) locals: Arc<[Value]>,
+}
+
+/// What to do with an instruction. `docs/rule-language.md` describes each.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Action {
+    Legal,
+    WidenScalar(Change),
+    NarrowScalar(Change),
+    FewerElements(Change),
+    MoreElements(Change),
+    Bitcast(Change),
+    WidenAccess(Type),
+    Lower,
+    /// Call the runtime library.
+    Libcall,
+    Expand(Deferred),
+    /// With the reason, if the rule gives one.
+    Unsupported(Option<Arc<str>>),
+    /// No rule matches.
+    NoRule,
+    /// The rule could not be evaluated.
+    Mistake(Arc<TableError>),
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, change) = match self {
+            Action::WidenScalar(change) => ("widenScalar", change),
+            Action::NarrowScalar(change) => ("narrowScalar", change),
+            Action::FewerElements(change) => ("fewerElements", change),
+            Action::MoreElements(change) => ("moreElements", change),
+            Action::Bitcast(change) => ("bitcast", change),
+            Action::WidenAccess(ty) => return write!(out, "widenAccess to {ty}"),
+            Action::Legal => return out.write_str("legal"),
+            Action::Lower => return out.write_str("lower"),
+            Action::Libcall => return out.write_str("libcall"),
+            Action::Expand(_) => return out.write_str("expand"),
+            Action::Unsupported(None) => return out.write_str("unsupported"),
+            Action::Unsupported(Some(reason)) => return write!(out, "unsupported: {reason}"),
+            Action::NoRule => return out.write_str("no rule matches"),
+            Action::Mistake(error) => return write!(out, "a mistake in the table: {error}"),
+        };
+        write!(out, "{name} type {} to {}", change.index, change.ty)
+    }
+}

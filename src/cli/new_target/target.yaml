@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 target: NAME
 # Whatever the rules here leave open is brought down to single words, and lowered or called there.
@@ -14,7 +14,7 @@ pointers:
   p0: registerBits
 
 define:
-  registerBits: 32
+  replace registerBits: 32
 
 # The least that the generic rules need. Add what else the machine has.
 opcodes:

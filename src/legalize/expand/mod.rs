@@ -1,73 +1,55 @@
-//! Runs expansions. `docs/expansions.md` describes the language.
+//! What an expansion does to the function. `rules::eval` runs its code, and `docs/expansions.md` describes that.
 
 mod instruction;
 mod primitives;
-mod replay;
-mod script;
-mod statement;
 
 use cranelift_entity::EntityRef;
 
 use super::op::Rewritten;
-use super::{Emitter, Op};
-use crate::mir::{Function, Operand};
-use crate::rules::{Context, Deferred, Host, RuleId, Stop, Value};
-use replay::Progress;
-use script::{Met, Script};
+use super::{Emitter, Hook, Op, Results, hooks};
+use crate::mir::{Function, Operand, Type, VReg};
+use crate::rules::eval::{Call, Evaluated, Host, Operands, Rewriter, Template};
+use crate::rules::{Deferred, DefinitionId, Primitive, Query, RuleId, Stop, Value};
 
 /// The rewriting of one operation.
 struct Expander<'e, 'a> {
     emitter: &'e mut Emitter<'a>,
     op: &'e Op,
-    progress: Progress<'e>,
-    statements_run: u32,
+    query: &'e Query,
+    /// Whether it has made an instruction that stays even if nothing uses it.
+    has_effect: bool,
 }
 
+/// For each decision, if its expansion has run and is not running.
 #[derive(Default)]
-struct Scripts {
-    /// For each decision, if its expansion has run and is not running.
-    by_decision: Vec<Option<Box<Script>>>,
-    node_count: usize,
-    #[expect(clippy::vec_box, reason = "each moves in and out for every expansion")]
-    spare_met: Vec<Box<Met>>,
-}
+struct Rewriters(Vec<Option<Box<Rewriter>>>);
 
 pub(super) fn expand(emitter: &mut Emitter, op: &Op, call: &Deferred) -> Rewritten {
-    run_expansion(emitter, op, None, &|context, expander| context.run_deferred(expander, call))
+    rewrite(emitter, op, Call::Deferred(call))
 }
 
 pub(super) fn expand_lowering(emitter: &mut Emitter, op: &Op, call: RuleId) -> Rewritten {
-    run_expansion(emitter, op, Some(call), &|context, expander| context.run_rule(expander, call))
+    rewrite(emitter, op, Call::Rule(call))
 }
 
-/// `lowering` is the call that `interpret` runs, unless that is the decision's own.
-fn run_expansion(
-    emitter: &mut Emitter,
-    op: &Op,
-    lowering: Option<RuleId>,
-    interpret: &dyn Fn(Context, &mut dyn Host) -> Result<Value, Stop>,
-) -> Rewritten {
+fn rewrite(emitter: &mut Emitter, op: &Op, call: Call) -> Rewritten {
     let ((decision, query), subtarget) = (emitter.decision(), emitter.subtarget());
-    let context = Context::new(subtarget, &query);
-    // In a small file most expansions run only once, so the first run is not recorded. Nor is one within another.
-    let scripts = emitter.lasting_notes::<Scripts>();
-    scripts.by_decision.resize_with(scripts.by_decision.len().max(decision.index() + 1), || None);
-    let mut script = scripts.by_decision[decision.index()].take();
-    let start = script.as_mut().and_then(|script| script.start(op, lowering));
+    let Rewriters(rewriters) = emitter.lasting_notes();
+    rewriters.resize_with(rewriters.len().max(decision.index() + 1), || None);
+    let mut rewriter = rewriters[decision.index()].take().unwrap_or_default();
 
-    let progress = Progress::new(scripts.spare_met.pop().unwrap_or_default());
-    let mut expander = Expander { emitter, op, progress, statements_run: 0 };
-    let replayed = start.and_then(|start| expander.replay(context, start));
-    let outcome = replayed.unwrap_or_else(|| {
-        let outcome = interpret(context, &mut expander).and_then(|value| expander.results(&value));
-        expander.finish(&outcome);
-        outcome
-    });
-    let mut met = expander.progress.met;
-    met.clear();
-    let scripts = emitter.lasting_notes::<Scripts>();
-    scripts.spare_met.push(met);
-    scripts.by_decision[decision.index()] = Some(script.unwrap_or_default());
+    // The name of an intrinsic is no operand to a pattern.
+    let operands = &op.operands[op.intrinsic().is_some().into()..];
+    rewriter.set_operands(operands.iter().map(|&operand| value_of(emitter.function(), operand)));
+    let mut expander = Expander { emitter, op, query: &query, has_effect: false };
+    let outcome = match rewriter.rewrite(subtarget.machine(), &query, call, (op.opcode, &op.results), &mut expander) {
+        Ok(value) => expander.results(&value),
+        Err(Stop::Keep | Stop::Decline) if expander.has_effect => {
+            Err(Stop::mistake("the expansion leaves the instruction as it is, after making one with an effect"))
+        }
+        Err(stop) => Err(stop),
+    };
+    emitter.lasting_notes::<Rewriters>().0[decision.index()] = Some(rewriter);
     outcome
 }
 
@@ -82,16 +64,7 @@ fn value_of(function: &Function, operand: Operand) -> Value {
     }
 }
 
-impl<'e> Expander<'e, '_> {
-    /// The operands that a pattern can name.
-    fn operands(&self) -> &'e [Operand] {
-        &self.op.operands[self.op.intrinsic().is_some().into()..]
-    }
-
-    fn value_of(&self, operand: Operand) -> Value {
-        value_of(self.emitter.function(), operand)
-    }
-
+impl Expander<'_, '_> {
     /// The registers for what the expansion gives.
     fn results(&mut self, value: &Value) -> Rewritten {
         let Op { opcode, results, .. } = self.op;
@@ -101,6 +74,46 @@ impl<'e> Expander<'e, '_> {
                 results.len()
             )));
         }
-        value.entries().iter().zip(results).map(|(value, &ty)| self.request_register(value, ty)).collect()
+        let mut regs = Results::new();
+        for (value, &ty) in value.entries().iter().zip(results) {
+            regs.push(self.register(value, ty)?);
+        }
+        Ok(regs)
+    }
+
+    fn check_budget(&self) -> Result<(), Stop> {
+        if self.emitter.is_over_budget() { Err(Stop::refuse("its expansion is too large")) } else { Ok(()) }
+    }
+}
+
+impl Host for Expander<'_, '_> {
+    fn type_of(&self, reg: VReg) -> Type {
+        self.emitter.ty(reg)
+    }
+
+    fn is_legal(&mut self, query: &Query) -> bool {
+        self.emitter.answers_legal(query)
+    }
+
+    fn primitive(&mut self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+        self.check_budget().and_then(|()| self.call_primitive(primitive, arguments))
+    }
+
+    fn hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {
+        let built_in = || hooks::BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, hook)| hook as &Hook);
+        let hook = self.emitter.hook(name).or_else(built_in);
+        hook.ok_or_else(|| Stop::mistake(format!("the program has registered no hook `{name}`")))?(
+            self.emitter,
+            self.op,
+            arguments,
+        )
+    }
+
+    fn emit(&mut self, template: &Template, operands: Operands) -> Rewritten {
+        self.check_budget().and_then(|()| self.make(template, operands))
+    }
+
+    fn enter(&mut self, expansion: DefinitionId) {
+        self.emitter.note_expansion(expansion);
     }
 }

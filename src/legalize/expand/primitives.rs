@@ -2,47 +2,45 @@
 
 use std::sync::Arc;
 
-use super::Expander;
 use super::instruction::float_bits;
+use super::{Expander, value_of};
 use crate::legalize::hooks;
 use crate::mir::Opcode::*;
 use crate::mir::{
-    Flags, Inst, InstData, Int, MemFlags, MemOperand, Operand, RegMarks, Type, VReg, suggestion, wrap_unsigned,
+    Flags, Inst, InstData, Int, MemFlags, MemOperand, Operand, Ordering, RegMarks, Type, VReg, wrap_unsigned,
 };
-use crate::rules::syntax::Primitive;
-use crate::rules::{Context, Stop, Value};
-
-type Evaluated = Result<Value, Stop>;
+use crate::rules::eval::Evaluated;
+use crate::rules::{Primitive, Stop, Value};
 
 impl Expander<'_, '_> {
-    pub(super) fn call_primitive(&mut self, context: Context, primitive: Primitive, arguments: &[Value]) -> Evaluated {
+    pub(super) fn call_primitive(&mut self, primitive: Primitive, arguments: &[Value]) -> Evaluated {
         use Primitive::*;
         match primitive {
             Const | Undef | Splat | Pack => {
-                let ty = self.sized(context, &arguments[0])?;
+                let ty = self.sized(&arguments[0])?;
                 self.make_value(primitive, ty, &arguments[1..]).map(Value::Reg)
             }
             Zext | Sext | Anyext | Trunc | Cast | Slice | Split => {
-                let ty = self.sized(context, &arguments[arguments.len() - 1])?;
+                let ty = self.sized(&arguments[arguments.len() - 1])?;
                 self.move_bits(primitive, arguments, ty)
             }
             Insert => {
                 let (whole, part) = (self.with_layout(&arguments[0])?, self.with_layout(&arguments[1])?);
                 Ok(self.emitter.insert(whole, part, arguments[2].count()?).into())
             }
-            Mem | Ordering | MemPart | Access => self.memory_operands(primitive, arguments),
+            Mem | MemPart | Access => self.memory_operands(primitive, arguments),
             Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
             CopyTo | ImplicitUse | ImplicitDef => self.physical_register(primitive, arguments),
             Header => Ok(hooks::header_value(self.emitter, arguments[0].text()?)),
-            Hook => self.call_hook(arguments[0].text()?, &arguments[1..]),
             _ => self.fact(primitive, arguments[0].reg()?, arguments.get(1)),
         }
     }
 
-    fn sized(&self, context: Context, value: &Value) -> Result<Type, Stop> {
-        Some(context.type_in(self, value)?).filter(|ty| !ty.is_none()).ok_or_else(|| value.expected("a type with bits"))
+    fn sized(&self, value: &Value) -> Result<Type, Stop> {
+        let ty = self.query.type_in(value, |reg| self.emitter.ty(reg))?;
+        Some(ty).filter(|ty| !ty.is_none()).ok_or_else(|| value.expected("a type with bits"))
     }
 
     fn make_value(&mut self, primitive: Primitive, ty: Type, arguments: &[Value]) -> Result<VReg, Stop> {
@@ -100,6 +98,7 @@ impl Expander<'_, '_> {
             _ => {
                 let name = self.emitter.function_mut().add_text(name);
                 let register = Operand::Physical { name, marks: RegMarks::empty(), tied_def: None };
+                self.has_effect = true;
                 self.emitter.append(InstData::new(COPY), &[register], &[arguments[1].reg()?.into()], &[]);
                 Value::Nothing
             }
@@ -110,24 +109,20 @@ impl Expander<'_, '_> {
         let value = |memory: MemOperand| Value::Memory(Arc::new(memory));
         match primitive {
             Primitive::Mem => Ok(Value::List(self.op.memory.iter().copied().map(value).collect())),
-            Primitive::Ordering => {
-                let ordering = self.op.memory.first().and_then(MemOperand::merged_ordering);
-                Ok(ordering.map_or("", <&str>::from).into())
-            }
             Primitive::MemPart => {
-                let whole = self.op.memory.get(arguments.get(2).map_or(Ok(0), Value::count)? as usize);
+                let whole = self.op.memory.get(arguments[2].count()? as usize);
                 let whole = whole.ok_or_else(|| Stop::refuse("it lacks a memory operand"))?;
                 Ok(value(whole.part(arguments[0].count()?, arguments[1].ty()?)))
             }
             _ => {
                 let flag = |word: &str| MemFlags::from_name(&word.to_uppercase().replace('-', "_"));
                 let words = arguments[0].text()?.split_whitespace();
-                let order = |word: &str| word.parse::<crate::mir::Ordering>().ok();
+                let order = |word: &str| word.parse::<Ordering>().ok();
                 let flags: Option<MemFlags> = words.clone().filter(|word| order(word).is_none()).map(flag).collect();
                 let flags = flags.ok_or_else(|| arguments[0].expected("words such as \"invariant load\""))?;
                 let align = Some(arguments[2].count()?).filter(|align| align.is_power_of_two());
                 let align = align.ok_or_else(|| arguments[2].expected("a power of two"))?;
-                let base = self.emitter.function_mut().add_text(arguments.get(4).map_or(Ok(""), Value::text)?);
+                let base = self.emitter.function_mut().add_text(arguments[4].text()?);
                 let memory = MemOperand::new(flags, arguments[1].ty()?, align.into(), arguments[3].count()?);
                 Ok(value(MemOperand { base, ordering: words.clone().find_map(order), ..memory }))
             }
@@ -143,9 +138,9 @@ impl Expander<'_, '_> {
             }
             Primitive::HasFlag => {
                 let flag = Flags::from_word(arguments[0].text()?).ok_or_else(|| arguments[0].expected("a flag"))?;
-                let flags = match arguments.get(1) {
-                    Some(operand) => emitter.written_definition(operand.reg()?).map(|def| function.insts[def].flags),
-                    None => Some(self.op.flags),
+                let flags = match &arguments[1] {
+                    Value::Nothing => Some(self.op.flags),
+                    operand => emitter.written_definition(operand.reg()?).map(|def| function.insts[def].flags),
                 };
                 flags.unwrap_or_default().contains(flag).into()
             }
@@ -162,16 +157,6 @@ impl Expander<'_, '_> {
     fn input_result(&self, position: &Value) -> Result<Option<VReg>, Stop> {
         let (emitter, position) = (&*self.emitter, position.count()? as usize);
         Ok(emitter.source_if_same(self.op).and_then(|source| emitter.function().defs(source).get(position)?.reg()))
-    }
-
-    fn call_hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated {
-        let built_in =
-            || hooks::BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, hook)| hook as &crate::legalize::Hook);
-        let Some(hook) = self.emitter.hook(name).or_else(built_in) else {
-            let hint = suggestion(name, hooks::BUILT_IN.iter().map(|&(known, _)| known));
-            return Err(Stop::mistake(format!("there is no hook `{name}`{hint}")));
-        };
-        hook(self.emitter, self.op, arguments)
     }
 
     fn fact(&mut self, primitive: Primitive, value: VReg, argument: Option<&Value>) -> Evaluated {
@@ -201,7 +186,7 @@ impl Expander<'_, '_> {
                 let operands = emitter.definition(value).map_or(&[][..], |def| function.uses(def));
                 let skipped = usize::from(matches!(operands.first(), Some(Operand::Intrinsic(_))));
                 let operand = operands.get(skipped + position.count()? as usize);
-                self.value_of(*operand.ok_or_else(|| position.expected("the position of an operand"))?)
+                value_of(function, *operand.ok_or_else(|| position.expected("the position of an operand"))?)
             }
             (Primitive::WrittenAs, _) => self.operation_name(emitter.written_definition(value)),
             _ => self.operation_name(emitter.definition(value)),

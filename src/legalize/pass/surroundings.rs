@@ -8,7 +8,7 @@ use crate::legalize::op::Op;
 use crate::legalize::oracle::DecisionId;
 use crate::legalize::steps::Obstacle;
 use crate::mir::{Block, Facts, Function, Inst, InstData, Int, Module, Opcode, Text, Traits, Type, VReg};
-use crate::rules::{MacroId, Query, Stop, Subtarget};
+use crate::rules::{DefinitionId, Query, Stop, Subtarget};
 
 /// The function and the target.
 impl<'a> Emitter<'a> {
@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Records that an expansion runs, for coverage.
-    pub(in crate::legalize) fn note_expansion(&mut self, id: MacroId) {
+    pub(in crate::legalize) fn note_expansion(&mut self, id: DefinitionId) {
         self.oracle.note_expansion(id);
     }
 

@@ -1,5 +1,5 @@
 # The two rules undo each other.
-format: 1
+format: 2
 target: cycle
 opcodes:
   G_XOR:

@@ -1,5 +1,5 @@
 # Nothing is said about any other type.
-format: 1
+format: 2
 target: gap
 opcodes:
   G_XOR:

@@ -1,5 +1,5 @@
 # The rule divides by zero for one type.
-format: 1
+format: 2
 target: mistake
 opcodes:
   G_XOR:

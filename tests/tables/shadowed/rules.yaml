@@ -1,5 +1,5 @@
 # The first rule takes all that the second would.
-format: 1
+format: 2
 target: shadowed
 opcodes:
   G_XOR:

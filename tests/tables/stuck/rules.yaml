@@ -1,5 +1,5 @@
 # The rule widens to the type that it starts from.
-format: 1
+format: 2
 target: stuck
 opcodes:
   G_XOR:

@@ -1,5 +1,5 @@
 # The expansion forgets the carries.
-format: 1
+format: 2
 target: unsound
 opcodes:
   G_ADD:

@@ -1,5 +1,5 @@
 # Nothing uses the definition.
-format: 1
+format: 2
 target: unused
 opcodes:
   G_XOR:

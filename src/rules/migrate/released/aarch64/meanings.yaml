@@ -1,0 +1,71 @@
+# What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
+define:
+  calleeWordRegisters: "[[$x0, $w0], [$x1, $w1], [$x2, $w2], [$x3, $w3], [$x4, $w4], [$x5, $w5], [$x6, $w6], [$x7, $w7]]"
+  calleeFloatRegisters(bits): "[[$q0, $d0, $s0, $h0], [$q1, $d1, $s1, $h1], [$q2, $d2, $s2, $h2]]"
+  calleeAlignsPairs: not isDarwin
+  # [name, what it does]. `ldclr` clears the bits of its operand.
+  outlinedOperations: >-
+    [["cas", G_ATOMIC_CMPXCHG], ["swp", G_ATOMICRMW_XCHG], ["ldadd", G_ATOMICRMW_ADD], ["ldclr", G_ATOMICRMW_AND],
+     ["ldeor", G_ATOMICRMW_XOR], ["ldset", G_ATOMICRMW_OR]]
+  outlinedOrderings: '[["relax", "monotonic"], ["acq", "acquire"], ["rel", "release"], ["acq_rel", "seq_cst"]]'
+
+meanings:
+  FADDHrr, FADDSrr, FADDDrr: meansArithmetic(G_STRICT_FADD)
+  FSUBHrr, FSUBSrr, FSUBDrr: meansArithmetic(G_STRICT_FSUB)
+  FMULHrr, FMULSrr, FMULDrr: meansArithmetic(G_STRICT_FMUL)
+  FDIVHrr, FDIVSrr, FDIVDrr: meansArithmetic(G_STRICT_FDIV)
+  BL: meansCall
+  TCRETURNdi: meansTailCall(RET_ReallyLR)
+  ADJCALLSTACKDOWN: meansCallStart
+  ADJCALLSTACKUP: meansCallEnd
+  CMP_SWAP_128*: meansExchangeOfHalves
+  CASP*: meansExchangeOfPair
+  REG_SEQUENCE: meansRegisterPair
+
+expansions:
+  # [opcode, bytes, ordering]
+  outlinedAtomicNamed(name): |
+    for operation in outlinedOperations:
+      if matches(name, "__aarch64_" + operation[0] + "*"):
+        for bytes in [1, 2, 4, 8] + ([16] if operation[0] == "cas" else []):
+          for order in outlinedOrderings:
+            if name == "__aarch64_" + operation[0] + bytes + "_" + order[0]:
+              return [operation[1], bytes, order[1]]
+    return []
+
+  ownRoutineNamed(name): |
+    let atomic = outlinedAtomicNamed(name)
+    if length(atomic) == 0:
+      return []
+    let t = cInteger(8 * atomic[1])
+    return ["own", t, [t, t, cPointer] if atomic[0] == G_ATOMIC_CMPXCHG else [t, cPointer]]
+
+  ownRoutineResult(name, arguments): |
+    let atomic = outlinedAtomicNamed(name)
+    let t = type(arguments[0])
+    let count = length(arguments) - 1
+    let values = [G_XOR(arguments[0], -1)] if atomic[0] == G_ATOMICRMW_AND else sublist(arguments, 0, count)
+    %old:t = (atomic[0]) arguments[count], values :: access("load store " + atomic[2], t, atomic[1], 0)
+    return %old
+
+  meansExchangeOfHalves: |
+    %low, %high, %status = * %address, halves...
+    =>
+    if bits(0) == 0 or length(mem) == 0:
+      decline
+    %old:s128 = G_ATOMIC_CMPXCHG %address, pack(s128, sublist(halves, 0, 2)), pack(s128, sublist(halves, 2, 4)) :: mem
+    return slice(%old, 0, s64), slice(%old, 64, s64), undef(s32)
+
+  meansExchangeOfPair: |
+    %old = * %expected, %new, %address
+    =>
+    if bits(0) != 128 or length(mem) == 0:
+      decline
+    %old = G_ATOMIC_CMPXCHG %address, %expected, %new :: mem
+
+  meansRegisterPair: |
+    %pair = * %low, even, %high, odd
+    =>
+    if bits(0) != 128 or hook("spelling", even) != "%subreg.sube64" or hook("spelling", odd) != "%subreg.subo64":
+      decline
+    %pair = pack(s128, %low, %high)

@@ -1,0 +1,158 @@
+# Divergent branches, traps, the stack, and the machine's own registers.
+define:
+  laneMaskClass: '"sreg_64_xexec" if isWave64 else "sreg_32_xm0_xexec"'
+  execEffects: "[implicit-def $exec, implicit-def $scc, implicit $exec]"
+  hasTrapHandler: isHsa and trap-handler
+  # A field of a hardware register, as s_getreg and s_setreg name it.
+  hardwareField(register, offset, width): register | (offset << 6) | ((width - 1) << 11)
+  modeField: hardwareField(1, 0, 23)
+  trapStatusField: hardwareField(3, 0, 5)
+  # [name in IR, register, type]
+  namedRegisters: >-
+    [["m0", $m0, s32], ["exec", $exec, s64], ["exec_lo", $exec_lo, s32], ["exec_hi", $exec_hi, s32]] +
+    ([] if isSouthernIslands else
+     [["flat_scratch", $flat_scr, s64], ["flat_scratch_lo", $flat_scr_lo, s32], ["flat_scratch_hi", $flat_scr_hi, s32]])
+
+opcodes:
+  G_TRAP:
+    - expand(endProgram) when not hasTrapHandler
+    - expand(trapWithQueue) when not gfx9-insts
+    - expand(trapAndHalt) when priv-enabled-trap2-nop-bug
+    - expand(trapToHandler(2))
+
+  G_DEBUGTRAP:
+    - expand(trapToHandler(3)) when hasTrapHandler
+    - expand(dropHint)
+
+  G_DYN_STACKALLOC:
+    - legalFor([p5, s32])
+    - scalarSameSizeAs(1, 0)
+
+  G_STACKSAVE:
+    - expandFor(readStackPointer, p5)
+
+  G_STACKRESTORE:
+    - legalFor(p5)
+
+  G_PREFETCH:
+    - legal()
+
+  G_READCYCLECOUNTER, G_READSTEADYCOUNTER:
+    - legalFor(s64)
+
+  G_GET_FPENV:
+    - expandFor(readEnvironment, s64)
+
+  G_SET_FPENV:
+    - expandFor(writeEnvironment, s64)
+
+  G_READ_REGISTER:
+    - expand(readNamedRegister)
+
+  G_WRITE_REGISTER:
+    - expand(writeNamedRegister)
+
+  G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE:
+    - unsupported("the stack is in private memory")
+
+  G_GET_FPMODE, G_SET_FPMODE, G_GET_ROUNDING, G_SET_ROUNDING:
+    - unsupported("use the whole floating-point environment, or s.getreg and s.setreg")
+
+  G_BRINDIRECT, G_BRJT, G_JUMP_TABLE:
+    - unsupported("lanes that go different ways need structured branches")
+
+  G_VASTART, G_VAARG:
+    - unsupported("LLVM rewrites variadic functions before it translates IR")
+
+intrinsics:
+  llvm.amdgcn.if:
+    - expand(maskLanes(SI_IF))
+  llvm.amdgcn.else:
+    - expand(maskLanes(SI_ELSE))
+  llvm.amdgcn.loop:
+    - expand(repeatWhileLanesRemain)
+
+expansions:
+  # The pseudo-instruction jumps when no lane is left to run the block that the condition guards.
+  maskLanes(pseudo): |
+    %anyLane, %saved = * %lanes
+    =>
+    let branch = hook("takeBranch")
+    %mask:type(1) = (pseudo) hook("inClass", %lanes, laneMaskClass), branch[1], execEffects
+    G_BR branch[0]
+    return branch[2], hook("asResult", 1, hook("inClass", %mask, laneMaskClass))
+
+  repeatWhileLanesRemain: |
+    %done = * %finished
+    =>
+    let branch = hook("takeBranch")
+    SI_LOOP hook("inClass", %finished, laneMaskClass), branch[1], execEffects
+    G_BR branch[0]
+    %done = branch[2]
+
+  trapToHandler(id): |
+    S_TRAP id
+
+  # Before gfx9 the handler cannot find the queue by itself.
+  trapWithQueue: |
+    $sgpr0_sgpr1 = COPY implicitArgument(200, s64) if codeObjectVersion >= 5 else preloaded("queuePtr", p4)
+    S_TRAP 2, implicit $sgpr0_sgpr1
+
+  endProgram: |
+    leaveIfAnyLaneRuns
+    S_ENDPGM 0
+
+  # Where s_trap may do nothing, ask the queue's doorbell to abort the wave, and wait for that.
+  trapAndHalt: |
+    leaveIfAnyLaneRuns
+    S_TRAP 2
+    %doorbell:s32@sreg_32 = S_SENDMSG_RTN_B32 128
+    $ttmp2 = S_MOV_B32 $m0
+    %queue:s32@sreg_32 = S_AND_B32 %doorbell, 0x3FF, implicit-def $scc
+    %abort:s32@sreg_32 = S_OR_B32 %queue, 0x400, implicit-def $scc
+    $m0 = S_MOV_B32 %abort
+    S_SENDMSG 1, implicit $exec, implicit $m0
+    $m0 = S_MOV_B32 $ttmp2
+    let halt = hook("newBlock")
+    S_BRANCH halt
+    hook("enter", halt)
+    S_SETHALT 5
+    S_BRANCH halt
+
+  leaveIfAnyLaneRuns: |
+    if not hook("endsFunction"):
+      let exit = hook("newBlock")
+      S_CBRANCH_EXECNZ exit, implicit $exec
+      hook("enter", exit)
+
+  readStackPointer: |
+    let register = header("machineFunctionInfo.stackPtrOffsetReg")
+    return G_AMDGPU_WAVE_ADDRESS:p5($sgpr32 if register in ["", "$sp_reg"] else register)
+
+  readEnvironment: |
+    %mode:s32 = G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.getreg, modeField
+    %status:s32 = G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.getreg, trapStatusField
+    return pack(s64, %mode, %status)
+
+  # s.setreg takes its field as a signed 16-bit number.
+  writeEnvironment: |
+    G_SET_FPENV %environment
+    =>
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.setreg, modeField - 0x10000, slice(%environment, 0, s32)
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.setreg, trapStatusField, slice(%environment, 32, s32)
+
+  registerNamed(node): |
+    for entry in namedRegisters:
+      if entry[0] == hook("metadataText", node) and entry[2] == type(0):
+        return entry[1]
+    refuse "the chip has no register of this name and size"
+
+  readNamedRegister: |
+    %dst = G_READ_REGISTER node
+    =>
+    %dst = COPY registerNamed(node)
+
+  writeNamedRegister: |
+    G_WRITE_REGISTER node, %value
+    =>
+    copyTo(registerNamed(node), %value)

@@ -1,0 +1,61 @@
+# A bf16 is the upper half of an f32. An instruction that reads or makes one follows these rules instead of its
+# opcode's, which would take it for an f16.
+define:
+  bfloatFractionBits: 7
+  # Rounding these to f32 first does not change their result, because f32 has more than twice the digits.
+  exactThroughF32: >-
+    [G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FREM, G_FSQRT, G_FLDEXP, G_FCANONICALIZE,
+     G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_FMINIMUMNUM, G_FMAXIMUMNUM,
+     G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN]
+  floatToInteger: >-
+    [G_FCMP, G_FPTOSI, G_FPTOUI, G_FPTOSI_SAT, G_FPTOUI_SAT,
+     G_LROUND, G_LLROUND, G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT]
+  # These are not correctly rounded in any format.
+  approximateFunctions: >-
+    [G_FEXP, G_FEXP2, G_FEXP10, G_FLOG, G_FLOG2, G_FLOG10, G_FPOW, G_FPOWI,
+     G_FSIN, G_FCOS, G_FTAN, G_FASIN, G_FACOS, G_FATAN, G_FATAN2, G_FSINH, G_FCOSH, G_FTANH]
+
+opcodes:
+  bf16:
+    - expandIf(opcode == G_FNEG, negateByBits)
+    - expandIf(opcode == G_FABS, absoluteByBits)
+    - expandIf(opcode == G_FCOPYSIGN, copySignByBits)
+    - expandIf(opcode == G_IS_FPCLASS, classTestByBits(bfloatFractionBits))
+    - expandIf(opcode == G_FPEXT, extendBFloat)
+    - expandIf(opcode == G_FPTRUNC and elementBits(1) in [32, 64], narrowToBFloat)
+    - expandIf(opcode in [G_SITOFP, G_UITOFP] and elementBits(1) <= 53, integerToBFloat)
+    - expandIf(opcode in exactThroughF32 + floatToInteger + approximateFunctions, computeBFloatInF32)
+    - unsupported("this operation on bf16 would not be exact in f32")
+
+expansions:
+  bfloatAsF32(%x): |
+    return G_SHL(anyext(%x, withElement(%x, s32)), 16)
+
+  extendBFloat: |
+    %dst = G_FPEXT %x
+    =>
+    %dst = bfloatAsF32(%x) if elementBits(0) == 32 else G_FPEXT:type(0)(bfloatAsF32(%x))
+
+  narrowToBFloat: |
+    %dst = G_FPTRUNC %x
+    =>
+    %dst = roundTo16Bits(%x, bfloatFractionBits)
+
+  integerToBFloat: |
+    %dst = * %x
+    =>
+    %exact:withElement(0, s32 if elementBits(1) <= 24 else s64) = opcode %x
+    %dst = roundTo16Bits(%exact, bfloatFractionBits)
+
+  computeBFloatInF32: |
+    %dst = * operands...
+    =>
+    let widened = []
+    for at in range(0, length(operands)):
+      let isOther = (at == 0 and opcode == G_FCMP) or (at == 1 and opcode in [G_FLDEXP, G_FPOWI])
+      let widened = widened + [operands[at] if isOther else bfloatAsF32(operands[at])]
+    if opcode in floatToInteger:
+      %dst = opcode widened
+    else:
+      %wide:withElement(0, s32) = opcode widened
+      %dst = roundTo16Bits(%wide, bfloatFractionBits)

@@ -1,0 +1,264 @@
+# What the stack opcodes and calls of the runtime library do, for `gisel run` and `gisel verify`. The legalizer does
+# not read this.
+#
+# A call is given from the callee's view. It takes only the C types from calls.yaml and libcalls.yaml, so that a
+# mistake there shows. A target gives its call opcodes the meanings below and replaces the definitions.
+define:
+  # The registers that a routine takes its arguments from, in order, each as the list of its names.
+  calleeWordRegisters: "[]"
+  calleeFloatRegisters(bits): "[]"
+  calleeWordResults: sublist(calleeWordRegisters, 0, 2)
+  calleeFloatResult(bits): calleeFloatRegisters(bits)[0]
+  # The room that a float has on the stack, or 0 if it comes in registers.
+  calleeStackBytes(bits): 0
+  # Whether a value of two words starts at an even register.
+  calleeAlignsPairs: false
+  # Whether an `int` or `unsigned` fills a wider register with its sign.
+  calleeExtendsInt: false
+
+  # A parameter or a result is [type, isFloat].
+  cInteger(bits): "[scalar(bits), false]"
+  cFloat(bits): "[scalar(bits), true]"
+  cInt: cInteger(bits(intType))
+  cPointer: "[p0, false]"
+  isGivenAsFloat(result): result[1] and length(calleeFloatRegisters(bits(result[0]))) > 0
+  cIntegerModes: '[["qi", 8], ["hi", 16], ["si", 32], ["di", 64], ["ti", 128]]'
+  cFloatModes: '[["sf", 32], ["df", 64], ["tf", 128], ["xf", 80], ["hf", 16]]'
+  cMathSuffixes: '[["", 64], ["f", 32], ["l", longDoubleBits], ["f128", 128]]'
+  cMathOfOne: >-
+    [["sqrt", G_FSQRT], ["exp", G_FEXP], ["exp2", G_FEXP2], ["exp10", G_FEXP10], ["log", G_FLOG], ["log2", G_FLOG2],
+     ["log10", G_FLOG10], ["sin", G_FSIN], ["cos", G_FCOS], ["tan", G_FTAN], ["asin", G_FASIN], ["acos", G_FACOS],
+     ["atan", G_FATAN], ["sinh", G_FSINH], ["cosh", G_FCOSH], ["tanh", G_FTANH], ["ceil", G_FCEIL],
+     ["floor", G_FFLOOR], ["trunc", G_INTRINSIC_TRUNC], ["round", G_INTRINSIC_ROUND],
+     ["roundeven", G_INTRINSIC_ROUNDEVEN], ["rint", G_FRINT], ["nearbyint", G_FNEARBYINT]]
+  cMathOfTwo: >-
+    [["fmod", G_FREM], ["pow", G_FPOW], ["atan2", G_FATAN2], ["fmin", G_FMINNUM], ["fmax", G_FMAXNUM],
+     ["fminimum", G_FMINIMUM], ["fmaximum", G_FMAXIMUM], ["fminimum_num", G_FMINIMUMNUM],
+     ["fmaximum_num", G_FMAXIMUMNUM]]
+
+meanings:
+  G_STACKSAVE: meansStackSave
+  G_STACKRESTORE: meansStackRestore
+  G_DYN_STACKALLOC: meansStackAllocation
+
+expansions:
+  meansStackSave: |
+    if stackPointer == $noreg:
+      decline
+    return COPY:type(0)(stackPointer)
+
+  meansStackRestore: |
+    * %saved
+    =>
+    if stackPointer == $noreg:
+      decline
+    copyTo(stackPointer, %saved)
+
+  meansStackAllocation: |
+    %dst = * %size, align
+    =>
+    %lowest = G_SUB cast(meansStackSave, scalar(bits(0))), zext(%size, scalar(bits(0)))
+    %dst = cast(G_SUB(%lowest, G_AND(%lowest, max(align, 1) - 1)), type(0))
+    copyTo(stackPointer, %dst)
+
+  meansCall: |
+    runRoutine(false)
+
+  meansTailCall(leave): |
+    runRoutine(true)
+    (leave) []
+
+  # The area for arguments is an object of its own, which no other pointer reaches.
+  meansCallStart: |
+    * bytes, rest...
+    =>
+    if length(routineNamed(hook("callee"))) == 0:
+      decline
+    if bytes > 0:
+      copyTo($caller_stack, COPY:p0(stackPointer))
+      copyTo(stackPointer, G_FRAME_INDEX:p0(hook("stackObject", bytes, 16)))
+
+  meansCallEnd: |
+    * bytes, rest...
+    =>
+    if length(routineNamed(hook("callee", true))) == 0:
+      decline
+    if bytes > 0:
+      copyTo(stackPointer, COPY:p0($caller_stack))
+
+  # A routine is [operation, result, parameters], where the result is empty for `void`. The operation is an opcode, or
+  # a word that `routineResult` knows. An unknown routine is empty.
+  routineNamed(name): |
+    let routine = ownRoutineNamed(name)
+    if length(routine) > 0 or name == "":
+      return routine
+    let size = cInteger(bits(p0))
+    if name in ["memcpy", "memmove"]:
+      return [name, cPointer, [cPointer, cPointer, size]]
+    elif name == "memset":
+      return [name, cPointer, [cPointer, cInteger(8), size]]
+    elif name in ["bzero", "__bzero"]:
+      return ["bzero", [], [cPointer, size]]
+    return supportRoutineNamed(name) if matches(name, "__*") else mathRoutineNamed(name)
+
+  # A target's own routines. Their operation is "own".
+  ownRoutineNamed(name): |
+    return []
+
+  ownRoutineResult(name, arguments): |
+    refuse "the target has no such routine"
+
+  supportRoutineNamed(name): |
+    for mode in cIntegerModes:
+      if matches(name, "*" + mode[0] + "3"):
+        let t = cInteger(mode[1])
+        for it in [["mul", G_MUL], ["div", G_SDIV], ["udiv", G_UDIV], ["mod", G_SREM], ["umod", G_UREM]]:
+          if name == "__" + it[0] + mode[0] + "3":
+            return [it[1], t, [t, t]]
+    for mode in cFloatModes:
+      if matches(name, "*" + mode[0] + "*"):
+        let routine = softFloatRoutineNamed(name, mode[0], cFloat(mode[1]))
+        if length(routine) > 0:
+          return routine
+    return []
+
+  softFloatRoutineNamed(name, mode, t): |
+    for it in [["add", G_FADD], ["sub", G_FSUB], ["mul", G_FMUL], ["div", G_FDIV]]:
+      if name == "__" + it[0] + mode + "3":
+        return [it[1], t, [t, t]]
+    for relation in ["eq", "ne", "lt", "le", "gt", "ge", "unord"]:
+      if name == "__" + relation + mode + "2":
+        return [relation, cInt, [t, t]]
+    if name == "__powi" + mode + "2":
+      return [G_FPOWI, t, [t, cInt]]
+    for other in cFloatModes:
+      if name == "__extend" + mode + other[0] + "2" and other[1] > bits(t[0]):
+        return [G_FPEXT, cFloat(other[1]), [t]]
+      elif name == "__trunc" + mode + other[0] + "2" and other[1] < bits(t[0]):
+        return [G_FPTRUNC, cFloat(other[1]), [t]]
+    for other in sublist(cIntegerModes, 2, 5):
+      for it in [["__fix", G_FPTOSI], ["__fixuns", G_FPTOUI]]:
+        if name == it[0] + mode + other[0]:
+          return [it[1], cInteger(other[1]), [t]]
+      for it in [["__float", G_SITOFP], ["__floatun", G_UITOFP]]:
+        if name == it[0] + other[0] + mode:
+          return [it[1], t, [cInteger(other[1])]]
+    return []
+
+  mathRoutineNamed(name): |
+    for suffix in cMathSuffixes:
+      let t = cFloat(suffix[1])
+      for it in cMathOfOne:
+        if name == it[0] + suffix[0]:
+          return [it[1], t, [t]]
+      for it in cMathOfTwo:
+        if name == it[0] + suffix[0]:
+          return [it[1], t, [t, t]]
+      let long = cInteger(bits(p0))
+      for it in [["fma", G_FMA, t, [t, t, t]], ["ldexp", G_FLDEXP, t, [t, cInt]],
+                 ["lround", G_LROUND, long, [t]], ["llround", G_LLROUND, cInteger(64), [t]],
+                 ["lrint", G_INTRINSIC_LRINT, long, [t]], ["llrint", G_INTRINSIC_LLRINT, cInteger(64), [t]],
+                 ["modf", "modf", t, [t, cPointer]], ["frexp", "frexp", t, [t, cPointer]],
+                 ["sincos", "sincos", [], [t, cPointer, cPointer]]]:
+        if name == it[0] + suffix[0]:
+          return sublist(it, 1, 4)
+    return []
+
+  routineResult(operation, result, arguments): |
+    let first = arguments[0]
+    if operation in ["memcpy", "memmove"]:
+      (G_MEMCPY if operation == "memcpy" else G_MEMMOVE) arguments, 0 :: access("store", s8, 1, 0), access("load", s8, 1, 0)
+      return first
+    elif operation in ["memset", "bzero"]:
+      (G_MEMSET if operation == "memset" else G_BZERO) arguments, 0 :: access("store", s8, 1, 0)
+      return first
+    elif operation == "sincos":
+      %sine, %cosine = G_FSINCOS first
+      storeForCaller(%sine, arguments[1])
+      storeForCaller(%cosine, arguments[2])
+      return first
+    elif operation in ["modf", "frexp"]:
+      %value, %second:(type(first) if operation == "modf" else intType) = (G_FMODF if operation == "modf" else G_FFREXP) first
+      storeForCaller(%second, arguments[1])
+      return %value
+    elif operation in ["eq", "ne", "lt", "le", "gt", "ge", "unord"]:
+      ; Only the sign of the result is promised, so it is never 1 or -1.
+      %isUnordered = G_FCMP floatpred(uno), first, arguments[1]
+      %order = const(intType, 0)
+      if operation != "unord":
+        %order = G_SELECT G_FCMP(floatpred(ogt), first, arguments[1]), 2, %order
+        %order = G_SELECT G_FCMP(floatpred(olt), first, arguments[1]), -2, %order
+      return G_SELECT(%isUnordered, -2 if operation in ["gt", "ge"] else 2, %order)
+    elif operation == "own":
+      return ownRoutineResult(hook("callee"), arguments)
+    %value:(result[0]) = (operation) arguments
+    return %value
+
+  storeForCaller(%value, %address): |
+    G_STORE %value, %address :: access("store", type(%value), 1, 0)
+
+  runRoutine(isTail): |
+    let routine = routineNamed(hook("callee"))
+    if length(routine) == 0:
+      decline
+    let result = routine[1]
+    let isIndirect = length(result) > 0 and bits(result[0]) > 2 * registerBits and not isGivenAsFloat(result)
+    let arguments = takeArguments(([cPointer] if isIndirect else []) + routine[2])
+    %value = routineResult(routine[0], result, sublist(arguments, 1 if isIndirect else 0, length(arguments)))
+    if isIndirect:
+      storeForCaller(%value, arguments[0])
+    elif length(result) > 0:
+      giveResult(%value, result, isTail)
+
+  takeArguments(parameters): |
+    let arguments = []
+    let words = 0
+    let floats = 0
+    let offset = 0
+    for parameter in parameters:
+      let t = parameter[0]
+      if parameter[1] and calleeStackBytes(bits(t)) > 0:
+        %address = G_PTR_ADD COPY:p0(stackPointer), offset
+        %value:t = G_LOAD %address :: access("load", t, 1, 0)
+        let offset = offset + calleeStackBytes(bits(t))
+      elif parameter[1] and floats < length(calleeFloatRegisters(bits(t))):
+        %value = takeRegister(calleeFloatRegisters(bits(t))[floats], t)
+        let floats = floats + 1
+      elif bits(t) > 2 * registerBits:
+        %value:t = G_LOAD takeRegister(calleeWordRegisters[words], p0) :: access("load", t, 1, 0)
+        let words = words + 1
+      elif bits(t) > registerBits:
+        let words = roundUp(words, 2 if calleeAlignsPairs else 1) + 2
+        %value = pack(t, takeRegister(calleeWordRegisters[words - 2], word), takeRegister(calleeWordRegisters[words - 1], word))
+      elif calleeExtendsInt and parameter == cInt and bits(t) < registerBits:
+        %value = trunc(G_ASSERT_SEXT(takeRegister(calleeWordRegisters[words], word), bits(t)), t)
+        let words = words + 1
+      else:
+        %value = takeRegister(calleeWordRegisters[words], t)
+        let words = words + 1
+      let arguments = arguments + [%value]
+    return arguments
+
+  # A register that the call does not list holds garbage, and so does any once the routine has used it.
+  takeRegister(names, t): |
+    for name in names:
+      if hook("hasOperand", implicitUse(name)):
+        %value:t = COPY name
+        copyTo(name, undef(t))
+        return %value
+    return G_FREEZE(undef(t))
+
+  giveResult(%value, result, isTail): |
+    let size = bits(%value)
+    if isGivenAsFloat(result):
+      giveRegister(calleeFloatResult(size), %value, isTail)
+    elif size > registerBits:
+      giveRegister(calleeWordResults[0], slice(%value, 0, word), isTail)
+      giveRegister(calleeWordResults[1], slice(%value, registerBits, word), isTail)
+    else:
+      giveRegister(calleeWordResults[0], sext(%value, word) if calleeExtendsInt and result == cInt else %value, isTail)
+
+  giveRegister(names, %value, isTail): |
+    for name in names:
+      if isTail or hook("hasOperand", implicitDef(name)):
+        copyTo(name, %value)

@@ -1,0 +1,50 @@
+# Opcodes that have no types to legalize, and the defaults for atomics and the stack.
+opcodes:
+  G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_RESET_FPENV, G_RESET_FPMODE, G_INVOKE_REGION_START:
+    - legal()
+
+  G_ATOMIC_CMPXCHG_WITH_SUCCESS, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_BRJT:
+    - lower()
+
+  G_PREFETCH:
+    - expand(dropHint)
+
+lowerings:
+  G_ATOMIC_CMPXCHG_WITH_SUCCESS: exchangeThenCompare
+  G_ATOMICRMW_SUB: atomicAddOfNegation
+
+expansions:
+  exchangeThenCompare: |
+    %old, %success = G_ATOMIC_CMPXCHG_WITH_SUCCESS %address, %expected, %new
+    =>
+    %old = G_ATOMIC_CMPXCHG %address, %expected, %new :: mem
+    %success = G_ICMP intpred(eq), %old, %expected
+
+  atomicAddOfNegation: |
+    %old = G_ATOMICRMW_SUB %address, %amount
+    =>
+    %old = G_ATOMICRMW_ADD %address, G_SUB(0, %amount) :: mem
+
+  # For targets whose atomics take integers only.
+  atomicOnInteger: |
+    %old = * %address, values...
+    =>
+    let integers = []
+    for value in values:
+      let integers = integers + [cast(value, scalar(bits(0)))]
+    %bits:scalar(bits(0)) = opcode %address, integers :: mem
+    %old = cast(%bits, type(0))
+
+  # For targets on which the instruction is only a hint.
+  dropHint: |
+    * _...
+    =>
+    return
+
+  undefinedResults: |
+    results... = * _...
+    =>
+    let values = []
+    for result in results:
+      let values = values + [undef(result)]
+    return values

@@ -1,0 +1,3 @@
+format: 1
+llvm: 22
+target: generic

@@ -1,0 +1,161 @@
+# Floating point: f32 and f64 in SSE registers, f80 on the x87 stack, and the rest in the runtime library.
+define:
+  isSseFloat(i): type(i) in [s32, s64]
+  isNativeFloat(i): isSseFloat(i) or type(i) == s80
+  x87Effects: "[implicit-def $fpsw, implicit $fpcw]"
+
+opcodes:
+  G_FCONSTANT:
+    - expandIf(isNativeFloat(0), constantBeyondSelection)
+  G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT:
+    - legalIf(isNativeFloat(0))
+
+  G_FABS:
+    - legalFor(s80)
+  G_FNEG:
+    - expandFor(negateX87, s80)
+  G_FCOPYSIGN:
+    - expandIf(type(0) == s80, copySignByNegating)
+  G_IS_FPCLASS, G_FPTOSI_SAT, G_FPTOUI_SAT:
+    - expandIf(type(1) == s80, onQuad)
+  G_FPTOSI, G_FPTOUI:
+    - expandIf(type(1) == s80 and bits(0) > 128, onQuad)
+
+  G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV:
+    - expandIf(isNativeFloat(0), strictInstruction)
+
+  G_FCMP:
+    - legalIf(type(0) == s8 and isNativeFloat(1))
+    - clampScalar(0, s8, s8) when isNativeFloat(1)
+
+  G_FPEXT:
+    - legalFor([s64, s32])
+    - legalFor([<4 x s64>, <4 x s32>]) when avx
+    - legalFor([<8 x s64>, <8 x s32>]) when avx512f
+    - libcallIf(type(1) == s16)
+  G_FPTRUNC:
+    - legalFor([s32, s64])
+    - legalFor([<4 x s32>, <4 x s64>]) when avx
+    - legalFor([<8 x s32>, <8 x s64>]) when avx512f
+  G_FPEXT, G_FPTRUNC:
+    - expandIf(isNativeFloat(0) and isNativeFloat(1), convertThroughMemory)
+
+  G_LROUND, G_LLROUND:
+    - halfInF32(1)
+    - libcallIf(type(0) in [s32, s64] and isLibraryFloat(1))
+
+  G_FPTOSI, G_FPTOUI:
+    - legalIf(type(0) in [s32, s64] and isSseFloat(1) and (opcode == G_FPTOSI or avx512f))
+    - expandIf(opcode == G_FPTOUI and isSseFloat(1) and bits(0) < 32 and not avx512f, smallUnsignedAsSigned)
+    - toRegisterSize(0, 32)
+  G_FPTOSI:
+    - expandFor(storeX87AsInteger, [s32, s80], [s64, s80])
+  G_FPTOUI:
+    - expandIf(type(0) in [s32, s64] and isNativeFloat(1), unsignedBySignedConversion)
+
+  G_SITOFP, G_UITOFP:
+    - legalIf(isSseFloat(0) and type(1) in [s32, s64] and (opcode == G_SITOFP or avx512f))
+    - toRegisterSize(1, 32)
+  G_SITOFP:
+    - expandFor(loadIntegerToX87, [s80, s32], [s80, s64])
+  G_UITOFP:
+    - expandIf(isSseFloat(0) and type(1) in [s32, s64] or type(0) == s80 and type(1) == s32, floatBySignedConversion)
+    - expandFor(unsignedToX87, [s80, s64])
+
+  G_GET_ROUNDING:
+    - expand(readRoundingMode)
+  G_SET_ROUNDING:
+    - expand(writeRoundingMode)
+
+expansions:
+  strictInstruction: |
+    %dst = * %x, %y
+    =>
+    let name = routineIn(strictMnemonics) + ("SSrr" if bits(0) == 32 else "SDrr" if bits(0) == 64 else "_Fp80")
+    let class = "rfp80" if bits(0) == 80 else "fr" + bits(0)
+    %dst = name hook("inClass", %x, class), hook("inClass", %y, class), x87Effects if bits(0) == 80 else implicit $mxcsr
+    %dst = hook("inClass", %dst, class)
+
+  smallUnsignedAsSigned: |
+    %dst = G_FPTOUI %x
+    =>
+    %dst = trunc(G_FPTOSI:s32(%x), type(0))
+
+  negateX87: |
+    %dst = G_FNEG %x
+    =>
+    %dst:s80@rfp80 = CHS_Fp80 hook("inClass", %x, "rfp80"), implicit-def $fpsw
+
+  copySignByNegating: |
+    %dst = G_FCOPYSIGN %x, %y
+    =>
+    %size = G_FABS %x
+    %dst = G_SELECT slice(%y, bits(%y) - 1, s1), G_FNEG(%size), %size
+
+  # The format is a quad's, but for a leading bit that is stored. Where that belies the exponent, the value is a NaN.
+  onQuad: |
+    %dst = * %x, rest...
+    =>
+    %isValid = G_XOR G_ICMP(intpred(eq), G_AND(slice(%x, 64, s16), 0x7FFF), 0), slice(%x, 63, s1)
+    %quad = pack(s128, const(s49, 0), slice(%x, 0, s63), slice(%x, 64, s16))
+    %dst = opcode G_SELECT(%isValid, %quad, 0x7FFF << 112 | 1), rest
+
+  # The sum is exact.
+  unsignedToX87: |
+    %dst = G_UITOFP %x
+    =>
+    %signed:s80 = G_SITOFP %x
+    %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FADD(%signed, 0x1p64), %signed
+
+  # Selection finds its pool only in the small code model, and at a fixed address in the large one.
+  constantBeyondSelection: |
+    if codeModel == "small" or codeModel == "large" and not isPositionIndependent:
+      decline
+    return loadFromPool
+
+  # The x87 converts only on the way to or from memory.
+  convertThroughMemory: |
+    %dst = G_FPEXT|G_FPTRUNC %x
+    =>
+    let slot = stackSlot(type(1) if opcode == G_FPEXT else type(0))
+    if opcode == G_FPTRUNC:
+      ("ST_Fp80m" + bits(0)) addressAt(slot[2]), hook("inClass", %x, "rfp80"), x87Effects :: accessTo(slot, "store")
+      return loadFrom(slot)
+    storeTo(slot, %x)
+    %dst:s80@rfp80 = ("LD_Fp" + bits(1) + "m80") addressAt(slot[2]), x87Effects :: accessTo(slot, "load")
+
+  storeX87AsInteger: |
+    %dst = G_FPTOSI %x
+    =>
+    let slot = stackSlot(type(0))
+    G_FIST %x, slot[0] :: accessTo(slot, "store")
+    %dst = loadFrom(slot)
+
+  loadIntegerToX87: |
+    %dst = G_SITOFP %x
+    =>
+    let slot = stackSlot(type(1))
+    storeTo(slot, %x)
+    %dst = G_FILD slot[0] :: accessTo(slot, "load")
+
+  readControlWord(slot): |
+    G_FNSTCW16 slot[0] :: accessTo(slot, "store")
+    return loadFrom(slot)
+
+  # Bits 10 and 11 of the control word count nearest, down, up, toward zero, which C calls 1, 3, 2 and 0.
+  readRoundingMode: |
+    %twiceMode = G_AND G_LSHR(zext(readControlWord(stackSlot(s16)), s32), 9), 6
+    return zext(G_AND(G_LSHR(const(s32, 0x2D), %twiceMode), 3), type(0))
+
+  # The SSE unit has the same field, three bits higher.
+  writeRoundingMode: |
+    G_SET_ROUNDING %mode
+    =>
+    %field = G_AND G_SHL(const(s32, 0xC9), G_ADD(G_SHL(zext(%mode, s32), 1), 4)), 0xC00
+    let status = stackSlot(s32)
+    let control = [status[0], s16, status[2]]
+    storeTo(control, G_OR(G_AND(readControlWord(control), ~0xC00), trunc(%field, s16)))
+    G_FLDCW16 control[0] :: accessTo(control, "load")
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.stmxcsr, status[0] :: accessTo(status, "store")
+    storeTo(status, G_OR(G_AND(loadFrom(status), ~0x6000), G_SHL(%field, 3)))
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.x86.sse.ldmxcsr, status[0] :: accessTo(status, "load")

@@ -1,0 +1,4 @@
+format: 2
+extends: [generic]
+define:
+  registerBitz: 16

@@ -1,0 +1,4 @@
+format: 2
+opcodes:
+  G_ADD:
+    - legalIf(bits(0) == s32)

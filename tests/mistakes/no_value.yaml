@@ -1,0 +1,6 @@
+format: 2
+opcodes:
+  G_ABS:
+    - expand(nothingAtAll)
+expansions:
+  nothingAtAll: return

@@ -1,0 +1,5 @@
+format: 2
+extends: [generic]
+opcodes:
+  G_CTPOP:
+    - expand(countOnes)

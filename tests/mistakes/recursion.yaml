@@ -1,0 +1,4 @@
+format: 2
+define:
+  a: b
+  b: a

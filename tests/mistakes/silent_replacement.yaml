@@ -1,0 +1,4 @@
+format: 2
+extends: [generic]
+define:
+  registerBits: 16

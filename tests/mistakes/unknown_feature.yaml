@@ -1,0 +1,5 @@
+format: 2
+features:
+  multiply: []
+cpus:
+  generic: [multipy]

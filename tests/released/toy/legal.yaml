@@ -1,0 +1,24 @@
+opcodes:
+  G_CONSTANT, G_IMPLICIT_DEF, G_FREEZE, G_PHI:
+    - legalFor(word, p0)
+  G_ADD, G_SUB, G_AND, G_OR, G_XOR:
+    - legalFor(word)
+  G_MUL:
+    - legalFor(word) when mul
+    - libcallFor(word)
+  G_SHL, G_LSHR, G_ASHR:
+    - legalFor([word, word])
+  G_ICMP:
+    - legalFor([word, word], [word, p0])
+  G_SELECT:
+    - legalFor([word, word], [p0, word])
+  G_BRCOND:
+    - legalFor(word)
+  G_PTR_ADD, G_INTTOPTR:
+    - legalFor([p0, word])
+  G_PTRTOINT:
+    - legalFor([word, p0])
+  G_FRAME_INDEX, G_GLOBAL_VALUE:
+    - legalFor(p0)
+  G_LOAD, G_STORE:
+    - legalIf(type(0) in [word, p0] and memBits in [8, 16] and alignBits >= memBits)
