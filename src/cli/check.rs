@@ -1,6 +1,7 @@
 //! `gisel check`: lint a table.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use serde_json::json;
@@ -20,6 +21,12 @@ pub struct Arguments {
     /// Only the family of this CPU, and no search for shadowed rules
     #[arg(long)]
     cpu: Option<String>,
+    /// Instead, hold the table against this llc: what is legal, and the final code
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// With --llc, try only one CPU, and single instructions on short vectors
+    #[arg(long, requires = "llc")]
+    quick: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -30,10 +37,14 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let mut survey = Survey::new(load_table(&arguments.target)?)?;
     if let Some(cpu) = &arguments.cpu {
-        survey.families.retain(|family| family.names.iter().any(|name| name.split(' ').next_back() == Some(cpu)));
+        survey.families.iter_mut().for_each(|it| it.names.retain(|name| name.split(' ').next_back() == Some(cpu)));
+        survey.families.retain(|family| !family.names.is_empty());
         if survey.families.is_empty() {
             return Err(Failure::usage(format!("`{}` has no CPU `{cpu}`", survey.table.name())));
         }
+    }
+    if let Some(program) = &arguments.llc {
+        return super::audit::run(&survey, program, arguments.quick, arguments.json, arguments.jobs);
     }
     let (opcodes, mut evidence) = (survey.opcodes(), Evidence::default());
     let progress = ProgressBar::new(opcodes.len() as u64);

@@ -8,16 +8,18 @@ use serde_json::{Value, json};
 
 use super::failure::{Failure, Outcome, catch_panic};
 use super::input::{Input, Source};
+use super::other::{Comparison, OtherArguments};
 use super::output::{self, Output};
 use super::parallel::Jobs;
-use super::target::TargetArguments;
-use crate::inspect::{Cell, Entry, Exercised, Survey};
+use super::target::{Request, TargetArguments};
+use crate::inspect::{Cell, Change, Entry, Exercised, Survey};
 use crate::legalize::Legalizer;
 use crate::rules::Table;
 
 const PAGE: &str = include_str!("coverage.html");
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("other").multiple(true).requires("html"))]
 #[command(after_help = "Examples:\n  gisel coverage mir-tests\n  gisel coverage --target amdgpu --html amdgpu.html")]
 pub struct Arguments {
     /// MIR files, or folders of them, to legalize under each of their RUN lines
@@ -32,6 +34,8 @@ pub struct Arguments {
     /// Print one JSON object: what is not exercised or, without files, the page's data
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    other: OtherArguments,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -55,7 +59,12 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     if arguments.html.is_some() || arguments.paths.is_empty() {
         let [table] = &tables[..] else { return Err(Failure::usage("a picture shows one table; give --target")) };
-        let picture = picture(table, if sources.is_empty() { &[] } else { &listed }, arguments.jobs)?;
+        let mut picture = picture(table, if sources.is_empty() { &[] } else { &listed }, arguments.jobs)?;
+        if arguments.other.changes_table() || arguments.other.changes_options() {
+            let request = Request { table: Some(table.clone()), ..request.clone() };
+            let Comparison { changes, .. } = arguments.other.compare(&arguments.target, &request, arguments.jobs)?;
+            picture["changes"] = changes.iter().map(drawn).collect();
+        }
         arguments.html.as_deref().map_or_else(|| output::print_json(&picture), |path| write_page(path, &picture))?;
     }
     if arguments.paths.is_empty() {
@@ -123,6 +132,17 @@ fn picture(table: &Arc<Table>, missed: &[String], jobs: Jobs) -> Outcome<Value> 
     jobs.in_order(&survey.opcodes(), || (), work, commit)?;
     let families: Vec<_> = survey.families.iter().map(|family| &family.names).collect();
     Ok(json!({ "target": table.name(), "families": families, "texts": texts.all, "rows": rows, "missed": missed }))
+}
+
+/// A change, with the cells in which it shows.
+fn drawn(Change { answers, cpus, cases, .. }: &Change) -> Value {
+    let cell = |query: &crate::rules::Query| format!("{} {}", query.opcode, Cell::column_of(query));
+    let cells: BTreeSet<String> = cases.iter().map(|case| cell(&case.query)).collect();
+    let [was, now] = answers.each_ref().map(|(action, rule)| match rule {
+        Some(rule) => format!("{action}, by {rule}"),
+        None => action.clone(),
+    });
+    json!({ "text": format!("was {was}; now {now}"), "cpus": cpus, "cells": cells })
 }
 
 fn write_page(path: &Path, picture: &Value) -> Outcome {

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::inspect::llc::LlcError;
 use crate::mir::Errors;
 use crate::rules::{TableError, TargetError};
 
@@ -139,6 +140,12 @@ impl From<TargetError> for Failure {
             TargetError::Layout { .. } => Failure { is_general: true, ..Failure::refused(error) },
             _ => Failure::usage(error),
         }
+    }
+}
+
+impl From<LlcError> for Failure {
+    fn from(error: LlcError) -> Failure {
+        Failure { is_general: true, ..Failure::refused(error) }
     }
 }
 

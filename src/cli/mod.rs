@@ -1,5 +1,6 @@
 //! The command line: arguments, files, threads and rendering. `docs/commands.md` is its manual.
 
+mod audit;
 mod check;
 mod contents;
 mod coverage;
@@ -10,12 +11,14 @@ mod explain;
 mod failure;
 mod flags;
 mod heap;
+mod import;
 mod input;
 mod legalize;
 mod llc;
 mod lsp;
 mod migrate;
 mod new_target;
+mod other;
 mod output;
 mod parallel;
 mod run;
@@ -69,6 +72,8 @@ enum Command {
     Coverage(coverage::Arguments),
     /// Write the folder that a new target starts from
     NewTarget(new_target::Arguments),
+    /// Write a table from what an llc calls legal
+    Import(import::Arguments),
     /// Rewrite a table in the current format
     Migrate(migrate::Arguments),
     /// Serve an editor: mistakes, definitions, types and completion in rule files
@@ -108,6 +113,7 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
             Command::Check(arguments) => check::run(arguments),
             Command::Coverage(arguments) => coverage::run(arguments),
             Command::NewTarget(arguments) => new_target::run(arguments),
+            Command::Import(arguments) => import::run(arguments),
             Command::Migrate(arguments) => migrate::run(arguments),
             Command::Lsp { .. } => lsp::run(),
             Command::Schema => schema::run(),

@@ -82,7 +82,8 @@ impl Jobs {
         collector.outcome
     }
 
-    fn threads(self, items: usize) -> usize {
+    /// How many threads are used for so many items.
+    pub fn threads(self, items: usize) -> usize {
         if items < 2 {
             return 1;
         }

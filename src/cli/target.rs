@@ -157,6 +157,11 @@ impl Targets {
         &self.options
     }
 
+    /// Whether the CPU of the options wins over a function's own.
+    pub fn overrides_cpu(&self) -> bool {
+        self.overrides_cpu
+    }
+
     /// The CPU, or else the triple, and the features.
     pub fn label(&self) -> String {
         let TargetOptions { triple, cpu, features, .. } = &self.options;

@@ -6,9 +6,9 @@ use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Setup, Survey};
-use crate::legalize::{Legalizer, Step};
-use crate::mir::{Module, Opcode};
-use crate::rules::{Action, Location, Table};
+use crate::legalize::{Legalizer, Obstacle, Step};
+use crate::mir::{Module, Opcode, Type};
+use crate::rules::{Action, Location, Query, Table};
 
 /// The most steps that a cell lists.
 const MAX_STEPS: usize = 16;
@@ -65,10 +65,20 @@ pub struct Cell {
     pub family: usize,
     /// The type that tells the cells of a row apart.
     pub column: String,
-    /// The first action's name, or `refused`, or `folded` for a cast that cancels.
+    /// The first action's name, or `folded` for a cast that cancels. If the sample fails, `refused` where the table
+    /// means that, and else `mistake`.
     pub action: String,
     /// The different steps taken, each with its rule.
     pub steps: Vec<String>,
+}
+
+impl Cell {
+    /// The type under which a query is drawn. A comparison or a count is known by its operand.
+    pub fn column_of(query: &Query) -> Type {
+        let name = query.opcode.name();
+        let is_by_operand = name.contains("CMP") && !name.contains("ATOMIC") || name.starts_with("G_CT");
+        query.types[usize::from(is_by_operand || query.opcode == Opcode::G_IS_FPCLASS)]
+    }
 }
 
 impl Survey {
@@ -77,10 +87,7 @@ impl Survey {
         let (module, mut legalizer, mut seen, mut cells) =
             (Module::default(), Legalizer::new(), HashMap::new(), Vec::new());
         self.for_each_sample(opcode, |family, query, sample| {
-            // A comparison or a count is known by its operand.
-            let by_operand =
-                opcode.name().contains("CMP") && !opcode.name().contains("ATOMIC") || opcode.name().starts_with("G_CT");
-            let column = query.types[usize::from(by_operand || opcode == Opcode::G_IS_FPCLASS)];
+            let column = Cell::column_of(query);
             let subtarget = &self.families[family].subtarget;
             let decision = subtarget.decide(query);
             let index = *seen.entry((family, column)).or_insert(cells.len());
@@ -103,7 +110,8 @@ impl Survey {
                 .map(|step| step.describe(subtarget))
                 .collect();
             let action = match (&outcome, &decision.action) {
-                (Err(_), _) => "refused".to_owned(),
+                (Err(refusal), _) if refusal.obstacle == Obstacle::Deliberate => "refused".to_owned(),
+                (Err(_), _) => "mistake".to_owned(),
                 (Ok(_), Action::NoRule | Action::Unsupported(_)) => "folded".to_owned(),
                 (_, action) => action.to_string().split(' ').next().unwrap_or_default().to_owned(),
             };

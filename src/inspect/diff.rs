@@ -3,6 +3,7 @@
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
+use super::llc::{Reply, machine_instructions};
 use super::{Citation, Setup, borrow_names, fix_names};
 use crate::legalize::{Legalizer, query_of};
 use crate::mir::Function;
@@ -11,6 +12,8 @@ use crate::mir::Function;
 pub struct Version {
     /// The result, or why there is none.
     pub output: Result<Function, String>,
+    /// What `llc` makes of the result, if that is to be compared in its place.
+    pub assembly: Option<Reply>,
     /// The table's answers in order: the query, the action and the rule.
     answers: Vec<(String, String, Option<Citation>)>,
 }
@@ -18,21 +21,42 @@ pub struct Version {
 impl Version {
     /// A result of which nothing else is known.
     pub fn given(output: Result<Function, String>) -> Version {
-        Version { output, answers: Vec::new() }
+        Version { output, assembly: None, answers: Vec::new() }
+    }
+
+    /// Whether it is refused, or does not reach assembly.
+    pub fn has_failed(&self) -> bool {
+        self.output.is_err() || matches!(self.assembly, Some(Err(_)))
     }
 
     fn instruction_count(&self) -> usize {
-        self.output.as_ref().map_or(0, |function| function.instructions().count())
+        match &self.assembly {
+            Some(assembly) => assembly.as_ref().map_or(0, |assembly| machine_instructions(assembly).count()),
+            None => self.output.as_ref().map_or(0, |function| function.instructions().count()),
+        }
     }
 
-    fn body(&self) -> String {
+    /// What is compared: the assembly if there is any, or else the body.
+    pub fn text(&self) -> String {
         let mut text = String::new();
-        match &self.output {
-            Ok(function) => function.print_body(&mut text),
-            Err(reason) => text = format!("  refused: {reason}\n"),
+        match (&self.output, &self.assembly) {
+            (Err(reason), _) => text = format!("  refused: {reason}\n"),
+            (_, Some(Err(complaint))) => text = format!("  no assembly: {complaint}\n"),
+            (_, Some(Ok(assembly))) => text.extend(machine_instructions(assembly).map(without_function_number)),
+            (Ok(function), None) => function.print_body(&mut text),
         }
         text
     }
+}
+
+/// A line of assembly, without the function's place in its file that labels such as `.LBB3_1` hold.
+fn without_function_number(line: &str) -> String {
+    let strip = |piece: &str| {
+        let label = piece.strip_suffix('_').map(|it| it.trim_end_matches(|each: char| each.is_ascii_digit()));
+        let label = label.filter(|label| ["BB", "CPI", "JTI"].iter().any(|kind| label.ends_with(kind)));
+        label.map_or(piece.to_owned(), |label| format!("{label}_"))
+    };
+    format!("    {}\n", line.replace('\t', " ").split_inclusive('_').map(strip).collect::<String>())
 }
 
 impl Setup<'_> {
@@ -50,7 +74,7 @@ impl Setup<'_> {
         let answers = answers.map(|(query, it)| {
             (query.to_string(), it.action.to_string(), it.rule.map(|rule| Citation::of(subtarget, rule)))
         });
-        Version { answers: answers.collect(), output }
+        Version { answers: answers.collect(), output, assembly: None }
     }
 }
 
@@ -81,7 +105,7 @@ impl Difference {
             fix_names(old);
             new.output.iter_mut().for_each(|new| borrow_names(old, new));
         }
-        let lines = unified_diff(&old.body(), &new.body());
+        let lines = unified_diff(&old.text(), &new.text());
         let cause = old.answers.iter().find_map(|(query, action, rule)| {
             let text =
                 |rule: &Option<Citation>| rule.as_ref().filter(|_| action == "expand").map(|rule| rule.text.clone());

@@ -10,7 +10,7 @@ use crate::mir::{Function, Inst, Traits};
 use crate::rules::{Query, RuleId, Subtarget};
 
 /// A rule, as a reader finds it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Citation {
     /// Its text.

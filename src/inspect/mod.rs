@@ -1,20 +1,27 @@
 //! Tools that observe the legalizer and never change its result.
 
+pub mod audit;
 mod check;
+mod comparison;
 mod coverage;
 mod diff;
 mod explain;
+pub mod import;
 pub mod llc;
 mod names;
+mod refusals;
 mod sample;
+pub mod samples;
 mod space;
 mod verify;
 
 pub use check::{Evidence, Finding, Lint, Survey};
+pub use comparison::{Change, Changes, Pairing};
 pub use coverage::{Cell, Entry, Exercised};
 pub use diff::{Cause, Difference, Version, unified_diff};
 pub use explain::{Answer, Citation, Explanation, Fate};
 pub use names::{borrow_names, fix_names, forget_names};
+pub use refusals::{Refusals, Refused, abridged};
 pub use sample::{Sample, parse_query, type_count};
 pub use space::{Family, families};
 pub use verify::{Culprit, Setup};

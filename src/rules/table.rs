@@ -111,6 +111,17 @@ impl Table {
         self.program().variants.triples.iter().map(|triple| triple.name.as_str())
     }
 
+    /// The intrinsics that have rules under their own names.
+    pub fn intrinsics(&self) -> impl Iterator<Item = &str> {
+        self.program().intrinsics.exact_names()
+    }
+
+    /// The reason that its `differences` give for a finding such as `longer G_FMA <8 x s16>`.
+    pub fn reason_to_differ(&self, finding: &str) -> Option<&str> {
+        let declared = self.program().differences.iter().find(|entry| matches(&entry.0, finding));
+        declared.map(|entry| entry.1.as_str())
+    }
+
     /// The address spaces that it gives a width.
     pub fn address_spaces(&self) -> impl Iterator<Item = u32> {
         self.program().pointers.iter().map(|pointer| pointer.address_space.into())

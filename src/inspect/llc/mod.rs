@@ -4,24 +4,34 @@
 //! function that its messages blame, or in halves if they blame none.
 
 mod messages;
+mod probe;
 mod process;
+mod translate;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use hashbrown::HashMap;
 
 use crate::mir::MirFile;
 use crate::rules::TargetOptions;
+pub use probe::{Baseline, Catalogue, Probe, Response, outline, read};
 use process::{End, Transcript};
+pub use translate::bodies;
+
+/// How many functions go into one run. A crash costs a run on the others.
+const BATCH: usize = 250;
 
 /// A build of `llc`, with the flags that pick its subtarget.
 #[derive(Clone, Debug)]
 pub struct Llc {
     program: PathBuf,
     flags: Vec<String>,
+    threads: usize,
 }
 
 /// What `llc` is to do with each function.
@@ -67,8 +77,7 @@ impl Stage {
     fn flags(self) -> &'static [&'static str] {
         match self {
             Stage::Verify => &["-run-pass=none", "-verify-machineinstrs", "-simplify-mir"],
-            // The log of passes shows that `llc` is alive, and names the function in which it stops being so.
-            Stage::Legalize => &["-run-pass=legalizer", "-simplify-mir", "-debug-pass=Executions"],
+            Stage::Legalize => &["-run-pass=legalizer", "-simplify-mir"],
             // Stack colouring crashes on MIR that has passed through a file.
             Stage::Finish => &["-start-after=legalizer", "-no-stack-coloring"],
         }
@@ -83,13 +92,23 @@ impl Llc {
         let others = options.options.iter().map(|(name, value)| (name.as_str(), value));
         let flag =
             |(name, value): (&str, &String)| format!("-{name}{}{value}", if value.is_empty() { "" } else { "=" });
-        Llc { program: program.as_ref().to_owned(), flags: named.chain(others).map(flag).collect() }
+        Llc { program: program.as_ref().to_owned(), flags: named.chain(others).map(flag).collect(), threads: 1 }
     }
 
     /// The same, with another flag such as `-O0`.
     pub fn with_flag(mut self, flag: &str) -> Llc {
         self.flags.push(flag.to_owned());
         self
+    }
+
+    /// The same, with more switches such as `+a,-b`.
+    pub fn with_features(self, switches: &str) -> Llc {
+        self.with_flag(&format!("-mattr={switches}"))
+    }
+
+    /// The same, with so many runs at a time in [`Llc::run_each`].
+    pub fn with_threads(self, threads: usize) -> Llc {
+        Llc { threads: threads.max(1), ..self }
     }
 
     /// The major number of its release.
@@ -109,22 +128,34 @@ impl Llc {
 
     /// A reply for each function of a file, in their order. A few hundred small functions are a good batch.
     pub fn run(&self, stage: Stage, file: &MirFile<'_>) -> Result<Vec<Reply>, LlcError> {
-        let names: Vec<String> = file.documents.iter().map(|document| document.name().into_owned()).collect();
+        self.run_first(stage, file, file.documents.len())
+    }
+
+    /// The same for only so many.
+    pub fn run_first(&self, stage: Stage, file: &MirFile<'_>, count: usize) -> Result<Vec<Reply>, LlcError> {
+        let names: Vec<String> = file.documents[..count].iter().map(|document| document.name().into_owned()).collect();
         let mut replies = vec![Err(Complaint::Hung); names.len()];
         let (mut pending, mut is_known_to_work) = (Vec::from([0..names.len(); 1]), false);
+        let mut is_logged = false;
         while let Some(batch) = pending.pop() {
             if batch.is_empty() {
                 continue;
             }
-            let (transcript, first_lines) = self.attempt(stage, file, batch.clone())?;
+            let (transcript, first_lines) = self.attempt(stage, file, batch.clone(), is_logged)?;
             if transcript.end == End::Success {
                 replies.splice(batch.clone(), sort_out(stage, &transcript, &names[batch]));
                 is_known_to_work = true;
                 continue;
             }
+            // The log of passes shows that `llc` is alive, and names the function in which it stops being so. But it
+            // doubles the time, so it waits for the first silence.
+            if transcript.end == End::Hang && !std::mem::replace(&mut is_logged, true) {
+                pending.push(batch);
+                continue;
+            }
             let blamed = messages::blamed(&transcript, &names[batch.clone()], &first_lines);
             if blamed.is_none() && !std::mem::replace(&mut is_known_to_work, true) {
-                let (bare, _) = self.attempt(stage, file, 0..0)?;
+                let (bare, _) = self.attempt(stage, file, 0..0, false)?;
                 if bare.end != End::Success {
                     return Err(self.error(&messages::cause(&bare).to_string()));
                 }
@@ -143,12 +174,36 @@ impl Llc {
         Ok(replies)
     }
 
+    /// A reply for each of any number of documents, which have different names and need no module.
+    pub fn run_each(&self, stage: Stage, documents: &[&str]) -> Result<Vec<Reply>, LlcError> {
+        let batches: Vec<&[&str]> = documents.chunks(BATCH).collect();
+        let run = |batch: &[&str]| {
+            let text = batch.concat();
+            self.run(stage, &MirFile::split(&text).map_err(|error| self.error(&error.message))?)
+        };
+        let (taken, done) = (AtomicUsize::new(0), Vec::from_iter(batches.iter().map(|_| OnceLock::new())));
+        let work = || {
+            while let index = taken.fetch_add(1, Ordering::Relaxed)
+                && index < batches.len()
+            {
+                done[index].get_or_init(|| run(batches[index]));
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..self.threads.min(batches.len())).for_each(|_| _ = scope.spawn(work));
+            work();
+        });
+        let replies: Result<Vec<_>, _> = done.into_iter().filter_map(OnceLock::into_inner).collect();
+        Ok(replies?.into_iter().flatten().collect())
+    }
+
     /// One run on some functions of a file. Also gives the line on which each starts, and the line after the last.
     fn attempt(
         &self,
         stage: Stage,
         file: &MirFile<'_>,
         batch: Range<usize>,
+        is_logged: bool,
     ) -> Result<(Transcript, Vec<usize>), LlcError> {
         let mut input: String = file.printed_module().collect();
         let mut first_lines = vec![input.lines().count() + 1];
@@ -166,9 +221,10 @@ impl Llc {
             }
         }
         let flags = ["-global-isel", "-global-isel-abort=2", "-pass-remarks-missed=gisel", "-x=mir", "-", "-o", "-"];
-        let bytes_per_millisecond = if stage == Stage::Finish { 20 } else { 1000 };
-        let patience = Duration::from_millis(400 + input.len() as u64 / bytes_per_millisecond);
-        Ok((self.call(&[stage.flags(), &flags].concat(), input, patience)?, first_lines))
+        let bytes_per_millisecond = if stage == Stage::Finish { 20 } else { 500 };
+        let patience = Duration::from_millis(300 + input.len() as u64 / bytes_per_millisecond);
+        let log: &[&str] = if is_logged { &["-debug-pass=Executions"] } else { &[] };
+        Ok((self.call(&[stage.flags(), log, &flags].concat(), input, patience)?, first_lines))
     }
 
     fn call(&self, flags: &[&str], input: String, patience: Duration) -> Result<Transcript, LlcError> {
@@ -179,7 +235,7 @@ impl Llc {
         process::run(command, input, patience).map_err(|error| self.error(&error.to_string()))
     }
 
-    fn error(&self, cause: &str) -> LlcError {
+    pub(super) fn error(&self, cause: &str) -> LlcError {
         LlcError { program: self.program.display().to_string(), cause: cause.to_owned() }
     }
 }

@@ -123,6 +123,10 @@ impl<'i, 'a> Indexer<'i, 'a> {
                 let call = self.add_rule(entry.only_value()?, Role::Meaning, &[]);
                 entry.key().names().for_each(|name| self.program.meanings.insert(name.text, call, false));
             }
+            Section::Differences => {
+                let declared = entry.values().map(|pattern| (pattern.text.to_owned(), entry.key().text.to_owned()));
+                self.program.differences.extend(declared);
+            }
             _ => {}
         }
         Ok(())

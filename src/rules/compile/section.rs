@@ -51,6 +51,8 @@ pub enum Section {
     Libcalls,
     /// The call that says what a target opcode or an intrinsic computes.
     Meanings,
+    /// Reasons to differ from llc, each with patterns of the findings that it excuses.
+    Differences,
 }
 
 /// What a section, or each of its keys, holds.

@@ -49,6 +49,8 @@ pub struct Program {
     pub meanings: Names<RuleId>,
     /// The bits of each target opcode's `Flags`.
     pub instructions: Names<u32>,
+    /// Patterns of the findings of `check --llc` that are meant, each with its reason.
+    pub differences: Vec<(String, String)>,
     pub pointers: Vec<Pointer>,
     pub variants: Variants,
 }

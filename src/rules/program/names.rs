@@ -38,6 +38,11 @@ impl<T> Names<T> {
 }
 
 impl<T: Archive> ArchivedNames<T> {
+    /// The names that are no patterns.
+    pub fn exact_names(&self) -> impl Iterator<Item = &str> {
+        self.exact.keys().map(|name| name.as_str())
+    }
+
     /// As [`Names::matching`].
     pub fn matching(&self, name: &str) -> Option<&T::Archived> {
         self.exact.get(name).or_else(|| Some(&self.wild.iter().find(|entry| matches(&entry.0, name))?.1))

@@ -1,10 +1,10 @@
 //! `gisel diff`: what changes between two tables, two CPUs, two files, or gisel and `llc`.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod assembly;
+mod space;
+
 use std::fmt::Write as _;
-use std::io::{Seek, Write as _};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -12,46 +12,45 @@ use serde_json::json;
 use super::failure::{Failure, Outcome, catch_panic};
 use super::flags::flags_of_run_line;
 use super::input::{Input, Source};
+use super::other::OtherArguments;
 use super::output::{self, DIM, STRONG};
 use super::parallel::Jobs;
-use super::target::{Request, TargetArguments, load_table};
-use crate::inspect::{Difference, Version};
+use super::target::{Request, TargetArguments};
+use crate::inspect::llc::{Llc, Stage};
+use crate::inspect::{Citation, Difference, Version};
 use crate::legalize::Legalizer;
 use crate::mir::Document;
-use crate::rules::TargetOptions;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("other").required(true).multiple(true))]
-#[command(after_help = "Each file is legalized under each of its RUN lines, before and after the change.
+#[command(
+    after_help = "Each file is legalized under each of its RUN lines, before and after the change. Without files, the two
+sides are compared over the space of samples.
 
 Examples:
+  gisel diff --target amdgpu --to-target rules/amdgpu
+  gisel diff kernels --to-target rules/amdgpu --assembly llc-22
   gisel diff mir-tests --target amdgpu --to-target rules/amdgpu
   gisel diff in.mir --cpu fiji --to-cpu gfx900
   gisel diff in.mir --without amdgpu/memory.yaml:40
-  gisel diff in.mir --to-llc llc-22")]
+  gisel diff in.mir --to-llc llc-22"
+)]
 pub struct Arguments {
     /// MIR files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Compare with this table
-    #[arg(long, value_name = "TARGET", group = "other")]
-    to_target: Option<String>,
-    /// Compare with this CPU
-    #[arg(long, value_name = "CPU", group = "other")]
-    to_cpu: Option<String>,
-    /// Compare with these features
-    #[arg(long, value_name = "+a,-b", group = "other", allow_hyphen_values = true)]
-    to_features: Option<String>,
-    /// Compare with the table that lacks this rule
-    #[arg(long, value_name = "FILE:LINE", group = "other", value_parser = place)]
-    without: Vec<(PathBuf, u32)>,
+    #[command(flatten)]
+    other: OtherArguments,
     /// Compare with the functions of this file
-    #[arg(long, value_name = "FILE", group = "other")]
+    #[arg(long, value_name = "FILE", group = "other", requires = "paths")]
     to_file: Option<PathBuf>,
     /// Compare with what this llc program makes of each file
-    #[arg(long, value_name = "PROGRAM", group = "other")]
+    #[arg(long, value_name = "PROGRAM", group = "other", requires = "paths")]
     #[arg(conflicts_with_all = ["to_target", "to_cpu", "to_features", "without", "to_file"])]
     to_llc: Option<PathBuf>,
+    /// Compare the assembly, with this llc program finishing both sides
+    #[arg(long, value_name = "PROGRAM")]
+    assembly: Option<PathBuf>,
     /// Print the summary and the causes, but no instructions
     #[arg(long)]
     brief: bool,
@@ -62,10 +61,6 @@ pub struct Arguments {
     jobs: Jobs,
     #[command(flatten)]
     target: TargetArguments,
-}
-
-fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
-    text.rsplit_once(':').and_then(|(file, line)| Some((file.into(), line.parse().ok()?))).ok_or("expected FILE:LINE")
 }
 
 /// A function under one configuration.
@@ -85,7 +80,11 @@ struct Group {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (request, sources) = (arguments.target.load()?, Source::read_all(&arguments.paths)?);
+    let request = arguments.target.load()?;
+    if arguments.paths.is_empty() {
+        return space::run(&arguments, &request);
+    }
+    let sources = Source::read_all(&arguments.paths)?;
     let other_source = arguments.to_file.as_deref().map(Source::read).transpose()?;
     if other_source.is_some() && sources.len() != 1 {
         return Err(Failure::usage("--to-file goes with one input file"));
@@ -111,7 +110,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let commit = |done: Outcome<Vec<(Member, Option<Difference>)>>| {
         for (member, difference) in done? {
             total += 1;
-            let is_new_table = arguments.to_target.is_some() || !arguments.without.is_empty();
+            let is_new_table = arguments.other.changes_table() && arguments.assembly.is_none();
             let Some(difference) = difference.filter(|it| is_new_table || !it.lines.is_empty()) else { continue };
             let index = *shapes.entry((difference.shape(), difference.cause.clone())).or_insert(groups.len());
             groups.extend((index == groups.len()).then(|| Group { members: Vec::new(), difference }));
@@ -135,34 +134,19 @@ fn is_same_configuration(one: &Input<'_>, other: &Input<'_>) -> bool {
 impl Arguments {
     /// The other side of each input.
     fn other_requests(&self, request: &Request, inputs: &[Input<'_>]) -> Outcome<Vec<Request>> {
-        let mut other = request.clone();
-        other.options.cpu = self.to_cpu.clone().unwrap_or(other.options.cpu);
-        other.options.features = self.to_features.clone().unwrap_or(other.options.features);
-        if self.to_target.is_none() && self.without.is_empty() {
+        let other = Request { options: self.other.options(&request.options), ..request.clone() };
+        if !self.other.changes_table() {
             return Ok(vec![other; inputs.len()]);
         }
         let names = inputs.iter().map(|input| self.other_table_name(input)).collect::<Outcome<Vec<_>>>()?;
-        let load = |name| Ok((name, load_table(name)?));
-        let distinct: BTreeSet<&str> = names.iter().map(String::as_str).collect();
-        let mut tables = distinct.into_iter().map(load).collect::<Outcome<BTreeMap<_, _>>>()?;
-        for (file, line) in &self.without {
-            let owners = tables.values_mut().filter_map(Arc::get_mut);
-            if !owners.fold(false, |found, table| table.remove_rules_at(file, *line) | found) {
-                let names: Vec<_> = tables.into_keys().collect();
-                return Err(Failure::usage(format!(
-                    "there is no rule at {}:{line} in `{}`",
-                    file.display(),
-                    names.join("`, `")
-                )));
-            }
-        }
+        let tables = self.other.tables(names.iter().map(String::as_str).collect())?;
         Ok(names.iter().map(|name| Request { table: Some(tables[&**name].clone()), ..other.clone() }).collect())
     }
 
     /// What to load as the table of the other side: `--to-target`, or else the input's own.
     fn other_table_name(&self, input: &Input<'_>) -> Outcome<String> {
         let on_run_line = || flags_of_run_line(input.run_line.as_ref()?).table_in(input.source.folder());
-        let named = self.to_target.clone().or(self.target.target.clone()).or_else(on_run_line);
+        let named = self.other.to_target.clone().or(self.target.target.clone()).or_else(on_run_line);
         named.map_or_else(|| Ok(input.targets.table()?.name().to_owned()), Ok)
     }
 
@@ -192,14 +176,31 @@ impl Arguments {
             old.file.documents.iter().map(|it| (it.name(), Some(it), counterparts.remove(&it.name()))).collect();
         let added = new.file.documents.iter().filter(|it| printed.is_none() && counterparts.contains_key(&it.name()));
         pairs.extend(added.map(|it| (it.name(), None, Some(it))));
-        let compare = |(name, before, after): (std::borrow::Cow<'_, str>, _, _)| {
-            let (before, after) = (version(old, before, false)?, version(&new, after, printed.is_some())?);
+        let mut versions = Vec::new();
+        for (name, before, after) in pairs {
+            versions.push((name, [version(old, before, false)?, version(&new, after, printed.is_some())?]));
+        }
+        if let Some(program) = &self.assembly {
+            // The same MIR gives the same assembly, unless it is for another CPU.
+            let is_open =
+                |(_, sides): &(_, [Version; 2])| self.other.changes_options() || sides[0].text() != sides[1].text();
+            let open: Vec<bool> = versions.iter().map(is_open).collect();
+            for (side, input) in [old, &new].into_iter().enumerate() {
+                let wanted = versions.iter_mut().zip(&open).filter(|(_, is_open)| **is_open);
+                assembly::finish(
+                    program,
+                    input,
+                    wanted.map(|((name, sides), _)| (&**name, &mut sides[side])).collect(),
+                )?;
+            }
+        }
+        let compare = |(name, [before, after]): (std::borrow::Cow<'_, str>, [Version; 2])| {
             let member =
                 Member { file: old.source.name.clone(), function: name.into(), configuration: old.targets.label() };
-            let both_fail = before.output.is_err() && after.output.is_err();
-            Ok((member, Difference::between(before, after).filter(|_| !both_fail)))
+            let both_fail = before.has_failed() && after.has_failed();
+            (member, Difference::between(before, after).filter(|_| !both_fail))
         };
-        pairs.into_iter().map(compare).collect()
+        Ok(versions.into_iter().map(compare).collect())
     }
 
     fn print(&self, groups: &[Group], total: usize) -> Outcome {
@@ -236,10 +237,7 @@ impl Arguments {
             }
             if let Some(cause) = &difference.cause {
                 _ = writeln!(text, "{DIM}  {}{DIM:#}", cause.query);
-                for (when, (action, rule)) in ["was", "now"].iter().zip(&cause.answers) {
-                    let rule = rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
-                    _ = writeln!(text, "{DIM}    {when} {action}{rule}{DIM:#}");
-                }
+                text += &answer_lines(&cause.answers);
             }
             text += &(output::coloured_diff(if self.brief { &[] } else { &difference.lines }) + "\n");
         }
@@ -249,26 +247,23 @@ impl Arguments {
     }
 }
 
-/// What `llc` makes of a file under the same target options.
-fn run_llc(program: &Path, input: &Input<'_>) -> Outcome<Source> {
-    let TargetOptions { triple, cpu, features, options } = input.targets.options();
-    let own =
-        [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, value)| !value.is_empty());
-    let flags = own
-        .chain(options.iter().map(|(name, value)| (name.as_str(), value)))
-        .map(|(name, value)| format!("-{name}={value}"));
-    let run = || {
-        let mut text = tempfile::tempfile()?;
-        text.write_all(input.source.text.as_bytes())?;
-        text.rewind()?;
-        let fixed = ["-run-pass=legalizer", "-global-isel-abort=0", "-simplify-mir", "-x=mir", "-o", "-"];
-        Command::new(program).args(flags).args(fixed).stdin(text).output()
+fn answer_lines(answers: &[(String, Option<Citation>); 2]) -> String {
+    let line = |(when, (action, rule)): (&str, &(String, Option<Citation>))| {
+        let rule = rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
+        format!("{DIM}    {when} {action}{rule}{DIM:#}\n")
     };
-    let output = run().map_err(|error| Failure::io("run", program.display(), error))?;
-    let name = format!("the output of {} for {}", program.display(), input.source.name);
-    if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned();
-        return Err(Failure::refused(format!("{} fails on {}: {complaint}", program.display(), input.source.name)));
+    ["was", "now"].into_iter().zip(answers).map(line).collect()
+}
+
+/// What `llc` makes of a file under the same target options. A function on which it fails is marked so.
+fn run_llc(program: &Path, input: &Input<'_>) -> Outcome<Source> {
+    let replies = Llc::new(program, input.targets.options()).run(Stage::Legalize, &input.file)?;
+    let mut text: String = input.file.printed_module().collect();
+    for (document, reply) in input.file.documents.iter().zip(replies) {
+        match reply {
+            Ok(legalized) => text += &legalized,
+            Err(_) => document.print_as_failed(&mut text),
+        }
     }
-    Ok(Source { name, text: String::from_utf8_lossy(&output.stdout).into_owned().into() })
+    Ok(Source { name: format!("the output of {} for {}", program.display(), input.source.name), text: text.into() })
 }
