@@ -1,20 +1,19 @@
 //! The time per instruction of reading, legalizing and printing generated functions.
 
-#[path = "../tests/common/generator.rs"]
-mod generator;
-
 use std::sync::Arc;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use generator::Generator;
+use gisel::inspect::Ports;
+use gisel::inspect::fuzz::random_function;
 use gisel::legalize::Legalizer;
-use gisel::mir::{Function, MirFile, Type};
+use gisel::mir::{Function, MirFile};
 use gisel::rules::{Subtarget, Table, TargetOptions};
 
 fn phases(criterion: &mut Criterion) {
     let options = TargetOptions { cpu: "gfx900".into(), ..TargetOptions::default() };
     let subtarget = Arc::new(Subtarget::new(Table::load("amdgpu").unwrap(), &options).unwrap());
-    let text: String = (0..500).map(|seed| Generator::function(seed, Type::S32, subtarget.pointer(1))).collect();
+    let text: String =
+        (0..500).map(|seed| random_function(seed, &subtarget, &Ports::made_up(32)).to_string()).collect();
     let file = MirFile::split(&text).unwrap();
     let mut legalizer = Legalizer::new();
     let mut legalize = |mut functions: Vec<Function>| {

@@ -83,6 +83,15 @@ fn blocks_and_registers_are_numbered_as_by_llc() {
 }
 
 #[test]
+fn fixed_objects_are_numbered_from_the_last() {
+    let objects = "fixedStack:\n  - { id: 0, offset: 8, size: 8 }\n  - { id: 7, offset: 0, size: 8 }\nbody:";
+    let body = "%0:_(p0) = G_FRAME_INDEX %fixed-stack.7\n%1:_(s64) = G_LOAD %0 :: (load (s64) from %fixed-stack.7)\n$x0 = COPY %1";
+    let (_, output, _) = llc("", &file_of(body).replace("body:", objects));
+    assert!(output.contains("{ id: 1, offset: 8,") && output.contains("{ id: 0, offset: 0,"), "{output}");
+    assert_eq!(output.matches("%fixed-stack.0").count(), 2);
+}
+
+#[test]
 fn no_edge_is_made_up_after_an_unknown_instruction() {
     assert!(!llc("", &file_of("bb.0:\nSOME_JUMP\nbb.1:\nRET_ReallyLR")).1.contains("successors"));
 }
@@ -113,7 +122,7 @@ fn a_marked_function_gets_a_remark_if_the_pattern_matches() {
 #[test]
 fn the_flags_of_real_tests_are_accepted() {
     let flags = "-debugify-and-strip-all-safe -enable-cse-in-legalizer=0 -emit-call-site-info -frame-pointer all \
-                 -function-sections";
+                 -function-sections -aarch64-neon-syntax=apple";
     assert_eq!(llc(flags, OUT_OF_ORDER), llc("", OUT_OF_ORDER));
     let test = "mir-tests/aarch64/addresses.mir";
     let large = llc(&format!("-code-model=large {test}"), "");
@@ -128,7 +137,7 @@ fn the_flags_of_real_tests_are_accepted() {
 fn is_exempt(ours: &str, theirs: &str) -> bool {
     let has_own_opcode =
         ours.split(' ').any(|word| word.starts_with("G_") && word.parse::<gisel::mir::Opcode>().is_err());
-    has_own_opcode || [" !", "%fixed-stack.", ":_ =", ":_,", "/*"].iter().any(|mark| theirs.contains(mark))
+    has_own_opcode || [" !", ":_ =", ":_,", "/*"].iter().any(|mark| theirs.contains(mark))
 }
 
 /// `FOLDER` names other tests than our own.

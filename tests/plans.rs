@@ -4,9 +4,10 @@ mod common;
 
 use std::sync::Arc;
 
-use common::generator::Generator;
+use gisel::inspect::Ports;
+use gisel::inspect::fuzz::random_function;
 use gisel::legalize::Legalizer;
-use gisel::mir::{Function, MirFile, Module, Type};
+use gisel::mir::{Function, MirFile, Module};
 use gisel::rules::{Subtarget, Table, TargetOptions};
 use pretty_assertions::assert_eq;
 
@@ -79,9 +80,9 @@ fn an_expansion_follows_its_operands() {
 fn random_functions() {
     for name in Table::built_in_names() {
         let subtarget = Arc::new(Subtarget::new(Table::load(name).unwrap(), &TargetOptions::default()).unwrap());
-        let (word, pointer) = (Type::scalar(subtarget.settings().register_bits), subtarget.pointer(0));
+        let ports = Ports::made_up(subtarget.settings().register_bits);
         let seeds = 0..common::setting("FUNCTIONS", 40);
-        let text: String = seeds.map(|seed| Generator::function(seed, word, pointer)).collect();
+        let text: String = seeds.map(|seed| random_function(seed, &subtarget, &ports).to_string()).collect();
         assert_forgetful(&MirFile::split(&text).unwrap().parse(&*subtarget).unwrap(), &Module::default(), &subtarget);
     }
 }

@@ -25,6 +25,7 @@ options:
   code-model: small
   relocation-model: ""
   emulated-tls: ""
+  aarch64-neon-syntax: "" # Only the assembly printer heeds it.
 
 pointers:
   p0: 32 if ilp32 else 64

@@ -60,6 +60,8 @@ pub struct Flags {
     pub table: Option<String>,
     architecture: String,
     pub has_pass: bool,
+    /// The flags that change what `llc`'s legalizer does, but not ours.
+    pub only_for_llc: Vec<String>,
     pub input: Option<PathBuf>,
     pub output: Option<PathBuf>,
 }
@@ -165,7 +167,10 @@ impl Flags {
             ("split-phis", "true") => self.settings.split_phis = true,
             ("verify-fixpoint", "true") => self.settings.verify_fixpoint = true,
             ("time", "true") => self.settings.time = true,
-            ("x", "mir") | ("O", "0" | "1" | "2" | "3") | ("O0" | "O1" | "O2" | "O3", "true") => {}
+            ("x", "mir") => {}
+            ("O", "0" | "1" | "2" | "3")
+            | ("O0" | "O1" | "O2" | "O3", "true")
+            | ("enable-cse-in-legalizer" | "emit-call-site-info", _) => self.only_for_llc.push(format!("-{flag}")),
             ("simplify-mir", _) => {
                 self.settings.style = Some(LlcStyle { simplifies: !matches!(&*text, "0" | "false") })
             }

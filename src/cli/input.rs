@@ -163,6 +163,11 @@ pub struct Subject<'a> {
 }
 
 impl Input<'_> {
+    /// What its `RUN` line says.
+    pub fn flags(&self) -> flags::Flags {
+        self.run_line.as_deref().map(flags::flags_of_run_line).unwrap_or_default()
+    }
+
     pub fn parse(&self, document: &Document<'_>, dialect: &dyn Dialect) -> Outcome<Function> {
         document.parse(dialect).map_err(|errors| self.source.refuse(document, errors))
     }

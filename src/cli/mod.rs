@@ -10,6 +10,7 @@ mod expected;
 mod explain;
 mod failure;
 mod flags;
+mod fuzz;
 mod heap;
 mod import;
 mod input;
@@ -21,6 +22,9 @@ mod new_target;
 mod other;
 mod output;
 mod parallel;
+mod peer;
+mod reduce;
+mod report;
 mod run;
 mod schema;
 mod settings;
@@ -66,6 +70,10 @@ enum Command {
     Run(run::Arguments),
     /// Check that legalized functions compute what their inputs do
     Verify(verify::Arguments),
+    /// Look for faults of a table, or of an llc, with random functions
+    Fuzz(fuzz::Arguments),
+    /// Shrink a function for as long as it fails in the same way
+    Reduce(reduce::Arguments),
     /// Lint a table: cycles, gaps, shadowed rules, unsound expansions
     Check(check::Arguments),
     /// List the rules that files never exercise, or draw a table as a page
@@ -110,6 +118,8 @@ fn dispatch(words: Vec<OsString>) -> Outcome {
             Command::Diff(arguments) => diff::run(arguments),
             Command::Run(arguments) => run::run(arguments),
             Command::Verify(arguments) => verify::run(arguments),
+            Command::Fuzz(arguments) => fuzz::run(arguments),
+            Command::Reduce(arguments) => reduce::run(arguments),
             Command::Check(arguments) => check::run(arguments),
             Command::Coverage(arguments) => coverage::run(arguments),
             Command::NewTarget(arguments) => new_target::run(arguments),

@@ -154,6 +154,11 @@ impl Header {
         }
     }
 
+    /// Takes an edited form of its [merged](Header::merged) text.
+    pub(super) fn set_text(&mut self, merged: String) {
+        (self.text, self.appended) = (merged, Vec::new());
+    }
+
     /// The same with all in its text.
     pub(super) fn merged(&self) -> Cow<'_, Header> {
         if self.appended.is_empty() {

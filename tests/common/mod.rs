@@ -1,8 +1,6 @@
 //! What the tests share.
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
-pub mod generator;
-
 use std::sync::Arc;
 
 use gisel::mir::{Dialect, Function, MirFile, PlainDialect};

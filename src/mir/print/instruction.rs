@@ -108,7 +108,7 @@ impl Printer<'_> {
                 }
                 self.push(")");
             }
-            Operand::Other(text) => self.text(text),
+            Operand::Other(text) => self.symbol(text),
         }
     }
 
@@ -219,7 +219,7 @@ impl Printer<'_> {
                 (true, false) => " from ",
                 (false, _) => " into ",
             });
-            if access.base.is_empty() { self.push("unknown-address") } else { self.text(access.base) }
+            if access.base.is_empty() { self.push("unknown-address") } else { self.symbol(access.base) }
         }
         if access.offset != 0 {
             self.push(if access.offset < 0 { " - " } else { " + " });

@@ -8,8 +8,9 @@ use std::fmt::Write;
 use hashbrown::HashMap;
 
 use super::Printer;
+use crate::mir::outline::{self, offset_in};
 use crate::mir::successors::{ImpliedSuccessors, last_instruction, normalized};
-use crate::mir::{Block, Function, Inst, Opcode, Operand, RegMarks};
+use crate::mir::{Block, Function, Header, Inst, Opcode, Operand, RegMarks};
 
 /// The way in which `llc` prints a function.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,7 +32,8 @@ impl LlcStyle {
         renumber(function);
         list_late_definitions(function);
         self.spell_out_edges(function);
-        Printer { is_like_llc: true, ..Printer::numbering(function) }.document(out);
+        let fixed_ids = count_fixed_objects_down(&mut function.header);
+        Printer { is_like_llc: true, fixed_ids, ..Printer::numbering(function) }.document(out);
     }
 
     /// An instruction as a remark quotes it: with the class of every register.
@@ -75,6 +77,25 @@ fn list_late_definitions(function: &mut Function) {
     for reg in late.filter_map(Operand::reg).collect::<Vec<_>>() {
         function.vregs[reg].pinned = true;
     }
+}
+
+/// `llc` numbers the fixed objects from the last that it has read. Gives the new `id` of each by its old one.
+fn count_fixed_objects_down(header: &mut Header) -> HashMap<u32, u32> {
+    if header.count("fixedStack") < 2 {
+        return HashMap::new();
+    }
+    let merged = header.merged();
+    let mut text = merged.text.clone();
+    let objects: Vec<(u32, &str)> = merged.numbered("fixedStack").collect();
+    let mut ids = HashMap::new();
+    for (&(old, item), new) in objects.iter().rev().zip(0..) {
+        let written = outline::trim(outline::field(item, "id").unwrap_or(item));
+        let start = offset_in(&merged.text, written);
+        text.replace_range(start..start + written.len(), &format!("{new}"));
+        ids.insert(old, new);
+    }
+    header.set_text(text);
+    ids
 }
 
 fn renumber(function: &mut Function) {

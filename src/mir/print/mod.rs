@@ -27,6 +27,8 @@ struct Printer<'a> {
     floats: HashMap<(Operand, u32, Flags), String>,
     is_like_llc: bool,
     always_says_class: bool,
+    /// The `id` of each fixed object that has got another, by the one in the body.
+    fixed_ids: HashMap<u32, u32>,
 }
 
 impl Function {
@@ -82,6 +84,7 @@ impl<'a> Printer<'a> {
             floats: HashMap::new(),
             is_like_llc: false,
             always_says_class: false,
+            fixed_ids: HashMap::new(),
         }
     }
 
@@ -98,6 +101,16 @@ impl<'a> Printer<'a> {
 
     fn text(&mut self, text: Text) {
         self.out.push_str(self.function.text(text));
+    }
+
+    /// Text that may name a fixed object.
+    fn symbol(&mut self, text: Text) {
+        let text = self.function.text(text);
+        let old = text.strip_prefix("%fixed-stack.").and_then(|id| id.parse::<u32>().ok());
+        match old.and_then(|old| self.fixed_ids.get(&old)) {
+            Some(new) => _ = write!(self.out, "%fixed-stack.{new}"),
+            None => self.push(text),
+        }
     }
 
     #[inline(always)]

@@ -3,7 +3,10 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use gisel::mir::Type;
+
+use crate::inspect::ports::{Ports, list_live_ins};
+use crate::mir::{Function, MirFile, Opcode, Type, remove_dead_code};
+use crate::rules::Subtarget;
 
 const WIDTHS: [u32; 20] = [1, 2, 3, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 96, 128];
 const BINARY: [(&str, &[&str]); 24] = [
@@ -57,7 +60,14 @@ const FLOATING: [(&str, usize); 21] = [
     ("G_FPTOUI", 1),
 ];
 
-pub struct Generator {
+/// The address spaces that are read and written, where a table has them. By convention the others are special.
+const PLAIN_SPACES: [u32; 4] = [0, 1, 3, 5];
+
+/// Stand-ins for the instructions that take a value from the ports and leave one there.
+const INPUT: &str = "INPUT";
+const OUTPUT: &str = "OUTPUT";
+
+struct Generator {
     rng: Rng,
     word: Type,
     pointer: Type,
@@ -65,31 +75,49 @@ pub struct Generator {
     /// The values that dominate the current point.
     values: Vec<(String, Type)>,
     names: usize,
-    inputs: usize,
     block: usize,
 }
 
+/// A function of one to three operations, which takes and gives its values in `ports` and through one pointer.
+pub fn random_function(seed: u64, subtarget: &Subtarget, ports: &Ports) -> Function {
+    let mut rng = Rng::with_seed(seed);
+    let spaces: Vec<u32> = subtarget.table().address_spaces().filter(|space| PLAIN_SPACES.contains(space)).collect();
+    let (word, pointer) = (ports.word, subtarget.pointer(rng.choice(spaces).unwrap_or(0)));
+    let text = format!("---\nname: f{seed}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n");
+    let text = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, block: 0 }.document();
+    let parsed = MirFile::split(&text).ok().and_then(|file| file.parse(subtarget).ok()?.pop());
+    let mut function = parsed.unwrap_or_else(|| panic!("a random function is invalid:\n{text}"));
+
+    let [inputs, outputs] = [INPUT, OUTPUT].map(|name| {
+        let stand_ins = function.instructions().filter(|&inst| function.opcode_name(inst) == name);
+        stand_ins.filter_map(|inst| function.operands(inst)[0].reg()).collect::<Vec<_>>()
+    });
+    for block in function.layout.clone() {
+        let insts = function.blocks[block].insts.iter().copied();
+        function.blocks[block].insts = insts.filter(|&inst| function.insts[inst].opcode != Opcode::TARGET).collect();
+    }
+    let exit = function.layout[function.layout.len() - 1];
+    ports.connect(&mut function, &inputs, exit, &outputs);
+    remove_dead_code(&mut function);
+    list_live_ins(&mut function);
+    function
+}
+
 impl Generator {
-    /// A MIR document that takes and gives `word`s in registers, and uses memory through one `pointer`.
-    pub fn function(seed: u64, word: Type, pointer: Type) -> String {
-        let (rng, text) =
-            (Rng::with_seed(seed), format!("---\nname: f{seed}\nbody: |\n  bb.0:\n    %p:_({pointer}) = COPY $p\n"));
-        let mut this = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, inputs: 0, block: 0 };
+    fn document(mut self) -> String {
+        self.line(&format!("%p:_({}) = {INPUT}", self.pointer));
         let mut results = Vec::new();
-        for _ in 0..this.rng.usize(1..4) {
-            let ty = this.ty();
-            let value = match this.rng.usize(..12) {
-                0 => this.diamond(ty),
-                1 => this.repeat(ty),
-                _ => this.operation(ty),
+        for _ in 0..self.pick(&[1, 1, 2, 3]) {
+            let ty = self.ty();
+            let value = match self.rng.usize(..12) {
+                0 => self.diamond(ty),
+                1 => self.repeat(ty),
+                _ => self.operation(ty),
             };
             results.push((value, ty));
         }
-        let mut outputs = 0;
-        for (value, ty) in results {
-            this.emit_result(&value, ty, &mut outputs);
-        }
-        this.text + "...\n"
+        results.into_iter().for_each(|(value, ty)| self.output(value, ty));
+        self.text + "...\n"
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -102,7 +130,7 @@ impl Generator {
     }
 
     fn line(&mut self, text: &str) {
-        writeln!(self.text, "    {text}").unwrap();
+        _ = writeln!(self.text, "    {text}");
     }
 
     fn name(&mut self) -> String {
@@ -123,7 +151,7 @@ impl Generator {
     }
 
     fn flag(&mut self, flags: &[&str]) -> String {
-        flags.iter().filter(|_| self.rng.usize(..5) == 0).map(|flag| format!("{flag} ")).collect()
+        flags.iter().filter(|_| self.rng.usize(..4) == 0).map(|flag| format!("{flag} ")).collect()
     }
 
     fn constant(&mut self, ty: Type, value: i64) -> String {
@@ -177,22 +205,17 @@ impl Generator {
                 self.define(ty, &format!("G_BUILD_VECTOR {}", lanes.join(", ")))
             }
             7 if self.rng.usize(..8) == 0 => self.define(ty, "G_IMPLICIT_DEF"),
+            8 | 9 => self.define(ty, INPUT),
             _ => {
-                let words: Vec<String> = (0..ty.bits().div_ceil(self.word.bits())).map(|_| self.input()).collect();
-                let whole = Type::scalar(words.len() as u32 * self.word.bits());
-                let value = if let [word] = &words[..] {
-                    word.clone()
-                } else {
-                    self.define(whole, &format!("G_MERGE_VALUES {}", words.join(", ")))
-                };
+                let whole = self.in_words(ty);
+                let value = self.define(whole, INPUT);
                 self.convert(value, whole, ty)
             }
         }
     }
 
-    fn input(&mut self) -> String {
-        self.inputs += 1;
-        self.define(self.word, &format!("COPY $in{}", self.inputs))
+    fn in_words(&self, ty: Type) -> Type {
+        Type::scalar(ty.bits().next_multiple_of(self.word.bits()))
     }
 
     /// An address, and the end of a memory operand for it.
@@ -200,7 +223,7 @@ impl Generator {
         let (offset, address, align) = (self.rng.i64(0..3) * 16, self.name(), self.pick(&[1, 2, 4, 8, 16]));
         let offset = self.constant(self.pointer.to_scalar(), offset);
         self.line(&format!("{address}:_({}) = G_PTR_ADD %p, {offset}", self.pointer));
-        (address, format!("({ty}), align {align}, addrspace {}", self.pointer.address_space().unwrap()))
+        (address, format!("({ty}), align {align}, addrspace {}", self.pointer.address_space().unwrap_or(0)))
     }
 
     fn condition(&mut self, lanes: u32) -> String {
@@ -234,7 +257,16 @@ impl Generator {
             }
             3 => format!(
                 "{} {a}",
-                self.pick(&["G_CTLZ", "G_CTTZ", "G_CTPOP", "G_CTLZ_ZERO_UNDEF", "G_ABS", "G_BITREVERSE", "G_FREEZE"])
+                self.pick(&[
+                    "G_CTLZ",
+                    "G_CTTZ",
+                    "G_CTPOP",
+                    "G_CTLZ_ZERO_UNDEF",
+                    "G_CTTZ_ZERO_UNDEF",
+                    "G_ABS",
+                    "G_BITREVERSE",
+                    "G_FREEZE"
+                ])
             ),
             4 if bits % 16 == 0 => format!("G_BSWAP {a}"),
             5 if bits > 1 => format!("G_SEXT_INREG {a}, {}", self.rng.u32(1..bits)),
@@ -270,7 +302,7 @@ impl Generator {
                     self.pick(&["G_SMULFIX", "G_UMULFIX", "G_SMULFIXSAT", "G_UMULFIXSAT", "G_UDIVFIX", "G_SDIVFIXSAT"]);
                 format!("{opcode} {a}, {}, {}", self.operand(ty), self.rng.u32(..bits))
             }
-            21 if bits > 1 && self.rng.bool() => {
+            21 if bits > 1 && self.rng.bool() && (ty.is_scalar() || self.rng.usize(..4) == 0) => {
                 let (offset, counts) = (self.rng.u32(..bits), ty.with_element(Type::S32));
                 let length = self.rng.u32(1..=bits - offset);
                 let [offset, length] = [offset, length].map(|count| self.constant(counts, count.into()));
@@ -356,7 +388,7 @@ impl Generator {
         }
         let [from, to] = [(); 2].map(|()| {
             let lane = self.rng.i64(0..ty.lanes().into());
-            if self.rng.bool() { self.constant(self.word, lane) } else { self.input() }
+            if self.rng.bool() { self.constant(self.word, lane) } else { self.define(self.word, INPUT) }
         });
         let element = self.define(ty.element(), &format!("G_EXTRACT_VECTOR_ELT {vector}, {from}"));
         format!("G_INSERT_VECTOR_ELT {}, {element}, {to}", self.operand(ty))
@@ -364,7 +396,7 @@ impl Generator {
 
     fn start_block(&mut self) {
         self.block += 1;
-        writeln!(self.text, "  bb.{}:", self.block).unwrap();
+        _ = writeln!(self.text, "  bb.{}:", self.block);
     }
 
     fn diamond(&mut self, ty: Type) -> String {
@@ -400,21 +432,15 @@ impl Generator {
         self.define(ty, &format!("G_XOR {first}, {second}"))
     }
 
-    fn emit_result(&mut self, value: &str, ty: Type, outputs: &mut usize) {
-        if self.rng.usize(..4) == 0 {
-            let (address, access) = self.access(ty);
-            return self.line(&format!("G_STORE {value}, {address} :: (store {access})"));
-        }
-        let count = ty.bits().div_ceil(self.word.bits());
-        let whole = self.convert(value.to_owned(), ty, Type::scalar(count * self.word.bits()));
-        let words = if count == 1 {
-            vec![whole]
-        } else {
-            self.define_all(&vec![self.word; count as usize], &format!("G_UNMERGE_VALUES {whole}"))
+    fn output(&mut self, value: String, ty: Type) {
+        let line = match self.rng.usize(..4) {
+            0 => {
+                let (address, access) = self.access(ty);
+                format!("G_STORE {value}, {address} :: (store {access})")
+            }
+            1 => format!("{OUTPUT} {value}"),
+            _ => format!("{OUTPUT} {}", self.convert(value, ty, self.in_words(ty))),
         };
-        for word in words {
-            *outputs += 1;
-            self.line(&format!("$out{outputs} = COPY {word}"));
-        }
+        self.line(&line);
     }
 }

@@ -1,0 +1,67 @@
+//! A function that fails, as a file that is ready to send.
+
+use std::path::Path;
+
+use crate::inspect::{Case, Fault, Judge, Symptom};
+use crate::rules::{Table, TargetOptions};
+
+/// Whose legalizer is at fault, and how to call it.
+pub struct Accused<'a> {
+    /// The `llc`, or else it is ours.
+    pub program: Option<&'a Path>,
+    /// What `--target` was, if it must be given again.
+    pub table: Option<&'a str>,
+    pub options: &'a TargetOptions,
+    /// Flags beyond the options.
+    pub flags: Vec<String>,
+}
+
+/// Text that a shell takes as one word.
+fn word(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+,=".contains(&byte));
+    let text = text.replace(char::is_control, " ");
+    if is_plain { text } else { shlex::try_quote(&text).unwrap_or_default().into_owned() }
+}
+
+pub fn heading(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Wrong => "The result is wrong",
+        Fault::Poison => "The result is poison where the input is not",
+        Fault::Invalid => "The result is invalid",
+        Fault::Crash => "The legalizer crashes",
+        Fault::Hang => "The legalizer hangs",
+        Fault::Cycle => "The rules go in a cycle",
+        Fault::Fixpoint => "The result is no fixpoint",
+        _ => "The legalizer gives up",
+    }
+}
+
+impl Accused<'_> {
+    fn command(&self, own_flags: &str) -> String {
+        let program = self.program.and_then(Path::file_name).map(|name| word(&name.to_string_lossy()));
+        let TargetOptions { triple, cpu, features, options, .. } = self.options;
+        // A folder is named in full, since the report is kept in another.
+        let table = self.table.filter(|_| program.is_none()).map(|name| match std::fs::canonicalize(name) {
+            Ok(folder) if !Table::built_in_names().any(|it| it == name) => format!("--target={}", folder.display()),
+            _ => format!("--target={name}"),
+        });
+        let named =
+            [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, it)| !it.is_empty());
+        let flags = named.chain(options.iter().map(|(name, value)| (name.as_str(), value)));
+        let flags = table.into_iter().chain(flags.map(|(name, value)| format!("-{name}={value}")));
+        let flags: String = flags.chain(self.flags.iter().cloned()).map(|flag| word(&flag) + " ").collect();
+        format!("{} {flags}{own_flags}-run-pass=legalizer %s -o -", program.as_deref().unwrap_or("gisel llc"))
+    }
+
+    /// The case under its `RUN` line and an account of what goes wrong.
+    pub fn report(&self, judge: &Judge, case: &Case, symptom: &Symptom) -> String {
+        let checks_fixpoint = judge.llc.is_none() && symptom.fault == Fault::Fixpoint;
+        let own_flags = [("--split-phis ", judge.splits_phis), ("--verify-fixpoint ", checks_fixpoint)];
+        let own_flags: String =
+            own_flags.into_iter().filter_map(|(flag, is_needed)| is_needed.then_some(flag)).collect();
+        // `lit` would run whatever follows that keyword.
+        let comment = |line: &str| format!("#   {}\n", line.replace("RUN:", "RUN :"));
+        let account: String = symptom.lines.iter().flat_map(|text| text.lines()).map(comment).collect();
+        format!("# RUN: {}\n#\n# {}:\n{account}{}", self.command(&own_flags), heading(symptom.fault), case.text())
+    }
+}
