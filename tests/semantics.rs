@@ -116,8 +116,8 @@ fn a_result_may_claim_no_more_of_memory() {
 #[test]
 fn the_sign_of_a_zero_counts() {
     let from_zero = "%0:_(s32) = G_FCONSTANT float 0.0\n%r:_(s32) = G_FSUB %0, %a";
-    assert_verdict("%r:_(s32) = G_FNEG %a", from_zero, "refuted: $r0 should be 0x80000000, but is 0x0");
-    assert_verdict("%r:_(s32) = nsz G_FNEG %a", from_zero, "tested");
+    assert_verdict("%r:_(s32) = nnan G_FNEG %a", from_zero, "refuted: $r0 should be 0x80000000, but is 0x0");
+    assert_verdict("%r:_(s32) = nnan nsz G_FNEG %a", from_zero, "tested");
 }
 
 #[test]

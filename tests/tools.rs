@@ -46,9 +46,30 @@ fn the_mir_tests_pass() {
 }
 
 #[test]
-fn verify_refutes_none_of_the_mir_tests() {
-    let (status, output, errors) = tool("verify mir-tests --quiet --solver-time 0 --trials 200");
+fn verify_refutes_none_of_the_mir_tests_and_proves_many() {
+    let [proved, _, refuted, unknown, _] = verdicts("verify mir-tests --quiet --solver-time 0 --trials 200");
+    assert!(proved >= 450 && refuted == 0 && unknown <= proved / 6, "{proved} proved, {unknown} unknown");
+}
+
+/// How many functions get each verdict, in the order of the last line.
+fn verdicts(command: &str) -> [usize; 5] {
+    let (status, output, errors) = tool(command);
     assert_eq!(status, 0, "{output}{errors}");
+    let counts = output.lines().last().unwrap().split(' ').filter_map(|word| word.parse().ok());
+    counts.collect::<Vec<_>>().try_into().unwrap()
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn verify_proves_loops_and_calls_and_check_proves_samples() {
+    assert_eq!(verdicts("verify tests/subjects --need proved --solver-time 20"), [5, 0, 0, 0, 0]);
+    let (status, output, _) = tool("check --target tests/tables/unsound --prove --json");
+    let report: Value = serde_json::from_str(&output).unwrap();
+    let share = |opcode: &str| {
+        let proofs = report["proofs"].as_array().unwrap().iter().find(|it| it["opcode"] == opcode).unwrap();
+        proofs["proved"].as_f64().unwrap() / proofs["samples"].as_f64().unwrap()
+    };
+    assert_eq!((status, share("G_XOR"), share("G_ADD")), (1, 1.0, 0.0));
 }
 
 #[test]

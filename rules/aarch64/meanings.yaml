@@ -1,7 +1,15 @@
 # What calls and the target's own instructions do, for `gisel run` and `gisel verify`. The legalizer does not read this.
 define:
+  replace registerLayouts: >-
+    [["x#", "x#", 0, 64], ["w#", "x#", 0, 32], ["fp", "x29", 0, 64], ["lr", "x30", 0, 64], ["sp", "sp", 0, 64],
+     ["wsp", "sp", 0, 32], ["z#", "z#", 0, 256], ["q#", "z#", 0, 128], ["d#", "z#", 0, 64], ["s#", "z#", 0, 32],
+     ["h#", "z#", 0, 16], ["b#", "z#", 0, 8]]
+  replace keptRegisters: '["sp", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "fpcr"]'
   replace calleeWordRegisters: "[[$x0, $w0], [$x1, $w1], [$x2, $w2], [$x3, $w3], [$x4, $w4], [$x5, $w5], [$x6, $w6], [$x7, $w7]]"
-  replace calleeFloatRegisters(bits): "[[$q0, $d0, $s0, $h0], [$q1, $d1, $s1, $h1], [$q2, $d2, $s2, $h2]]"
+  replace calleeFloatRegisters(bits): "[[$q0, $d0, $s0, $h0], [$q1, $d1, $s1, $h1], [$q2, $d2, $s2, $h2]] if fp-armv8 else []"
+  replace calleeKeeps(mask, name): >-
+    matches(mask, "csr_*aarch64_aapcs") or matches(mask, "csr_*aarch64_aapcs_thisreturn") and matches(name, "mem*")
+  replace mustProbeStack: not hasAttribute("no-stack-arg-probe") if isWindows else probeMethod != ""
   replace calleeAlignsPairs: not isDarwin
   # [name, what it does]. `ldclr` clears the bits of its operand.
   outlinedOperations: >-
@@ -14,7 +22,20 @@ meanings:
   FSUBHrr, FSUBSrr, FSUBDrr: meansArithmetic(G_STRICT_FSUB)
   FMULHrr, FMULSrr, FMULDrr: meansArithmetic(G_STRICT_FMUL)
   FDIVHrr, FDIVSrr, FDIVDrr: meansArithmetic(G_STRICT_FDIV)
-  BL: meansCall
+  G_GLOBAL_VALUE: meansGlobalAddress
+  ADRP: meansPage
+  G_ADD_LOW: meansSumWithPageOffset
+  LOADgot: meansLoadFromTable
+  MOVbaseTLS: meansThreadPointer
+  ADDXri: meansSumWithThreadOffset
+  TLSDESC_CALLSEQ, TLSDESC_AUTH_CALLSEQ: meansDescriptorCall
+  llvm.threadlocal.address: passOperandOn
+  G_VASTART: startVariableArguments
+  G_VAARG: takeVariableArgument
+  llvm.va_copy: copyList
+  G_AARCH64_PREFETCH: dropHint
+  PROBED_STACKALLOC_DYN: meansProbedStackMove
+  BL: meansCallOrProbe
   TCRETURNdi: meansTailCall(RET_ReallyLR)
   ADJCALLSTACKDOWN: meansCallStart
   ADJCALLSTACKUP: meansCallEnd
@@ -23,6 +44,51 @@ meanings:
   REG_SEQUENCE: meansRegisterPair
 
 expansions:
+  meansPage: |
+    %dst = * symbol
+    =>
+    %dst = cast(G_AND(cast(addressOfSymbol(symbolUnder("aarch64-page", symbol)), s64), -4096), type(0))
+
+  meansSumWithPageOffset: |
+    %dst = * %page, symbol
+    =>
+    %address = cast(addressOfSymbol(symbolUnder("aarch64-pageoff, aarch64-nc", symbol)), s64)
+    %dst = cast(G_ADD(cast(%page, s64), G_AND(%address, 4095)), type(0))
+
+  meansLoadFromTable: |
+    %dst = * symbol
+    =>
+    let variable = symbolUnder("aarch64-tls", symbol)
+    if variable == "":
+      return addressOfSymbol(symbolUnder("aarch64-got", symbol))
+    elif objectFormat != "elf":
+      decline
+    %dst = cast(offsetOfThreadVariable(variable, G_GLOBAL_VALUE:p0("%thread")), type(0))
+
+  # The linker refuses an offset that the two halves do not hold.
+  meansSumWithThreadOffset: |
+    %dst = * %base, symbol, shift
+    =>
+    let high = symbolUnder("aarch64-hi12, aarch64-tls", symbol)
+    let name = high + symbolUnder("aarch64-pageoff, aarch64-nc, aarch64-tls", symbol)
+    if name == "" or shift != 0 or objectFormat != "elf":
+      decline
+    %offset = offsetOfThreadVariable(name, G_GLOBAL_VALUE:p0("%thread"))
+    %dst = cast(G_ADD(cast(%base, s64), G_AND(%offset, 4095 if high == "" else -4096)), type(0))
+
+  meansDescriptorCall: |
+    * symbol, _...
+    =>
+    %offset = offsetOfThreadVariable(symbolUnder("aarch64-tls", symbol), G_GLOBAL_VALUE:p0("%thread"))
+    overwriteRegisters
+    giveRegister([$x0], %offset, false)
+
+  meansCallOrProbe: |
+    if callee == "__chkstk" and isWindows:
+      copyTo($model_probed_bytes, G_SHL(takeRegister([$x15], s64), 4))
+    else:
+      meansCall
+
   # [opcode, bytes, ordering]
   outlinedAtomicNamed(name): |
     for operation in outlinedOperations:

@@ -45,7 +45,7 @@ expansions:
     let stored = []
     for %value in data:
       let stored = stored + [slice(%value, 0, scalar(size))]
-    %read:scalar(size), %status:s32 = G_INTRINSIC_W_SIDE_EFFECTS @buffer, kind, size, cast(%resource, s128), address, stored
+    %read:scalar(size), %status:s32 = G_INTRINSIC_W_SIDE_EFFECTS @buffer, kind, size, cast(%resource, s128), address, stored :: mem
     return %read, %status
 
   meansBufferIntrinsic(dataCount): |

@@ -2,8 +2,35 @@
 #
 # `afn` marks an approximation: it is tested as if it were exact, and a proof assumes nothing about it.
 # The hardware's bounds are 1 ulp for rcp, rsq, sqrt, exp2 and log in single and half precision.
+define:
+  replace registerLayouts: >-
+    [["vgpr#", "vgpr#", 0, 32], ["sgpr#", "sgpr#", 0, 32], ["agpr#", "agpr#", 0, 32], ["ttmp#", "ttmp#", 0, 32],
+     ["vgpr#_lo16", "vgpr#", 0, 16], ["vgpr#_hi16", "vgpr#", 16, 16], ["sgpr#_lo16", "sgpr#", 0, 16],
+     ["agpr#_lo16", "agpr#", 0, 16], ["vcc_lo", "vcc_lo", 0, 32], ["vcc_hi", "vcc_hi", 0, 32], ["vcc", "vcc_lo", 0, 32],
+     ["vcc", "vcc_hi", 0, 32], ["exec_lo", "exec_lo", 0, 32], ["exec_hi", "exec_hi", 0, 32], ["exec", "exec_lo", 0, 32],
+     ["exec", "exec_hi", 0, 32], ["flat_scr_lo", "flat_scr_lo", 0, 32], ["flat_scr_hi", "flat_scr_hi", 0, 32],
+     ["flat_scr", "flat_scr_lo", 0, 32], ["flat_scr", "flat_scr_hi", 0, 32]]
+  # Flat addresses reach global, local and private memory, and buffers lie in global memory.
+  replace separateAddressSpaces: >-
+    [[0, 2], [1, 2], [1, 3], [1, 5], [2, 3], [2, 4], [2, 5], [2, 6], [3, 4], [3, 5], [3, 6], [4, 5], [5, 6]]
+  replace denormalModeKeys: >-
+    ["machineFunctionInfo.mode.fp32-input-denormals", "machineFunctionInfo.mode.fp32-output-denormals",
+     "machineFunctionInfo.mode.fp64-fp16-input-denormals", "machineFunctionInfo.mode.fp64-fp16-output-denormals"]
 
 meanings:
+  SI_PC_ADD_REL_OFFSET: meansOffsetFromPc(["32-lo", "32-hi"])
+  SI_PC_ADD_REL_OFFSET64: meansOffsetFromPc(["64"])
+  S_MOV_B32, S_MOV_B64, G_GLOBAL_VALUE: meansMoveOfAddress
+  llvm.amdgcn.is.shared: meansPointsInto(p3)
+  llvm.amdgcn.is.private: meansPointsInto(p5)
+  llvm.amdgcn.workitem.id.x: workItemId(0)
+  llvm.amdgcn.workitem.id.y: workItemId(1)
+  llvm.amdgcn.workitem.id.z: workItemId(2)
+  llvm.amdgcn.workgroup.id.x: workGroupId(0)
+  llvm.amdgcn.workgroup.id.y: workGroupId(1)
+  llvm.amdgcn.workgroup.id.z: workGroupId(2)
+  llvm.amdgcn.implicitarg.ptr: implicitArguments
+  llvm.amdgcn.dispatch.id: readPreloaded("dispatchID")
   G_PTR_ADD: meansPointerSum
   G_ADDRSPACE_CAST: meansAddressCast
   llvm.amdgcn.if: meansLaneMask(@llvm.amdgcn.if)
@@ -14,8 +41,8 @@ meanings:
   SI_LOOP: meansRepeat
   llvm.amdgcn.wavefrontsize: const(type(0), 64 if isWave64 else 32)
   llvm.amdgcn.kernarg.segment.ptr: meansPreloadedPointer("kernargSegmentPtr")
-  llvm.amdgcn.dispatch.ptr: meansPreloadedPointer("dispatchPtr")
-  llvm.amdgcn.queue.ptr: meansPreloadedPointer("queuePtr")
+  llvm.amdgcn.dispatch.ptr: readPreloaded("dispatchPtr")
+  llvm.amdgcn.queue.ptr: readPreloaded("queuePtr")
   llvm.amdgcn.readfirstlane, llvm.amdgcn.readlane, llvm.amdgcn.permlane64, llvm.amdgcn.mov.dpp8: meansLaneMove([0])
   llvm.amdgcn.permlane16, llvm.amdgcn.permlanex16, llvm.amdgcn.update.dpp, llvm.amdgcn.set.inactive*: meansLaneMove([0, 1])
   llvm.amdgcn.writelane: meansLaneMove([0, 2])
@@ -49,13 +76,39 @@ meanings:
   llvm.amdgcn.fmul.legacy: meansLegacyProduct
 
 expansions:
+  # Each operand names the same symbol, under one of the relocations.
+  meansOffsetFromPc(relocations): |
+    %dst = * operands...
+    =>
+    for kind in ["rel", "gotprel"]:
+      let name = symbolUnder("amdgpu-" + kind + relocations[0], operands[0])
+      let last = length(relocations) - 1
+      if matches(name, "@*") and name == symbolUnder("amdgpu-" + kind + relocations[last], operands[last]):
+        return G_GLOBAL_VALUE:type(0)(name) if kind == "rel" else tableEntryFor(name, type(0))
+    decline
+  meansMoveOfAddress: |
+    %dst = * source
+    =>
+    for part in [["abs32-lo", 0, 32], ["abs32-hi", 32, 32], ["abs64", 0, 64]]:
+      let name = symbolUnder("amdgpu-" + part[0], source)
+      if matches(name, "@*") and bits(0) == part[2]:
+        return slice(G_GLOBAL_VALUE:p1(name), part[1], type(0))
+    if not isRegister(source) and spelling(source) in ["$src_shared_base", "$src_private_base"]:
+      return COPY:type(0)(source)
+    decline
+  meansPointsInto(segment): |
+    %dst = * %flat
+    =>
+    if globally-addressable-scratch and segment == p5:
+      decline
+    %dst = G_ICMP intpred(eq), slice(%flat, 32, s32), aperture(segment)
   meansPointerSum: |
     %dst = * %pointer, %offset
     =>
     if isVector(0) or not isBufferSpace(addressSpace(0)):
       decline
     return addToBufferPointer
-  # Null stays null, and the low half is the offset. Where a segment lies among flat addresses is left open.
+  # Null stays null, and the low half is the offset. The high half says where the segment lies.
   meansAddressCast: |
     %dst = * %src
     =>
@@ -70,9 +123,12 @@ expansions:
       return cast(%src, t)
     elif (type(%src) == p0 and isSegment(t)) or (t == p0 and isSegment(%src)):
       %isNull = G_ICMP intpred(eq), %src, segmentNull if isSegment(%src) else 0
-      return G_SELECT(%isNull, const(t, segmentNull if isSegment(t) else 0), slice(%src, 0, t))
-    elif (t == p6 and bits(%src) == 64) or (type(%src) == p6 and bits(t) == 64):
+      %converted = slice(%src, 0, t) if isSegment(t) else pack(t, %src, aperture(type(%src)))
+      return G_SELECT(%isNull, const(t, segmentNull if isSegment(t) else 0), %converted)
+    elif t == p6 and bits(%src) == 64:
       return slice(%src, 0, t)
+    elif type(%src) == p6 and bits(t) == 64:
+      return pack(t, %src, const(s32, number(header("machineFunctionInfo.highBitsOf32BitAddress"))))
     return undef(t)
   # Other lanes decide these, so they stay unknown functions of their operand. The branches test the same functions.
   meansLaneMask(name): |
@@ -173,13 +229,14 @@ expansions:
     =>
     %hasZero = G_OR G_FCMP(floatpred(oeq), %a, 0.0), G_FCMP(floatpred(oeq), %b, 0.0)
     %dst = G_SELECT %hasZero, 0.0, G_FMUL(%a, %b)
-  # Flushing is not modelled, so turning it on or off does nothing.
+  # The model's bits are those of the hardware: the two for f32 come first.
   meansDenormalMode: |
     * mode, field, rest...
     =>
-    if hasOperand(implicitDef($mode)) and (field == f32DenormalField or length(rest) == 1):
-      return
-    decline
+    if not hasOperand(implicitDef($mode)) or not (length(rest) == 1 or field == f32DenormalField):
+      decline
+    let t = scalar(4 if length(rest) == 1 else 2)
+    copyTo($model_denormals, const(t, mode & ones(bits(t))))
   storedExponent(%x): |
     return zext(slice(%x, 23, s8) if bits(%x) == 32 else slice(%x, 52, s11), s32)
   isSubnormal(%x): |

@@ -31,12 +31,3 @@ expansions:
       refuse "thread-local storage is emulated here, and the IR module has no `__emutls_v` variable for " + name
     %address = callLibrary("__emutls_get_address", [Argument(G_GLOBAL_VALUE:p0(description), "any")], Result(p0, "any"))
     return G_PTR_ADD(%address, symbolOffset(name))
-
-  # For the meanings of instructions that make an address.
-  export addressOfSymbol(name): |
-    results... = * _...
-    =>
-    if not results[0] in [p0, addressInteger] or not (isPlainSymbol(name) or matches(name, "%const.*")):
-      decline
-    %address:p0 = (G_GLOBAL_VALUE if isPlainSymbol(name) else G_CONSTANT_POOL) name
-    return cast(%address, type(0))

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 use serde_json::json;
@@ -10,7 +11,7 @@ use super::failure::{Failure, Outcome, catch_panic};
 use super::output::{self, BAD, DIM};
 use super::parallel::Jobs;
 use super::target::load_table;
-use crate::inspect::{Evidence, Finding, Survey};
+use crate::inspect::{Evidence, Finding, Proofs, Survey};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gisel check --target rules/amdgpu")]
@@ -27,6 +28,12 @@ pub struct Arguments {
     /// With --llc, try only one CPU, and single instructions on short vectors
     #[arg(long, requires = "llc")]
     quick: bool,
+    /// Also prove the integer samples of up to 64 bits, with z3
+    #[arg(long, conflicts_with = "llc")]
+    prove: bool,
+    /// The seconds that z3 has for one sample
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = super::verify::seconds, requires = "prove")]
+    solver_time: Duration,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -48,28 +55,50 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let (opcodes, mut evidence) = (survey.opcodes(), Evidence::default());
     let progress = ProgressBar::new(opcodes.len() as u64);
-    let commit = |more: Outcome<Evidence>| {
+    let mut proofs = Vec::new();
+    let examine =
+        |opcode| (survey.examine(opcode), arguments.prove.then(|| survey.prove(opcode, arguments.solver_time)));
+    let commit = |more: Outcome<(Evidence, Option<Proofs>)>| {
         progress.inc(1);
-        more.map(|more| evidence.absorb(more))
+        more.map(|(more, proved)| {
+            evidence.absorb(more);
+            proofs.extend(proved.filter(|it| it.samples > 0));
+        })
     };
-    let finished =
-        arguments.jobs.in_order(&opcodes, || (), |(), &opcode| catch_panic(|| Ok(survey.examine(opcode))), commit);
+    let finished = arguments.jobs.in_order(&opcodes, || (), |(), &opcode| catch_panic(|| Ok(examine(opcode))), commit);
     progress.finish_and_clear();
     finished?;
 
     let (samples, families) = (evidence.samples, survey.families.len());
     let mut findings = survey.conclude(evidence);
     findings.retain(|finding| arguments.cpu.is_none() || finding.lint != crate::inspect::Lint::Shadowed);
+    findings.extend(proofs.iter().filter_map(|it| it.findings.first().cloned()));
     if arguments.json {
-        output::print_json(&json!({ "samples": samples, "families": families, "findings": findings }))?;
+        let mut object = json!({ "samples": samples, "families": families, "findings": findings });
+        if arguments.prove {
+            object["proofs"] = json!(proofs);
+        }
+        output::print_json(&object)?;
     } else {
-        let text: String = findings.iter().map(render).collect();
+        let text: String = findings.iter().map(render).chain(arguments.prove.then(|| tally(&proofs))).collect();
         output::print(&format!(
             "{text}{} findings in {samples} samples on {families} families of CPUs\n",
             findings.len()
         ))?;
     }
     if findings.is_empty() { Ok(()) } else { Err(Failure::finding()) }
+}
+
+/// The opcodes that have samples without a proof, and the share of all that have one.
+fn tally(proofs: &[Proofs]) -> String {
+    let open = |it: &Proofs| {
+        Some(format!("{}: {} of {} proved; not {}\n", it.opcode, it.proved, it.samples, it.first_open.as_ref()?))
+    };
+    let (proved, samples) =
+        proofs.iter().fold((0, 0), |(proved, samples), it| (proved + it.proved, samples + it.samples));
+    let percent = (1000 * proved / samples.max(1)) as f64 / 10.0;
+    proofs.iter().filter_map(open).collect::<String>()
+        + &format!("{proved} of {samples} integer samples proved ({percent}%)\n")
 }
 
 fn render(finding: &Finding) -> String {

@@ -42,7 +42,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         let setup = input.setup(&subject);
         let function =
             setup.spelled_out(&mut legalizer, &subject.function).map_err(|it| input.refusal(&subject, it))?;
-        let execution = semantics::run(&function, setup.conventions(), &inputs);
+        let conventions = setup.conventions(&subject.function).map_err(Failure::refused)?;
+        let execution = semantics::run(&function, conventions, &inputs);
         (function, execution)
     } else {
         let dialect = input.targets.plain_dialect();

@@ -41,6 +41,9 @@ pub struct Arguments {
     /// The seconds that z3 has for one function; 0 only tests
     #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
     solver_time: Duration,
+    /// Exit with 1 if a function gets a lesser verdict
+    #[arg(long, value_name = "VERDICT")]
+    need: Option<Need>,
     /// Leave out the functions that are proved or tested
     #[arg(long, short)]
     quiet: bool,
@@ -53,7 +56,13 @@ pub struct Arguments {
     target: TargetArguments,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Need {
+    Proved,
+    Tested,
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.0..1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds")
 }
@@ -87,6 +96,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         work.extend(documents.into_iter().map(|document| (input, document)));
     }
 
+    if work.is_empty() {
+        let wanted = arguments.function.as_ref().map_or(String::new(), |name| format!(" called `{name}`"));
+        return Err(Failure::usage(format!("there is no function{wanted} to verify")));
+    }
+
     let (progress, mut counts, mut outcome) = (ProgressBar::new(work.len() as u64), BTreeMap::new(), Ok(()));
     let check = |legalizer: &mut Legalizer, &(input, document): &(&Input<'_>, &Document<'_>)| {
         let report = catch_panic(|| arguments.check(legalizer, input, document, against.as_ref()));
@@ -113,7 +127,15 @@ pub fn run(arguments: Arguments) -> Outcome {
         let counted = VERDICTS.map(|verdict| format!("{} {verdict}", counts.get(verdict).unwrap_or(&0)));
         output::print(&(counted.join(", ") + "\n"))?;
     }
-    outcome.and(if counts.contains_key("refuted") { Err(Failure::finding()) } else { Ok(()) })
+    if counts.keys().any(|&verdict| !arguments.accepts(verdict)) {
+        return outcome.and(Err(Failure::finding()));
+    }
+    let has_checked = counts.keys().any(|&verdict| verdict != "skipped");
+    outcome.and(if has_checked {
+        Ok(())
+    } else {
+        Err(Failure::refused("every function was skipped, so nothing is verified"))
+    })
 }
 
 /// Text that a shell takes as one word.
@@ -124,6 +146,14 @@ fn shell_word(text: &str) -> String {
 }
 
 impl Arguments {
+    fn accepts(&self, verdict: &str) -> bool {
+        match self.need {
+            Some(Need::Proved) => verdict == "proved",
+            Some(Need::Tested) => matches!(verdict, "proved" | "tested"),
+            None => verdict != "refuted",
+        }
+    }
+
     fn effort(&self) -> Effort {
         Effort { trials: self.trials, solver_time: self.solver_time }
     }
@@ -140,16 +170,16 @@ impl Arguments {
         let given = against.map(|other| other.select(Some(&name)).map(|found| (other, found[0])));
         let given =
             given.transpose().map_err(|_| Failure::refused(format!("the other file has no function `{name}`")))?;
+        if document.has_failed() || given.is_some_and(|(_, other)| other.has_failed()) {
+            return skipped("it is marked failedISel".into());
+        }
 
         if let (Some((other, other_document)), Err(_)) = (given, input.targets.table()) {
             let dialect = input.targets.plain_dialect();
             let (old, new) = (input.parse(document, &dialect)?, other.parse(other_document, &dialect)?);
-            let verdict = semantics::verify(&old, &new, Conventions::plain(&dialect), self.effort());
-            return if new.has_failed() {
-                skipped("it is marked failedISel".into())
-            } else {
-                Ok(self.report(input, &name, verdict))
-            };
+            let modules = Some([&input.file.module, &other.file.module]);
+            let conventions = Conventions { modules, ..Conventions::plain(&dialect) };
+            return Ok(self.report(input, &name, semantics::verify(&old, &new, conventions, self.effort())));
         }
         let subject = input.read(document)?;
         let setup = input.setup(&subject);
@@ -160,14 +190,17 @@ impl Arguments {
                 Err(refusal) => return skipped(refusal.message),
             },
         };
-        if output.has_failed() {
-            return skipped("it is marked failedISel".into());
-        }
         if self.split_phis {
             legalizer.split_phis(&mut output, &input.file.module, &subject.subtarget);
         }
-        let mut report = self.report(input, &name, setup.verify(legalizer, &subject.function, &output, self.effort()));
-        if report.verdict == "refuted" && given.is_none() && !self.split_phis {
+        let verdict = match given {
+            Some((other, _)) => {
+                setup.verify_against(legalizer, &subject.function, &output, Some(&other.file.module), self.effort())
+            }
+            None => setup.verify(legalizer, &subject.function, &output, self.effort()),
+        };
+        let mut report = self.report(input, &name, verdict);
+        if report.verdict == "refuted" && given.is_none() && !self.split_phis && output.validate().is_ok() {
             match setup.culprit(legalizer, &subject.function, self.effort()) {
                 Some(culprit) => {
                     let label = |index| if index + 1 == culprit.steps.len() { "at fault" } else { "after" };
@@ -220,7 +253,7 @@ impl Arguments {
     fn render(&self, input: &Input<'_>, document: &Document<'_>, report: &Report, names_file: bool) -> String {
         let Report { verdict, detail, evidence } = report;
         let (name, file, configuration) = (document.name(), &input.source.name, input.targets.label());
-        if self.quiet && matches!(*verdict, "proved" | "tested") {
+        if self.quiet && matches!(*verdict, "proved" | "tested") && self.accepts(verdict) {
             return String::new();
         }
         if self.json {

@@ -13,7 +13,7 @@ use super::{Citation, Sample, Setup};
 use crate::legalize::{Legalizer, Obstacle, Refusal, StepRecord};
 use crate::mir::{Module, Opcode, Traits, Type};
 use crate::rules::{Action, Query, RuleId, Table, TargetError};
-use crate::semantics::{Effort, Verdict};
+use crate::semantics::{Counterexample, Effort, Verdict};
 
 /// The testing that each expansion gets at each of its types.
 const EFFORT: Effort = Effort { trials: 200, solver_time: Duration::ZERO };
@@ -64,6 +64,12 @@ pub struct Finding {
 impl Finding {
     fn new(lint: Lint, message: String) -> Finding {
         Finding { lint, message, steps: Vec::new(), cpu: None, sample: None, count: 1 }
+    }
+
+    pub(super) fn unsound(query: &Query, counterexample: &Counterexample, steps: &[StepRecord]) -> Finding {
+        let inputs: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
+        let message = format!("`{query}` goes wrong: with {}, {counterexample}", inputs.join(" "));
+        Finding { steps: steps.iter().map(ToString::to_string).collect(), ..Finding::new(Lint::Unsound, message) }
     }
 }
 
@@ -227,10 +233,5 @@ fn refute(
         return None;
     };
     let steps = setup.culprit(legalizer, &sample.function, EFFORT).map(|culprit| culprit.steps).unwrap_or_default();
-    let inputs: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();
-    let message = format!("`{query}` goes wrong: with {}, {counterexample}", inputs.join(" "));
-    Some((
-        culprit(&steps),
-        Finding { steps: steps.iter().map(ToString::to_string).collect(), ..Finding::new(Lint::Unsound, message) },
-    ))
+    Some((culprit(&steps), Finding::unsound(query, &counterexample, &steps)))
 }

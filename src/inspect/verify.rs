@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{fix_names, forget_names};
+use super::{fix_names, forget_names, hardware};
 use crate::legalize::{Legalizer, Refusal, StepRecord};
-use crate::mir::{Function, Module};
+use crate::mir::{Function, MirFile, Module, ReadError};
 use crate::rules::Subtarget;
-use crate::semantics::{self, Conventions, Effort, Verdict};
+use crate::semantics::{self, Conventions, Counterexample, Effort, Verdict};
 
 /// What a function is legalized in.
 #[derive(Clone, Copy)]
@@ -27,12 +27,16 @@ pub struct Culprit {
 }
 
 impl Setup<'_> {
-    /// What the meaning of generic opcodes takes from the table.
-    pub fn conventions(&self) -> Conventions<'_> {
-        Conventions {
+    /// What the meaning of a function takes from the table and from the function's attributes.
+    pub fn conventions(&self, function: &Function) -> Result<Conventions<'_>, String> {
+        Ok(Conventions {
             dialect: &**self.subtarget,
+            hardware: hardware::of(self.subtarget)?,
             vector_true_is_all_ones: self.subtarget.settings().vector_true_is_all_ones,
-        }
+            denormals: hardware::denormals(self.subtarget, self.module, function)?,
+            modules: None,
+            first_temporary: Some(function.header.next_id("stack")),
+        })
     }
 
     /// A legalized copy of a function.
@@ -49,17 +53,80 @@ impl Setup<'_> {
         legalizer.spell_out(&mut copy, self.module, self.subtarget).map(|()| copy)
     }
 
-    /// Checks that `output` may stand in for `input`.
+    /// Checks that `output`, as it is printed and read again, may stand in for `input`. What cannot be read is refuted.
     pub fn verify(&self, legalizer: &mut Legalizer, input: &Function, output: &Function, effort: Effort) -> Verdict {
-        match [input, output].map(|function| self.spelled_out(legalizer, function)) {
-            [Ok(input), Ok(output)] => match output.validate() {
-                Ok(()) => semantics::verify(&input, &output, self.conventions(), effort),
-                Err(errors) => {
-                    Verdict::Unknown(format!("`{}` is invalid: {}", output.display_inst(errors[0].inst), errors[0]))
-                }
-            },
-            [Err(refusal), _] | [_, Err(refusal)] => Verdict::Unknown(format!("a meaning fails: {}", refusal.message)),
+        match self.read_again(output) {
+            Ok(output) => self.verify_against(legalizer, input, &output, None, effort),
+            Err(fault) => Verdict::Refuted(Counterexample::everywhere(format!("the result is not valid MIR: {fault}"))),
         }
+    }
+
+    /// Checks an `output` that has been read, perhaps with a module of its own.
+    pub fn verify_against(
+        &self,
+        legalizer: &mut Legalizer,
+        input: &Function,
+        output: &Function,
+        module: Option<&Module<'_>>,
+        effort: Effort,
+    ) -> Verdict {
+        let verdict = self.prepared(legalizer, [input, output]).map(|([input, output], conventions)| {
+            let modules = module.map(|module| [self.module, module]);
+            semantics::verify(&input, &output, Conventions { modules, ..conventions }, effort)
+        });
+        verdict.unwrap_or_else(Verdict::Unknown)
+    }
+
+    /// Only looks for an input on which a valid `output` is wrong.
+    pub fn refute(
+        &self,
+        legalizer: &mut Legalizer,
+        input: &Function,
+        output: &Function,
+        trials: u64,
+    ) -> Option<Box<Counterexample>> {
+        let ([input, output], conventions) = self.prepared(legalizer, [input, output]).ok()?;
+        semantics::refute(&input, &output, conventions, trials)
+    }
+
+    /// Both functions spelled out, and their conventions.
+    fn prepared(
+        &self,
+        legalizer: &mut Legalizer,
+        both: [&Function; 2],
+    ) -> Result<([Function; 2], Conventions<'_>), String> {
+        let conventions = self.conventions(both[0])?;
+        if hardware::denormals(self.subtarget, self.module, both[1])? != conventions.denormals {
+            return Err("the two start in different modes for denormals".into());
+        }
+        let [input, output] = both.map(|function| {
+            let spelled =
+                self.spelled_out(legalizer, function).map_err(|it| format!("a meaning fails: {}", it.message))?;
+            match spelled.validate() {
+                Ok(()) => Ok(spelled),
+                Err(errors) => {
+                    Err(format!("a meaning gives `{}`: {}", spelled.display_inst(errors[0].inst), errors[0]))
+                }
+            }
+        });
+        Ok(([input?, output?], conventions))
+    }
+
+    /// Each instruction keeps the line of the input that it came from.
+    fn read_again(&self, function: &Function) -> Result<Function, String> {
+        let mut text = String::new();
+        function.print(&mut text);
+        let quoted = |error: &ReadError| {
+            let line = text.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default();
+            format!("`{}`: {}", line.trim(), error.message)
+        };
+        let file = MirFile::split(&text).map_err(|error| quoted(&error))?;
+        let mut again =
+            file.parse(&**self.subtarget).map_err(|errors| quoted(&errors[0]))?.pop().ok_or("it is empty")?;
+        for (old, new) in function.instructions().zip(again.instructions().collect::<Vec<_>>()) {
+            again.insts[new].line = function.insts[old].line;
+        }
+        Ok(again)
     }
 
     /// For an input whose legalization is refuted, bisects on the number of steps that the legalizer may take.
@@ -70,7 +137,8 @@ impl Setup<'_> {
         let first_wrong = limits.partition_point(|&limit| {
             legalizer.limit_steps(Some(limit));
             let partial = self.legalized(legalizer, input);
-            !partial.is_ok_and(|partial| matches!(self.verify(legalizer, input, &partial, effort), Verdict::Refuted(_)))
+            let verdict = partial.map(|partial| self.verify_against(legalizer, input, &partial, None, effort));
+            !matches!(verdict, Ok(Verdict::Refuted(_)))
         });
         legalizer.limit_steps(None);
         self.legalized(legalizer, input).ok()?;

@@ -28,6 +28,8 @@ bitflags! {
         const SAMESIGN = 1 << 19;
         const INBOUNDS = 1 << 20;
 
+        /// Not printed: it is part of the meaning of another instruction.
+        const SPELLED_OUT = 1 << 22;
         /// Not printed: it stands for part of what a library routine does.
         const IN_CALLEE = 1 << 23;
         /// Not printed: a target instruction that ends its block.

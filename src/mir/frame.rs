@@ -1,7 +1,8 @@
 //! What a function's operands name: symbols, and the objects of its frame and its pool of constants.
 
+use super::objects::{FrameObject, PoolEntry};
 use super::outline;
-use super::{Function, Inst, Int, Opcode, Operand, Symbol, Type, float, scalar};
+use super::{Function, Inst, Int, Opcode, Operand, Symbol, scalar};
 
 impl Function {
     /// The operand that names a symbol.
@@ -53,21 +54,15 @@ impl Function {
     /// The size and alignment of `%stack.N`, in bytes.
     pub fn stack_object(&self, id: u32) -> Option<(u64, u64)> {
         let (_, item) = self.header.numbered("stack").find(|&(each, _)| each == id)?;
-        let number = |key| scalar::integer(outline::field(item, key)?);
-        Some((number("size").unwrap_or(0), number("alignment").unwrap_or(1)))
+        let FrameObject { size_bytes, align_bytes, .. } = FrameObject::read(item);
+        Some((size_bytes, align_bytes))
     }
 
     /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
     pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
-        let (_, item) = self.header.numbered("constants").find(|&(each, _)| each == id)?;
-        let value = scalar::text(outline::field(item, "value")?);
-        let (ty, literal) = value.split_once(' ')?;
-        let (pattern, bits) = match float::type_bits(ty) {
-            Some(bits) => (float::parse(ty, literal)?.into(), bits),
-            None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
-        };
-        let align = outline::field(item, "alignment").and_then(scalar::integer);
-        Some((pattern, bits, align.unwrap_or(bits.div_ceil(8).into()))).filter(|_| (1..=Type::MAX_BITS).contains(&bits))
+        let entry = PoolEntry::read(self.header.numbered("constants").find(|&(each, _)| each == id)?.1)?;
+        let (pattern, bits) = entry.pattern()?;
+        Some((pattern, bits, entry.align_bytes.unwrap_or(bits.div_ceil(8).into())))
     }
 
     /// Puts an IR constant, such as `double 1.0`, into the constant pool, and returns `N` of `%const.N`.

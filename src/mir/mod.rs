@@ -19,6 +19,7 @@ mod liveness;
 #[allow(missing_docs, reason = "each flag is named after its word in MIR")]
 mod memory;
 mod module;
+mod objects;
 mod opcode;
 mod outline;
 mod phis;
@@ -48,6 +49,7 @@ pub(crate) use liveness::Liveness;
 pub use liveness::remove_dead_code;
 pub use memory::{MemFlags, MemOperand, Ordering};
 pub use module::{Argument, Declaration, Global, Layout, Linkage, Module, Symbol};
+pub(crate) use objects::{FrameObject, Objects};
 pub use opcode::{Opcode, Position, Signature, Slot, Traits};
 pub use phis::{Binding, Edge, PhiBindings};
 pub use predicate::Predicate;

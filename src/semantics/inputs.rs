@@ -1,14 +1,12 @@
-//! Values for a function's inputs: given ones, and made-up ones that favour the edges.
+//! Values for a function's inputs, as a user gives them or a counterexample finds them.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::str::FromStr;
 
-use super::terms::evaluate::{Bits, World};
-use super::terms::float::Format;
-use super::terms::graph::Input;
-use crate::mir::{Function, Int, Operand, Traits, low_ones, wrap_unsigned};
+use super::terms::{Bits, Graph, Id, Input, Moment, Op, Source, SourceKind, World};
+use crate::mir::{Int, wrap_unsigned};
 
 /// A hash that is the same in every run.
 pub fn hash(value: impl Hash) -> u64 {
@@ -75,7 +73,7 @@ impl fmt::Display for Setting {
     }
 }
 
-fn byte_of(value: &Int, index: usize) -> u8 {
+pub fn byte_of(value: &Int, index: usize) -> u8 {
     u8::try_from(wrap_unsigned(&(value >> (8 * index)), 8)).unwrap_or(0)
 }
 
@@ -83,8 +81,14 @@ fn byte_of(value: &Int, index: usize) -> u8 {
 #[derive(Clone, Debug, Default)]
 pub struct Assignment {
     named: BTreeMap<String, Int>,
-    memory: BTreeMap<(u32, Int), u8>,
-    garbage: BTreeMap<(Input, u32), Int>,
+    memory: BTreeMap<(Source, Int), u8>,
+    /// What no setting names, by input and width.
+    others: BTreeMap<(Input, u32), Int>,
+}
+
+/// An address space as the function finds it.
+fn initial(address_space: u32) -> Source {
+    Source { kind: SourceKind::Contents, address_space, moment: Moment::default() }
 }
 
 impl FromIterator<Setting> for Assignment {
@@ -94,7 +98,7 @@ impl FromIterator<Setting> for Assignment {
             match setting {
                 Setting::Named(name, value) => _ = assignment.named.insert(name, value),
                 Setting::Memory { address_space, address, bytes } => {
-                    let place = |index: usize| (address_space, &address + index);
+                    let place = |index: usize| (initial(address_space), &address + index);
                     assignment.memory.extend(bytes.into_iter().enumerate().map(|(index, byte)| (place(index), byte)));
                 }
             }
@@ -108,9 +112,8 @@ impl Assignment {
     pub fn settings(&self) -> Vec<Setting> {
         let mut settings: Vec<_> =
             self.named.iter().map(|(name, value)| Setting::Named(name.clone(), value.clone())).collect();
-        for ((space, at), &byte) in
-            self.memory.iter().filter(|((space, _), _)| *space <= crate::mir::Type::MAX_ADDRESS_SPACE)
-        {
+        for ((source, at), &byte) in self.memory.iter().filter(|((it, _), _)| *it == initial(it.address_space)) {
+            let space = &source.address_space;
             match settings.last_mut() {
                 Some(Setting::Memory { address_space, address, bytes })
                     if address_space == space && &*address + bytes.len() == *at =>
@@ -123,24 +126,44 @@ impl Assignment {
         settings
     }
 
-    pub(super) fn set_input(&mut self, input: &Input, bits: u32, value: &Int) {
-        match input {
-            Input::Register(name, offset) => {
-                *self.named.entry(format!("${name}")).or_default() |= value << *offset as usize
-            }
-            Input::Symbol(name) => _ = self.named.insert(name.clone(), value.clone()),
-            Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..) => {
-                _ = self.garbage.insert((input.clone(), bits), value.clone())
+    /// The inputs and bytes of a graph that have a value.
+    pub(super) fn of<'a>(graph: &Graph, value: impl Fn(Id) -> Option<&'a Int>) -> Assignment {
+        let mut all = Assignment::default();
+        for (node, found) in graph.nodes.iter().filter_map(|(id, node)| Some((node, value(id)?))) {
+            match &node.op {
+                Op::Input(Input::Register(name, offset)) => {
+                    *all.named.entry(format!("${name}")).or_default() |= found << *offset as usize
+                }
+                Op::Input(Input::Symbol(name)) => _ = all.named.insert(name.clone(), found.clone()),
+                Op::Input(input) => _ = all.others.insert((input.clone(), node.bits), found.clone()),
+                Op::Read(source) if let Some(address) = value(node.args[0]) => {
+                    all.memory.insert((*source, address.clone()), byte_of(found, 0));
+                }
+                _ => {}
             }
         }
+        all
     }
 
-    pub(super) fn set_byte(&mut self, address_space: u32, address: &Int, value: &Int) {
-        self.memory.insert((address_space, address.clone()), byte_of(value, 0));
+    /// Each register that it sets, without its `$`.
+    pub(super) fn registers(&self) -> impl Iterator<Item = (&str, &Int)> {
+        self.named.iter().filter_map(|(name, value)| Some((name.strip_prefix('$')?, value)))
     }
 
-    pub(super) fn mentions(&self, name: &str) -> bool {
-        self.named.contains_key(name)
+    /// What it relies on that no setting can say.
+    pub(super) fn circumstances(&self) -> Vec<&'static str> {
+        let inputs = || self.others.iter().filter(|(_, value)| !value.is_zero()).map(|((input, _), _)| input);
+        let sources = || self.memory.iter().filter(|(_, byte)| **byte != 0).map(|((source, _), _)| source);
+        let has_source = |kind| sources().any(|source| source.kind == kind);
+        let all = [
+            (inputs().any(|it| matches!(it, Input::Poison(_))) || has_source(SourceKind::Poison), "an input is poison"),
+            (has_source(SourceKind::Interference), "memory changes from outside"),
+            (
+                inputs().any(|it| matches!(it, Input::Outside(_))) || sources().any(|it| it.moment.effects > 0),
+                "callees and other threads give certain values",
+            ),
+        ];
+        all.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect()
     }
 }
 
@@ -152,189 +175,29 @@ impl World for Assignment {
             }
             // Objects that have been given no address lie apart.
             Input::Symbol(name) => self.named.get(name).cloned().unwrap_or_else(|| (hash(name) & 0x7FFF_0000).into()),
-            Input::Choice(_) | Input::UnsettledChoice(_) | Input::Garbage(..) => {
-                self.garbage.get(&(input.clone(), bits)).cloned().unwrap_or_default()
-            }
+            Input::Witnessed => Int::ONE,
+            _ => self.others.get(&(input.clone(), bits)).cloned().unwrap_or_default(),
         }
     }
 
-    fn byte(&self, address_space: u32, address: &Int) -> u8 {
-        self.memory.get(&(address_space, address.clone())).copied().unwrap_or(0)
-    }
-
-    fn guess(&self, _: &str, _: &[&Bits], _: u32) -> Int {
-        Int::ZERO
+    fn entry(&self, source: Source, address: &Int) -> u8 {
+        self.memory.get(&(source, address.clone())).copied().unwrap_or(0)
     }
 }
 
-/// SplitMix64.
-struct Dice(u64);
+/// A world in which some inputs have other values.
+pub struct Amended<'a, Change>(pub &'a dyn World, pub Change);
 
-impl Dice {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        (self.next() % limit as u64) as usize
-    }
-
-    fn bits(&mut self, bits: u32) -> Int {
-        wrap_unsigned(&(0..bits.div_ceil(64)).fold(Int::ZERO, |high, _| high << 64 | Int::from(self.next())), bits)
-    }
-}
-
-/// What a function suggests trying.
-pub struct Hints {
-    /// The widths of its lanes.
-    widths: Vec<u32>,
-    formats: Vec<Format>,
-    /// Its constants and widths.
-    numbers: Vec<Int>,
-}
-
-impl Hints {
-    pub fn of(functions: [&Function; 2]) -> Hints {
-        let (mut widths, mut formats, mut numbers) = (vec![32], Vec::new(), Vec::new());
-        for inst in functions[0].instructions() {
-            let data = &functions[0].insts[inst];
-            for bits in functions[0]
-                .operands(inst)
-                .iter()
-                .filter_map(Operand::reg)
-                .map(|reg| functions[0].ty(reg).element_bits())
-            {
-                widths.extend(Some(bits).filter(|&bits| bits > 0));
-                let format = Format::of(bits, data.flags.contains(crate::mir::Flags::BFLOAT));
-                formats.extend(format.filter(|format| data.opcode.is(Traits::FLOAT) && !formats.contains(format)));
-            }
-        }
-        widths.sort_unstable();
-        widths.dedup();
-        for function in functions {
-            numbers.extend(function.instructions().filter_map(|inst| function.constant(*function.uses(inst).first()?)));
-        }
-        numbers.extend(widths.iter().map(|&bits| Int::from(bits)));
-        numbers.sort_unstable();
-        numbers.dedup();
-        Hints { widths, formats, numbers }
-    }
-}
-
-/// One made-up input. Its values are a function of the seed.
-pub struct Trial<'a> {
-    hints: &'a Hints,
-    seed: u64,
-    /// Bits of inputs that count through all their values from seed to seed.
-    counted: &'a [(Input, Vec<u32>)],
-}
-
-/// The kinds of value. The first trials each keep to one, so that all lanes of a vector are in range together.
-const STYLES: usize = 12;
-
-impl<'a> Trial<'a> {
-    pub fn new(hints: &'a Hints, seed: u64, counted: &'a [(Input, Vec<u32>)]) -> Trial<'a> {
-        Trial { hints, seed, counted }
-    }
-
-    /// Lanes of one width, so that each is an edge case of a type that the function uses.
-    fn value(&self, key: impl Hash, bits: u32) -> Int {
-        let (mut common, mut dice) = (Dice(self.seed), Dice(hash((self.seed, key))));
-        let widths = &self.hints.widths;
-        let (common_width, common_style, habit) =
-            (widths[common.below(widths.len())], common.below(STYLES), common.below(8));
-        let width = if habit < 6 { common_width } else { widths[dice.below(widths.len())] }.min(bits);
-        let own_style = dice.below(STYLES);
-        let lane = |high: Int, _| {
-            let style = match habit {
-                0 => common_style,
-                1..4 => own_style,
-                _ => dice.below(STYLES),
-            };
-            // Now and then a lane is the same in every input, so that values are equal.
-            let mut twin = Dice(self.seed ^ 1 << 63);
-            let lane = if habit == 5 && dice.below(4) > 0 {
-                self.lane(common_style, width, &mut twin)
-            } else {
-                self.lane(style, width, &mut dice)
-            };
-            high << width as usize | wrap_unsigned(&lane, width)
-        };
-        (0..bits.div_ceil(width)).fold(Int::ZERO, lane)
-    }
-
-    fn lane(&self, style: usize, bits: u32, dice: &mut Dice) -> Int {
-        let nudge = Int::from([0, 0, 1, -1][dice.below(4)]);
-        match (style, self.hints.formats.iter().find(|format| format.bits() == bits)) {
-            (0, _) => dice.below(2).into(),
-            (1, _) => dice.below(8).into(),
-            (2, _) => dice.below(bits as usize).into(),
-            (3, _) => &self.hints.numbers[dice.below(self.hints.numbers.len())] + nudge,
-            (4, _) => dice.bits(bits),
-            (_, Some(&format)) => float(format, dice),
-            (5, _) => Int::from(-1 - dice.below(4) as i64),
-            (6, _) => (Int::ONE << (bits - 1) as usize) + nudge,
-            (7, _) => ((Int::ONE << dice.below(bits as usize)) + nudge) * [1, -1][dice.below(2)],
-            (8, _) => dice.bits(bits) >> dice.below(bits as usize),
-            (9, _) => (0..bits.div_ceil(8))
-                .fold(Int::ZERO, |high, _| high << 8 | Int::from([0, 0, 0xFF, 0xFF, 0x80, 0x7F, 1][dice.below(7)])),
-            _ => dice.bits(bits),
-        }
-    }
-}
-
-/// Zeros, denormals, infinities, NaNs, and numbers with few bits, which round to ties.
-fn float(format: Format, dice: &mut Dice) -> Int {
-    let (fraction_bits, top) = (format.fraction_bits(), (1usize << format.exponent_bits()) - 1);
-    let exponent = match dice.below(10) {
-        0 | 1 => 0,
-        2 => top,
-        3 => [1, top - 1][dice.below(2)],
-        4 => dice.below(top),
-        5 | 6 => (top / 2 + dice.below(66)).min(top),
-        _ => top / 2 - 2 + dice.below(6),
-    };
-    let fraction = match dice.below(8) {
-        0 => Int::ZERO,
-        1 => Int::ONE,
-        2 => low_ones(fraction_bits),
-        3 | 4 => dice.bits(2) << (fraction_bits - 2) as usize,
-        5 => dice.bits(fraction_bits) << dice.below(fraction_bits as usize),
-        _ => dice.bits(fraction_bits),
-    };
-    let integer_bit = Int::from(exponent > 0 && format.exponent_offset() > fraction_bits) << fraction_bits as usize;
-    Int::from(dice.below(2) * (top + 1) + exponent) << format.exponent_offset() as usize
-        | integer_bit
-        | wrap_unsigned(&fraction, fraction_bits)
-}
-
-impl World for Trial<'_> {
+impl<Change: Fn(&Input, u32) -> Option<Int>> World for Amended<'_, Change> {
     fn input(&self, input: &Input, bits: u32) -> Int {
-        let mut value = match input {
-            Input::Symbol(_) => Dice(hash((self.seed, input))).bits(bits) << 12,
-            _ => self.value(input, bits),
-        };
-        let mut counter = self.seed;
-        for (counted, positions) in self.counted {
-            for &position in positions {
-                if counted == input {
-                    value = value & !(Int::ONE << position as usize) | Int::from(counter & 1) << position as usize;
-                }
-                counter >>= 1;
-            }
-        }
-        value
+        self.1(input, bits).unwrap_or_else(|| self.0.input(input, bits))
     }
 
-    fn byte(&self, address_space: u32, address: &Int) -> u8 {
-        let index = usize::try_from(wrap_unsigned(address, 3)).unwrap_or(0);
-        byte_of(&self.value((address_space, address >> 3), 64), index)
+    fn entry(&self, source: Source, address: &Int) -> u8 {
+        self.0.entry(source, address)
     }
 
     fn guess(&self, name: &str, arguments: &[&Bits], bits: u32) -> Int {
-        self.value((name, arguments.iter().map(|argument| &argument.value).collect::<Vec<_>>()), bits)
+        self.0.guess(name, arguments, bits)
     }
 }

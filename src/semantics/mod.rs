@@ -1,36 +1,26 @@
 //! What MIR means: an interpreter, and a checker that one function may stand in for another.
 //!
-//! Each opcode is defined once, in `machine`, as `terms` over bit vectors. Terms are evaluated on numbers for [`run`]
-//! and for testing, and are given to an SMT solver for proofs. `docs/verification.md` states the model and its limits.
+//! Each opcode is defined once, in `opcodes`, as `terms` over bit vectors. The `machine` runs a function on them and
+//! leaves a trace in its `state`, and `compare` turns two traces into conditions that must not hold. Those are evaluated
+//! on numbers to `test` them, or shown to be false to `prove` them. `docs/verification.md` states the model.
 
+mod compare;
+mod conventions;
 mod inputs;
 mod machine;
-mod obligations;
+mod opcodes;
+mod prove;
 mod run;
 mod scalable;
+mod state;
 mod terms;
+mod test;
+mod trials;
 mod verify;
 
+pub use conventions::{Conventions, Denormals, Hardware, RegisterPart};
 pub use inputs::{Assignment, Setting};
-pub use machine::Halt;
 pub use run::{Execution, Observed, run};
 pub use scalable::fix_vector_lengths;
-pub use verify::{Counterexample, Effort, Verdict, verify};
-
-use crate::mir::Dialect;
-
-/// What the meaning of generic opcodes takes from a target.
-#[derive(Clone, Copy)]
-pub struct Conventions<'a> {
-    /// The widths of pointers.
-    pub dialect: &'a dyn Dialect,
-    /// Whether a true lane of a wide vector condition is -1 rather than 1.
-    pub vector_true_is_all_ones: bool,
-}
-
-impl<'a> Conventions<'a> {
-    /// Those of most targets.
-    pub fn plain(dialect: &'a dyn Dialect) -> Conventions<'a> {
-        Conventions { dialect, vector_true_is_all_ones: true }
-    }
-}
+pub use state::Halt;
+pub use verify::{Counterexample, Effort, Verdict, refute, verify};

@@ -51,3 +51,8 @@ pub(super) fn on_entry(emitter: &mut Emitter, _: &Op, values: &[Value]) -> Resul
     emitter.copy_at_entry(reg, name.text()?.trim_start_matches('$'));
     Ok(reg.into())
 }
+
+/// `instructionName`: the opcode as MIR spells it, for a family of target instructions that shares one meaning.
+pub(super) fn instruction_name(emitter: &mut Emitter, _: &Op, _: &[Value]) -> Result<Value, Stop> {
+    Ok(emitter.source().map_or("", |inst| emitter.function().opcode_name(inst)).into())
+}

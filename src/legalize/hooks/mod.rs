@@ -48,6 +48,7 @@ pub(super) const BUILT_IN: &[(&str, BuiltIn)] = &[
     ("variableArgument", variadic::variable_argument),
     ("callee", meanings::callee),
     ("hasOperand", meanings::has_operand),
+    ("instructionName", meanings::instruction_name),
     ("onEntry", meanings::on_entry),
 ];
 

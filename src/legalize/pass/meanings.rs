@@ -47,9 +47,8 @@ fn spell_out_one(emitter: &mut Emitter, inst: Inst, run: RunMeaning) -> Option<(
     let first_made = emitter.function().insts.len();
     let results = emitter.step(&op, decision, |emitter, _| {
         let (results, is_in_callee) = run(emitter, &op, meaning);
-        if is_in_callee {
-            emitter.function_mut().insts.values_mut().skip(first_made).for_each(|made| made.flags |= Flags::IN_CALLEE);
-        }
+        let flags = Flags::SPELLED_OUT | if is_in_callee { Flags::IN_CALLEE } else { Flags::empty() };
+        emitter.function_mut().insts.values_mut().skip(first_made).for_each(|made| made.flags |= flags);
         results
     });
     for (position, value) in results.ok()?.into_iter().enumerate() {

@@ -299,3 +299,5 @@ hooks:
   hasOperand(register physical): bool
   # In a meaning: what a physical register holds when the function starts.
   onEntry(name text, of type): register
+  # In a meaning: the opcode of the target instruction.
+  instructionName: text

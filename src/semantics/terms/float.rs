@@ -6,7 +6,7 @@ use dashu_int::ops::{BitTest, SquareRootRem, UnsignedAbs};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended as X87};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use super::evaluate::Bits;
+use super::bits::Bits;
 use crate::mir::{Int, low_ones, wrap_signed, wrap_unsigned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,6 +119,7 @@ pub enum Kind {
     Scale,
     /// The same value, in this format.
     Convert(Format),
+
     /// From a signed integer.
     FromInt,
     /// To a signed integer, towards zero. It must fit.
@@ -206,6 +207,7 @@ where
         Kind::Scale => {
             float(0).scalbn(i32::try_from(integer(1).clamp((-1 << 17).into(), (1 << 17).into())).unwrap_or(0))
         }
+
         Kind::FromInt => from_integer(integer(0)),
         Kind::Library(function) => {
             let double = |index| f64::from_bits(convert::<F, Double>(float(index)).to_bits() as u64);

@@ -1,13 +1,13 @@
 //! What the integer opcodes compute in one lane.
 
 use super::lanes::{Computed, Lane};
-use super::{Machine, Term};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Flags, Predicate};
-use crate::semantics::terms::graph::Op;
+use crate::semantics::state::State;
+use crate::semantics::terms::{Op, Term};
 
-impl<'t> Machine<'_, 't> {
-    pub(super) fn integer(&mut self, lane: &Lane<'_, '_, 't>) -> Option<Computed<'t>> {
+impl<'t> State<'t> {
+    pub(super) fn integer(&mut self, lane: &Lane<'_, 't>) -> Option<Computed<'t>> {
         let Lane { opcode, args, bits, .. } = *lane;
         let (a, b, last) = (args[0], *args.get(1).unwrap_or(&args[0]), args[args.len() - 1]);
         let (width, immediate) = (a.bits(), lane.of.immediate());
@@ -15,9 +15,13 @@ impl<'t> Machine<'_, 't> {
         let wide = |term: Term<'t>, extra: u32| term.extend(width + extra, signed);
         let done = |result: Term<'t>| Computed::from(result);
         Some(match opcode {
-            G_FREEZE | G_CONSTANT_FOLD_BARRIER | G_ASSERT_ALIGN => done(a),
-            G_ASSERT_ZEXT | G_ASSERT_SEXT => done(a).poison_if(!a.fits(immediate, opcode == G_ASSERT_SEXT)),
-            G_ANYEXT => done(a.resize(bits, |missing| self.undefined(missing))),
+            G_CONSTANT_FOLD_BARRIER => done(a),
+            G_ASSERT_ALIGN => done(a).poison_if((a & a.like(lane.of.uses[1].imm()?.max(1) - 1)).is_nonzero()),
+            G_ASSERT_ZEXT | G_ASSERT_SEXT => {
+                let asserted = a.extract(0, immediate.clamp(1, bits)).extend(bits, opcode == G_ASSERT_SEXT);
+                done(asserted).poison_if(a.differs(asserted))
+            }
+            G_ANYEXT => done(a.resize(bits, |missing| self.undefined.bits(missing))),
             G_PTRTOINT | G_INTTOPTR => done(a.zext(bits)),
             G_ZEXT => done(a.zext(bits)).promise(lane, Flags::NNEG, || !a.sign()),
             G_SEXT => done(a.sext(bits)),
@@ -35,9 +39,7 @@ impl<'t> Machine<'_, 't> {
             G_XOR => done(a ^ b),
             G_OR => done(a | b).promise(lane, Flags::DISJOINT, || (a & b).is_zero()),
             // LLVM's manual extends a narrow mask with ones, and its legalizer with zeros.
-            G_PTRMASK => done(
-                a & b.resize(bits, |missing| self.loosely(self.terms.constant(0, missing), self.terms.truth(true))),
-            ),
+            G_PTRMASK => done(a & b.zext(bits)).or(a.terms.truth(b.bits() < bits), Some(a & !(!b).zext(bits))),
             G_ADD | G_SUB | G_MUL | G_PTR_ADD => {
                 let op = if opcode == G_MUL {
                     Op::Mul
@@ -48,11 +50,9 @@ impl<'t> Machine<'_, 't> {
                 };
                 let b = b.sext(bits);
                 let fits = |signed| exact(&op, a, b, signed).fits(bits, signed);
-                done(a.binary(op.clone(), b)).promise(lane, Flags::NUW, || fits(false)).promise(
-                    lane,
-                    Flags::NSW,
-                    || fits(true),
-                )
+                let sum = done(a.binary(op.clone(), b)).promise(lane, Flags::NUW, || fits(false));
+                let sum = sum.promise(lane, Flags::NSW, || fits(true));
+                if opcode == G_PTR_ADD { sum.poison_if(self.leaves_object(lane.of.flags, a, b)) } else { sum }
             }
             G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE | G_SSUBE => {
                 let op = match opcode {
@@ -81,7 +81,7 @@ impl<'t> Machine<'_, 't> {
                 }
             }
             G_UDIVFIX | G_SDIVFIX | G_UDIVFIXSAT | G_SDIVFIXSAT => {
-                self.hazard(lane.of.inst, b.is_zero());
+                self.add_hazard(lane.of.inst, b.is_zero());
                 let (a, b) = (wide(a, width + 2), wide(b, width + 2));
                 let (quotient, rest) = divide_signed(a << a.like(immediate), b);
                 let floor = quotient - (rest.is_nonzero() & (a.sign() ^ b.sign())).zext(a.bits());
@@ -92,8 +92,8 @@ impl<'t> Machine<'_, 't> {
                 }
             }
             G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM => {
-                let overflows = self.terms.truth(signed) & a.equals(a.sign_mask()) & b.equals(b.like(-1));
-                self.hazard(lane.of.inst, b.is_zero() | overflows);
+                let overflows = a.terms.truth(signed) & a.equals(a.sign_mask()) & b.equals(b.like(-1));
+                self.add_hazard(lane.of.inst, b.is_zero() | overflows);
                 let (quotient, rest) = if signed { divide_signed(a, b) } else { (a / b, a % b) };
                 match opcode {
                     G_UDIV | G_SDIV => done(quotient).promise(lane, Flags::EXACT, || rest.is_zero()),
@@ -134,9 +134,9 @@ impl<'t> Machine<'_, 't> {
             G_BSWAP => done(reverse(a, 8)),
             G_BITREVERSE => done(reverse(a, 1)),
             G_CTPOP => done(count_ones(a).zext(bits)),
-            G_CTLZ | G_CTTZ => done(count_zeros(a, opcode == G_CTLZ, bits)),
+            G_CTLZ | G_CTTZ => done(a.count_zeros(opcode == G_CTLZ, bits)),
             G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => {
-                done(count_zeros(a, opcode == G_CTLZ_ZERO_UNDEF, bits)).poison_if(a.is_zero())
+                done(a.count_zeros(opcode == G_CTLZ_ZERO_UNDEF, bits)).poison_if(a.is_zero())
             }
             _ => return None,
         })
@@ -208,10 +208,4 @@ fn count_ones(value: Term<'_>) -> Term<'_> {
     let low_bits = bits.next_power_of_two() / 2;
     let [low, high] = [value.extract(0, low_bits), value.extract(low_bits, bits - low_bits)];
     count_ones(low).zext(bits.ilog2() + 1) + count_ones(high).zext(bits.ilog2() + 1)
-}
-
-pub(super) fn count_zeros(value: Term<'_>, is_leading: bool, result_bits: u32) -> Term<'_> {
-    let (bits, count) = (value.bits(), |number: u32| value.terms.constant(number, result_bits));
-    let bit = |zeros| value.bit(if is_leading { bits - 1 - zeros } else { zeros });
-    (0..bits).rev().fold(count(bits), |further, zeros| bit(zeros).select(count(zeros), further))
 }

@@ -1,0 +1,282 @@
+//! The opcodes that use memory.
+
+use super::Instance;
+use crate::mir::Opcode::*;
+use crate::mir::{Inst, MemFlags, MemOperand, Operand, Ordering, Type};
+use crate::semantics::scalable::fixed;
+use crate::semantics::state::{Access, Aim, EffectKind, Halt, Memory, Place, Pointee, State, Value};
+use crate::semantics::terms::{Moment, Op, Source, SourceKind, Term};
+
+/// The most bytes for which a `G_MEMCPY` or the like is followed one by one.
+const MAX_BULK_BYTES: u32 = 4096;
+
+/// What a pointer operand points to.
+#[derive(Clone, Copy)]
+enum Target<'t> {
+    Shared(Place<'t>),
+    /// With whether the pointer is poison. That only spoils the values, since the offset must fit whatever its bits are.
+    Private(Pointee<'t>, Term<'t>),
+}
+
+impl<'t> State<'t> {
+    pub(super) fn access(&mut self, each: &Instance<'t>) -> Result<Option<Vec<Value<'t>>>, Halt> {
+        self.check_reached(each.inst)?;
+        let accesses = self.function.memory(each.inst);
+        let access = match (each.opcode, accesses.first()) {
+            (G_PREFETCH, _) => return Ok(Some(Vec::new())),
+            (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO, Some(_)) => return self.bulk(each, accesses),
+            (_, Some(access)) if !access.ty.is_none() => &MemOperand { ty: fixed(access.ty), ..*access },
+            _ => return Ok(None),
+        };
+        let results = match each.opcode {
+            G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => vec![self.load_value(each, access)],
+            G_INDEXED_LOAD | G_INDEXED_ZEXTLOAD | G_INDEXED_SEXTLOAD => {
+                let (plain, moved) = indexed(each, 0);
+                vec![self.load_value(&plain, access), moved]
+            }
+            G_INDEXED_STORE => {
+                let (plain, moved) = indexed(each, 1);
+                self.store_value(&plain, access);
+                vec![moved]
+            }
+            G_STORE => {
+                self.store_value(each, access);
+                Vec::new()
+            }
+            _ => match self.atomic(each, access) {
+                Some(results) => results,
+                None => return Ok(None),
+            },
+        };
+        if access.ordering.is_some() {
+            self.known_effect(each.inst, EffectKind::Atomic, "an atomic access", Vec::new());
+        }
+        Ok(Some(results))
+    }
+
+    /// Its first operand numbers the orderings as the IR does.
+    pub(super) fn fence(&mut self, each: &Instance<'t>) -> Option<Vec<Value<'t>>> {
+        let orderings = [Ordering::Acquire, Ordering::Release, Ordering::AcqRel, Ordering::SeqCst];
+        let ordering = *orderings.get(each.immediate().checked_sub(4)? as usize)?;
+        self.known_effect(each.inst, EffectKind::Fence(ordering, each.uses[1].imm()?), "a fence", Vec::new());
+        Some(Vec::new())
+    }
+
+    /// Where the pointer operand at `index` points, for an access of `bytes` bytes.
+    fn target(&mut self, each: &Instance<'t>, index: usize, bytes: u32, access: &MemOperand) -> Target<'t> {
+        let pointer = self.undefined.seen(each.args[index]);
+        if let Some(pointee @ Pointee { object, offset }) = pointer.pointee {
+            let (object, align_bytes) = (&self.frame.objects[object], access.align_bytes());
+            // An entry of a jump table is read whole, and ends where the next starts.
+            let entry_bytes = object.entries.first().map(|entry| entry.bits() / 8);
+            let is_refused = entry_bytes.is_some_and(|it| it != bytes || !self.frame.entry_format.is_known)
+                || object.is_constant && access.flags.contains(MemFlags::STORE)
+                || align_bytes > object.align_bytes;
+            let limit = (object.size_bytes + 1).saturating_sub(if entry_bytes.is_some() { 1 } else { bytes.into() });
+            let misalignment = offset & offset.like(align_bytes.max(entry_bytes.unwrap_or(1).into()) - 1);
+            let is_wrong = !offset.is_below(limit) | misalignment.is_nonzero() | offset.terms.truth(is_refused);
+            self.add_hazard(each.inst, is_wrong);
+            return Target::Private(pointee, pointer.is_poison());
+        }
+        self.add_hazard(each.inst, pointer.is_poison());
+        // A pointer that was widened for the access still stands for the narrower one that the memory operand names.
+        let named_bits = self.stage.conventions.dialect.pointer_bits(access.address_space);
+        let place = match access.address_space != 0 && named_bits < pointer.width() {
+            true => self.place(access.address_space, pointer.bits.zext(named_bits)),
+            false => self.place(each.types[index].address_space().unwrap_or(0), pointer.bits),
+        };
+        // No object reaches past the end of its address space.
+        if self.is_specification() && bytes > 1 && !self.stage.is_coarse() {
+            self.add_hazard(each.inst, (!place.address).is_below(u64::from(bytes) - 1));
+        }
+        Target::Shared(place)
+    }
+
+    fn read_memory(&mut self, inst: Inst, target: Target<'t>, bytes: u32, access: &MemOperand) -> Value<'t> {
+        let (stage, moment) = (self.stage, self.moment());
+        let place = match target {
+            Target::Shared(place) => place,
+            Target::Private(Pointee { object, offset }, is_poison) => {
+                let value = match &self.frame.objects[object] {
+                    it if it.entries.is_empty() => it.memory.read_private(stage, offset, bytes, moment.block),
+                    _ => Value::plain(self.frame.entry(object, offset).zext(8 * bytes)),
+                };
+                return value.poison_if(is_poison | self.frame.objects[object].is_spoiled);
+            }
+        };
+        self.stretch.accesses.push(Access { inst, place, bytes, is_load: true, stored: None, operand: *access });
+        let mut value = self.load(place, bytes);
+        if access.is_ordered() && stage.aim != Aim::Run {
+            let flipped = |offset| {
+                let moment = Moment { bytes: self.ordered_bytes + offset, ..moment };
+                let source = Source { kind: SourceKind::Interference, address_space: place.address_space, moment };
+                Value::plain(stage.terms.make(Op::Read(source), 8, &[place.plus(offset).address]))
+            };
+            value.bits = value.bits ^ Memory::value_of((0..bytes).map(flipped)).bits;
+            self.ordered_bytes += bytes;
+        }
+        value
+    }
+
+    fn write_memory(&mut self, inst: Inst, target: Target<'t>, value: Value<'t>, access: &MemOperand) {
+        let value = self.undefined.resize(value, value.width().next_multiple_of(8));
+        match target {
+            Target::Shared(place) => {
+                self.memory.write(place, value);
+                let (bytes, stored) = (value.width() / 8, Some(value));
+                self.stretch.accesses.push(Access { inst, place, bytes, is_load: false, stored, operand: *access });
+            }
+            Target::Private(Pointee { object, .. }, _) if self.frame.objects[object].is_constant => {}
+            Target::Private(Pointee { object, offset }, is_poison) => {
+                self.frame.changed.push(object);
+                let object = &mut self.frame.objects[object];
+                object.memory.write(Place::private(offset), value);
+                object.is_spoiled = object.is_spoiled | is_poison;
+            }
+        }
+    }
+
+    fn load_value(&mut self, each: &Instance<'t>, access: &MemOperand) -> Value<'t> {
+        let target = self.target(each, 0, access.ty.bytes(), access);
+        let bytes = self.read_memory(each.inst, target, access.ty.bytes(), access);
+        // A type that does not fill its bytes may only be loaded from where it was stored, with its padding clear.
+        if self.is_specification() {
+            self.add_hazard(each.inst, !bytes.bits.fits(access.ty.bits(), false));
+        }
+        let (value, (from, to)) = (bytes.extract(0, access.ty.bits()), lane_widths(access.ty, each.results[0]));
+        let extend = |lane: Value<'t>| match each.opcode {
+            G_LOAD | G_INDEXED_LOAD => self.undefined.resize(lane, to),
+            opcode => lane.map(|term| term.extend(to, matches!(opcode, G_SEXTLOAD | G_INDEXED_SEXTLOAD))),
+        };
+        if from == to { value } else { Value::concat(&value.split(from).into_iter().map(extend).collect::<Vec<_>>()) }
+    }
+
+    fn store_value(&mut self, each: &Instance<'t>, access: &MemOperand) {
+        let (target, (to, from)) =
+            (self.target(each, 1, access.ty.bytes(), access), lane_widths(access.ty, each.types[0]));
+        let lanes: Vec<_> = each.args[0].split(from).into_iter().map(|lane| self.undefined.resize(lane, to)).collect();
+        self.write_memory(each.inst, target, Value::concat(&lanes), access);
+    }
+
+    /// A copy or a fill that the implementation keeps is one effect. The bytes are followed only if it does not.
+    fn bulk(&mut self, each: &Instance<'t>, accesses: &[MemOperand]) -> Result<Option<Vec<Value<'t>>>, Halt> {
+        let (stage, length) = (self.stage, each.args[each.args.len() - 1]);
+        let copies = matches!(each.opcode, G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE);
+        let known =
+            length.bits.as_constant().or_else(|| stage.guide.pin(length.bits).filter(|_| stage.aim == Aim::Run));
+        let summary = (if copies { G_MEMCPY } else { G_MEMSET }, known.clone());
+        let is_kept = match self.is_specification() {
+            true => stage.precedent.borrow().bulk.get(&self.trace.stretches.len()) == Some(&summary),
+            false => stage.precedent.borrow_mut().bulk.insert(self.trace.stretches.len(), summary).is_none(),
+        };
+        let second = match each.opcode {
+            G_BZERO => Value::plain(stage.terms.constant(0, 8)),
+            G_MEMSET => self.undefined.resize(each.args[1], 8),
+            _ if accesses.len() < 2 => return Ok(None),
+            _ => each.args[1],
+        };
+        let Some(bytes) = known.and_then(|it| u32::try_from(it).ok()).filter(|&it| it <= MAX_BULK_BYTES && !is_kept)
+        else {
+            if stage.aim == Aim::Run {
+                return Err(Halt::Unsupported(format!(
+                    "{} is followed for at most {MAX_BULK_BYTES} bytes",
+                    each.opcode
+                )));
+            }
+            let spaces: Vec<_> = each.types.iter().filter_map(|ty| ty.address_space()).collect();
+            let form = format!("a {} in {spaces:?}", if copies { "copy" } else { "fill" });
+            let may_be_last = each.uses.last().and_then(Operand::imm).is_some_and(|it| it != 0);
+            let kind = EffectKind::Bulk { may_overlap: each.opcode == G_MEMMOVE, may_be_last };
+            let operands = vec![each.args[0], second, length.map(|term| term.zext(term.bits().max(64)))];
+            self.known_effect(each.inst, kind, &form, operands);
+            return Ok(Some(Vec::new()));
+        };
+        if bytes > 0 {
+            let destination = self.target(each, 0, bytes, &accesses[0]);
+            let mut data = Value::concat(&vec![second; if copies { 1 } else { bytes as usize }]);
+            if copies {
+                let source = self.target(each, 1, bytes, &accesses[1]);
+                data = self.read_memory(each.inst, source, bytes, &accesses[1]);
+                if each.opcode != G_MEMMOVE && each.types[0] == each.types[1] {
+                    let distance = second.bits - each.args[0].bits;
+                    self.add_hazard(each.inst, distance.is_nonzero() & distance.abs().is_below(bytes.into()));
+                }
+            }
+            self.write_memory(each.inst, destination, data, &accesses[0]);
+        }
+        Ok(Some(Vec::new()))
+    }
+
+    /// An atomic operation that reads and writes.
+    fn atomic(&mut self, each: &Instance<'t>, access: &MemOperand) -> Option<Vec<Value<'t>>> {
+        let is_exchange = matches!(each.opcode, G_ATOMIC_CMPXCHG | G_ATOMIC_CMPXCHG_WITH_SUCCESS);
+        if !is_exchange && !each.opcode.name().starts_with("G_ATOMICRMW_") {
+            return None;
+        }
+        let (ty, target) = (each.results[0], self.target(each, 0, access.ty.bytes(), access));
+        let (bits, accesses) = (access.ty.bits().min(ty.bits()), self.stretch.accesses.len());
+        let old = self.read_memory(each.inst, target, access.ty.bytes(), access).extract(0, bits);
+        self.stretch.accesses.truncate(accesses);
+        let [operand, replacement] = [1, each.args.len() - 1].map(|index| each.args[index].extract(0, bits));
+        let is_expected = Value::plain(old.bits.equals(operand.bits)).poison_if(old.is_poison() | operand.is_poison());
+        let new = if is_exchange {
+            Value::select(is_expected.bits, replacement, old).poison_if(is_expected.poison)
+        } else {
+            let lane_bits = if ty.is_vector() { ty.element_bits() } else { bits };
+            let pairs = old.split(lane_bits).into_iter().zip(operand.split(lane_bits));
+            Value::concat(&pairs.map(|(old, operand)| self.update(each, old, operand)).collect::<Option<Vec<_>>>()?)
+        };
+        self.write_memory(each.inst, target, new, access);
+        self.stretch.accesses[accesses..].iter_mut().for_each(|both| both.is_load = true);
+        let success = each.results.get(1).map(|ty| is_expected.map(|term| term.zext(ty.bits())));
+        Some([self.undefined.resize(old, ty.bits())].into_iter().chain(success).collect())
+    }
+
+    fn update(&mut self, each: &Instance<'t>, old: Value<'t>, operand: Value<'t>) -> Option<Value<'t>> {
+        let (a, b, one) = (old.bits, operand.bits, old.bits.like(1));
+        let direct = |bits| Some(Value::plain(bits).poison_if(old.is_poison() | operand.is_poison()));
+        let opcode = match each.opcode {
+            G_ATOMICRMW_XCHG => return Some(operand),
+            G_ATOMICRMW_NAND => return direct(!(a & b)),
+            G_ATOMICRMW_UINC_WRAP => return direct(a.less(b, false).select(a + one, a.like(0))),
+            G_ATOMICRMW_UDEC_WRAP => return direct((a.is_zero() | b.less(a, false)).select(b, a - one)),
+            G_ATOMICRMW_USUB_COND => return direct(a.less(b, false).select(a, a - b)),
+            G_ATOMICRMW_USUB_SAT => G_USUBSAT,
+            G_ATOMICRMW_ADD => G_ADD,
+            G_ATOMICRMW_SUB => G_SUB,
+            G_ATOMICRMW_AND => G_AND,
+            G_ATOMICRMW_OR => G_OR,
+            G_ATOMICRMW_XOR => G_XOR,
+            G_ATOMICRMW_MAX => G_SMAX,
+            G_ATOMICRMW_MIN => G_SMIN,
+            G_ATOMICRMW_UMAX => G_UMAX,
+            G_ATOMICRMW_UMIN => G_UMIN,
+            G_ATOMICRMW_FADD => G_FADD,
+            G_ATOMICRMW_FSUB => G_FSUB,
+            G_ATOMICRMW_FMAX => G_FMAXNUM,
+            G_ATOMICRMW_FMIN => G_FMINNUM,
+            G_ATOMICRMW_FMAXIMUM => G_FMAXIMUM,
+            G_ATOMICRMW_FMINIMUM => G_FMINIMUM,
+            _ => return None,
+        };
+        Some(self.lane(each, opcode, &[old, operand], old.width())?[0])
+    }
+}
+
+/// An indexed access with the address that it uses as the operand at `index`, and that operand plus the offset.
+fn indexed<'t>(each: &Instance<'t>, index: usize) -> (Instance<'t>, Value<'t>) {
+    let (base, offset) = (each.args[index], each.args[index + 1]);
+    let moved = Value { bits: base.bits + offset.bits.sext(base.width()), ..base }.poison_if(offset.is_poison());
+    let mut plain = each.clone();
+    plain.args[index] = if each.immediate() == 0 { base } else { moved };
+    (plain, moved)
+}
+
+/// The widths in memory and in the register of the parts that are extended or truncated one by one.
+fn lane_widths(memory: Type, register: Type) -> (u32, u32) {
+    if memory.lanes() == register.lanes() {
+        (memory.element_bits(), register.element_bits())
+    } else {
+        (memory.bits(), register.bits())
+    }
+}
