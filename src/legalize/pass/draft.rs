@@ -10,7 +10,7 @@ use super::side_table::SideTable;
 use crate::legalize::op::{Op, Results};
 use crate::legalize::steps::StepId;
 use crate::mir::{
-    Block, Facts, Function, Inst, InstData, Liveness, MemOperand, Opcode, Operand, Text, Traits, Type, VReg,
+    Block, Facts, Function, Inst, InstData, Liveness, MemOperand, Opcode, Operand, RegMarks, Text, Traits, Type, VReg,
 };
 
 /// Where an instruction stands in the rebuilding.
@@ -278,15 +278,34 @@ impl Draft {
     pub fn place(&mut self, inst: Inst) {
         let state = &mut self.insts[inst];
         (state.status, state.place) = (Status::Placed, self.origin.place);
-        let function = &self.function;
+        let Some(&last) = self.list().last() else { return self.list_mut().push(inst) };
         // Input instructions come in their proper order.
-        let is_in_order = |&last: &Inst| {
-            last.max(inst).index() < self.first_new
-                || !(function[inst].opcode.is_phi()
-                    || function[last].is_terminator()
-                    || function[last].opcode.is(Traits::DEBUG))
-        };
-        if self.list().last().is_none_or(is_in_order) { self.list_mut().push(inst) } else { self.insert_in_order(inst) }
+        if last.max(inst).index() >= self.first_new {
+            let (last, is_phi) = (&self.function[last], self.function[inst].opcode.is_phi());
+            if is_phi || last.is_terminator() || last.opcode.is(Traits::DEBUG) {
+                return self.insert_in_order(inst);
+            }
+        }
+        self.list_mut().push(inst)
+    }
+
+    /// Places an input instruction. Most follow another, which makes this shorter than [`Draft::place`].
+    #[inline(always)]
+    pub fn keep(&mut self, inst: Inst, opcode: Opcode) {
+        self.reuse.note_effect(&self.function, opcode);
+        let (first_new, place) = (self.first_new, self.origin.place);
+        let list = self.list_mut();
+        if list.last().is_some_and(|last| last.index() >= first_new) {
+            return self.place_after_new(inst);
+        }
+        list.push(inst);
+        let state = &mut self.insts[inst];
+        (state.status, state.place) = (Status::Placed, place);
+    }
+
+    #[inline(never)]
+    fn place_after_new(&mut self, inst: Inst) {
+        self.place(inst)
     }
 
     fn insert_in_order(&mut self, inst: Inst) {
@@ -394,7 +413,7 @@ impl Draft {
     /// Notes an instruction that is not offered for reuse, since it may change what others compute.
     #[inline(always)]
     pub fn note_effect(&mut self, inst: Inst) {
-        self.reuse.remember(&self.function, inst, Vacancy::None);
+        self.reuse.note_effect(&self.function, self.function[inst].opcode);
     }
 
     /// Leaves an input instruction out.
@@ -419,6 +438,24 @@ impl Draft {
     #[inline]
     pub fn value_of(&self, reg: VReg) -> VReg {
         self.stand_in(reg).unwrap_or(reg)
+    }
+
+    /// Puts each operand's value in its place, and shows each that changes to `renamed`, as (value, input register).
+    pub fn substitute_operands(&mut self, inst: Inst, mut renamed: impl FnMut(VReg, VReg)) {
+        for operand in self.function.uses_mut(inst) {
+            let reg = match operand {
+                Operand::Reg(reg) => reg,
+                Operand::MarkedReg { reg, marks, .. } if !marks.contains(RegMarks::DEF) => {
+                    // Values are shared and moved here, so a use may no longer be the last.
+                    *marks -= RegMarks::KILLED;
+                    reg
+                }
+                _ => continue,
+            };
+            if let Some(value) = self.stand_ins[*reg].expand() {
+                renamed(value, std::mem::replace(reg, value));
+            }
+        }
     }
 
     pub fn can_stand_in(&self, value: VReg, reg: VReg) -> bool {

@@ -269,6 +269,7 @@ impl Emitter<'_> {
 
     /// Whether an action must not see undefined bits in the operands of `op`: that is the input instruction or a part
     /// of it, and the action does more than to deal out lanes.
+    #[inline(always)]
     fn must_define_operands(&mut self, op: &Op, action: &Action) -> bool {
         if self.source_if_same(op).is_some() {
             self.visit.reads_undefined = glue::computes_with_undefined(self.view(), op);
@@ -323,7 +324,9 @@ impl Emit for Emitter<'_> {
             operands = &realized;
         }
         self.draft.find_or_create(op, operands).unwrap_or_else(|new| {
-            self.glue.record(self.draft, new);
+            if is_glue(op.opcode) {
+                self.glue.record(self.draft, new);
+            }
             self.draft.place(new);
             new
         })

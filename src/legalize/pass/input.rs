@@ -65,6 +65,10 @@ impl Input {
         self.renamed.push((value, written));
     }
 
+    pub fn renamed_values(&self) -> impl Iterator<Item = VReg> {
+        self.renamed.iter().map(|&(value, _)| value)
+    }
+
     /// The register that the input wrote for an operand, if that was another.
     pub fn written_for(&self, value: VReg) -> Option<VReg> {
         self.renamed.iter().find(|&&(stand_in, _)| stand_in == value).map(|&(_, written)| written)

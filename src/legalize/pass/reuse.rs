@@ -134,6 +134,17 @@ impl Reuse {
                 return Err(Vacancy::Listed(reg));
             }
         }
+        self.look_up_hashed(function, key, block, is_same)
+    }
+
+    #[inline(never)]
+    fn look_up_hashed(
+        &self,
+        function: &Function,
+        key: &Key,
+        block: Block,
+        is_same: impl Fn(Inst) -> bool,
+    ) -> Result<Inst, Vacancy> {
         let hash = self.hash(function, key, block);
         let found = self.hashed.find(spread(hash), |&(other, inst)| other == hash && is_same(inst));
         found.map(|&(_, inst)| inst).ok_or(Vacancy::Hashed(hash))
@@ -146,15 +157,24 @@ impl Reuse {
                 self.listed_before[inst] = std::mem::replace(&mut self.last_listed[reg], inst.into())
             }
             Vacancy::Hashed(hash) => self.insert(hash, inst),
-            Vacancy::None if writes_mode(function[inst].opcode) => self.mode_start = function.insts.len(),
-            Vacancy::None => {}
+            Vacancy::None => self.note_effect(function, function[inst].opcode),
         }
     }
 
+    /// Notes an instruction that may write the floating-point mode.
+    #[inline(always)]
+    pub fn note_effect(&mut self, function: &Function, opcode: Opcode) {
+        if opcode.is(Traits::EFFECT) && !opcode.is(Traits::MEMORY) {
+            self.mode_start = function.insts.len();
+        }
+    }
+
+    #[inline(never)]
     fn insert(&mut self, hash: u32, inst: Inst) {
         self.hashed.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
     }
 
+    #[inline(always)]
     fn hash(&self, function: &Function, key: &Key, block: Block) -> u32 {
         let mode_start = if reads_mode(key.opcode) { self.mode_start as u64 } else { 0 };
         let place = u64::from(block.as_u32()) << 32 ^ mode_start << 10 ^ key.opcode as u64;
@@ -195,9 +215,4 @@ fn plain_results(function: &Function, inst: Inst) -> Option<(Type, Type, usize)>
 
 fn reads_mode(opcode: Opcode) -> bool {
     opcode.is(Traits::FLOAT) || matches!(opcode, Opcode::TARGET | Opcode::G_INTRINSIC)
-}
-
-#[inline(always)]
-fn writes_mode(opcode: Opcode) -> bool {
-    opcode.is(Traits::EFFECT) && !opcode.is(Traits::MEMORY)
 }

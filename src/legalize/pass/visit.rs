@@ -8,7 +8,7 @@ use super::glue::{self, Emit, is_glue};
 use super::phis::Phis;
 use crate::legalize::op::{Op, Results};
 use crate::legalize::oracle::DecisionId;
-use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, RegMarks, Traits, VReg};
+use crate::mir::{Block, Flags, Inst, InstData, Opcode, Operand, Traits, VReg};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Goal {
@@ -75,7 +75,9 @@ impl<'v, 'a> Visitor<'v, 'a> {
         }
         let has_symbolic_operand = self.substitute_operands(inst);
         let objection = self.objection(inst);
-        if let Some(value) = self.emitter.draft.copied_value(inst) {
+        if opcode == Opcode::COPY
+            && let Some(value) = self.emitter.draft.copied_value(inst)
+        {
             self.emitter.begin(inst);
             self.replace(inst, &[value]);
         } else if objection.is_some() || has_symbolic_operand || opcode.is(Traits::ARTIFACT) {
@@ -84,7 +86,7 @@ impl<'v, 'a> Visitor<'v, 'a> {
             if opcode == Opcode::G_INVOKE_REGION_START {
                 self.emitter.draft.start_region();
             }
-            self.keep(inst);
+            self.keep(inst, opcode);
         }
     }
 
@@ -111,9 +113,9 @@ impl<'v, 'a> Visitor<'v, 'a> {
         emitter.begin(inst);
         let opcode = emitter.function()[inst].opcode;
         if opcode == Opcode::G_BITCAST && emitter.view().only_respells(inst) {
-            return self.keep(inst);
+            return self.keep(inst, opcode);
         } else if opcode.is(Traits::ARTIFACT) && objection.is_none() && !has_symbolic_operand {
-            return self.visit_legal_artifact(inst);
+            return self.visit_legal_artifact(inst, opcode);
         }
         let is_hint = matches!(opcode, Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ALIGN);
         let needs_more_than_operands = objection.is_some() || is_hint || opcode.is(Traits::ARTIFACT);
@@ -125,16 +127,16 @@ impl<'v, 'a> Visitor<'v, 'a> {
             Some(results) => self.replace(inst, &results),
             None => {
                 self.realize_operands(inst);
-                self.keep(inst);
+                self.keep(inst, opcode);
             }
         }
     }
 
     /// An artifact that is in order as it stands is kept first. If folding then leads to the very same instruction,
     /// that is found again and nothing changes, which is what makes the output a fixpoint.
-    fn visit_legal_artifact(&mut self, inst: Inst) {
+    fn visit_legal_artifact(&mut self, inst: Inst, opcode: Opcode) {
         let may_fold = self.emitter.view().may_fold(inst);
-        self.keep(inst);
+        self.keep(inst, opcode);
         let emitter = &mut *self.emitter;
         if !may_fold || emitter.draft.status(inst) != Status::Placed {
             return;
@@ -164,27 +166,11 @@ impl<'v, 'a> Visitor<'v, 'a> {
         draft.function().uses(inst).iter().any(changes) && self.rewrite_operands(inst)
     }
 
+    #[inline(never)]
     fn rewrite_operands(&mut self, inst: Inst) -> bool {
         let Emitter { draft, input, .. } = &mut *self.emitter;
-        let mut has_symbolic_operand = false;
-        for position in 0..draft.function().uses(inst).len() {
-            let mut operand = draft.function().uses(inst)[position];
-            let reg = match &mut operand {
-                Operand::Reg(reg) => reg,
-                Operand::MarkedReg { reg, marks, .. } if !marks.contains(RegMarks::DEF) => {
-                    // Values are shared and moved here, so a use may no longer be the last.
-                    *marks -= RegMarks::KILLED;
-                    reg
-                }
-                _ => continue,
-            };
-            if let Some(value) = draft.stand_in(*reg) {
-                input.note_renaming(value, std::mem::replace(reg, value));
-                has_symbolic_operand |= draft.is_symbolic(value);
-            }
-            draft.function_mut().uses_mut(inst)[position] = operand;
-        }
-        has_symbolic_operand
+        draft.substitute_operands(inst, |value, written| input.note_renaming(value, written));
+        input.renamed_values().any(|value| draft.is_symbolic(value))
     }
 
     fn realize_operands(&mut self, inst: Inst) {
@@ -201,19 +187,17 @@ impl<'v, 'a> Visitor<'v, 'a> {
 
     /// Keeps a legal input instruction whose operands are real.
     #[inline(always)]
-    fn keep(&mut self, inst: Inst) {
-        let opcode = self.emitter.function()[inst].opcode;
+    fn keep(&mut self, inst: Inst, opcode: Opcode) {
         if is_glue(opcode) || opcode == Opcode::G_FCONSTANT {
-            return self.keep_unless_repeated(inst);
+            return self.keep_unless_repeated(inst, opcode);
         }
-        self.emitter.draft.note_effect(inst);
-        self.emitter.draft.place(inst);
+        self.emitter.draft.keep(inst, opcode);
     }
 
-    fn keep_unless_repeated(&mut self, inst: Inst) {
+    fn keep_unless_repeated(&mut self, inst: Inst, opcode: Opcode) {
         let Emitter { draft, glue, .. } = &mut *self.emitter;
         glue.record(draft, inst);
-        let Some(earlier) = draft.offer(inst) else { return draft.place(inst) };
+        let Some(earlier) = draft.offer(inst) else { return draft.keep(inst, opcode) };
         let mut results = draft.results_of(earlier);
         results.iter_mut().for_each(|reg| *reg = draft.value_of(*reg));
         // A constant that was only thought of so far must not take this one's place, or a second run would move it.
@@ -221,7 +205,7 @@ impl<'v, 'a> Visitor<'v, 'a> {
             && draft.is_symbolic(idea)
         {
             draft.set_stand_in(idea, reg);
-            return draft.place(inst);
+            return draft.keep(inst, opcode);
         }
         self.emitter.begin(inst);
         self.replace(inst, &results);

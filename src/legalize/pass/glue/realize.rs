@@ -45,7 +45,7 @@ struct Realizer<'r, E> {
 impl<E: Emit> Realizer<'_, E> {
     fn run(&mut self) -> VReg {
         while let Some(plan) = plan::without_decision(&mut self.emitter.planner().avoiding(&self.declined), self.want) {
-            if let Ok(real) = self.carry_out(plan) {
+            if let Ok(real) = self.carry_out(&plan) {
                 return real;
             }
         }
@@ -80,15 +80,15 @@ impl<E: Emit> Realizer<'_, E> {
                     Err(Stop::Decline) => _ = self.decline(plain),
                     outcome => return outcome.map(|results| self.emitter.real(results[0])),
                 }
-            } else if let Ok(real) = self.carry_out(plan) {
+            } else if let Ok(real) = self.carry_out(&plan) {
                 return Ok(real);
             }
         }
     }
 
-    fn carry_out(&mut self, Plan { start, moves, .. }: Plan) -> Result<VReg, Declined> {
-        let first = self.start(start)?;
-        let last = moves.iter().try_fold(first, |value, &next| self.make_move(value, next))?;
+    fn carry_out(&mut self, plan: &Plan) -> Result<VReg, Declined> {
+        let first = self.start(plan.start)?;
+        let last = plan.moves.iter().try_fold(first, |value, &next| self.make_move(value, next))?;
         Ok(self.emitter.real(last))
     }
 
@@ -97,7 +97,10 @@ impl<E: Emit> Realizer<'_, E> {
         let source = |emitter: &E| emitter.operand(def, 0);
         Ok(match start {
             Start::Itself => self.place_itself(),
-            Start::Instruction(op, position) => self.legal(&op, position),
+            Start::Instruction(opcode) => {
+                let op = Op::new(opcode, &[ty], emitter.function().uses(def).iter().copied());
+                self.legal(&op, 0)
+            }
             Start::Rule => unreachable!("the step that has the rule carries it out"),
             Start::Value(other) => other,
             Start::Bits(other) => cast(emitter, value, other),
@@ -144,7 +147,7 @@ impl<E: Emit> Realizer<'_, E> {
             Move::Part { offset, length, ty } => {
                 let span = Span { of: emitter.real(value), offset, length };
                 let plan = plan::by_one_move(&mut emitter.planner().avoiding(&self.declined), span, ty);
-                self.carry_out(plan.expect("the plan has found that the register itself allows it"))?
+                self.carry_out(&plan.expect("the plan has found that the register itself allows it"))?
             }
             Move::Pad(ty) => {
                 let (part, whole) = (emitter.real(value), undefined(emitter, ty));

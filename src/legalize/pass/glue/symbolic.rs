@@ -34,8 +34,10 @@ pub(in crate::legalize::pass) fn splat<E: Emit>(emitter: &mut E, ty: Type, lane:
 /// A symbolic value without register operands, of which a block needs only one.
 pub(super) fn shared<E: Emit>(emitter: &mut E, op: &Op) -> VReg {
     let (draft, glue) = emitter.parts();
-    let (Ok(inst) | Err(inst)) = draft.find_or_create(op, &op.operands);
-    glue.record(draft, inst);
+    let inst = draft.find_or_create(op, &op.operands).unwrap_or_else(|new| {
+        glue.record(draft, new);
+        new
+    });
     draft.result_of(inst)
 }
 

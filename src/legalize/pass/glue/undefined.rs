@@ -62,6 +62,10 @@ pub(in crate::legalize::pass) fn computing_registers(op: &Op) -> impl Iterator<I
 }
 
 pub(in crate::legalize::pass) fn computes_with_undefined(view: View, op: &Op) -> bool {
+    // Most operands have none, and that is quicker to see than which of them count.
+    if !op.regs().any(|reg| view.may_be_undefined(reg)) {
+        return false;
+    }
     let mut found =
         computing_registers(op).filter(|&reg| view.may_be_undefined(reg)).map(|reg| Undefined::of(view, reg));
     found.any(|found| found.is_incomplete || !found.runs.is_empty())

@@ -75,11 +75,12 @@ impl Glue {
         if let (SLICE, &[_, _, Operand::Imm(length)]) = (opcode, operands) {
             may_be_undefined = length < function.ty(draft.result_of(inst)).bits().into();
         }
-        let mut first = None;
+        let first = operands[0].reg().map_or(Type::NONE, |reg| function.ty(reg));
         for reg in operands.iter().filter_map(Operand::reg) {
-            let source = function.def(reg).map(|def| self.lineages[def]).unwrap_or_default();
+            let data = &function[reg];
+            let source = data.def.expand().map(|def| self.lineages[def]).unwrap_or_default();
             may_be_undefined |= source.may_be_undefined;
-            has_equal_parts &= function.ty(reg) == *first.get_or_insert(function.ty(reg));
+            has_equal_parts &= data.ty == first;
             if source.depth > deepest && source.depth <= 2 * MAX_DEPTH && !self.is_opaque[reg] {
                 deepest = source.depth;
             }
@@ -315,9 +316,9 @@ impl<'v> View<'v> {
 
     /// Whether another pass would try to fold one of the function's artifacts or copies.
     pub fn has_loose_glue(self) -> bool {
-        self.function().instructions().any(|inst| {
-            self.function()[inst].opcode.is(Traits::ARTIFACT) && self.may_fold(inst)
-                || self.draft.copied_value(inst).is_some()
+        self.function().instructions().any(|inst| match self.function()[inst].opcode {
+            COPY => self.draft.copied_value(inst).is_some(),
+            opcode => opcode.is(Traits::ARTIFACT) && self.may_fold(inst),
         })
     }
 

@@ -52,7 +52,7 @@ pub(in crate::legalize::pass::glue) fn without_decision(planner: &mut Planner, w
         G_CONSTANT | G_IMPLICIT_DEF => convert::constant_as_it_is(planner, want),
         SLICE => cut::by_one_move(planner, planner.view.span_of(want.def), want.ty),
         _ => convert::extend_in_place(planner, want).or_else(|| {
-            join::as_one_instruction(planner, want.def).map(|op| Plan::new(Start::Instruction(op, 0), want.ty))
+            join::as_one_instruction(planner, want.def).map(|opcode| Plan::new(Start::Instruction(opcode), want.ty))
         }),
     }
 }

@@ -5,7 +5,7 @@ use crate::legalize::op::{Op, merge_opcode};
 use crate::legalize::pass::glue::undefined::Undefined;
 use crate::legalize::pass::glue::view::{Span, View};
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Inst, Type, VReg};
+use crate::mir::{Inst, Operand, Type, VReg};
 
 /// The generic instruction that is closest to a symbolic one, and which of its results is meant.
 pub(in crate::legalize::pass::glue) fn plainest_form(view: View, def: Inst) -> (Op, usize) {
@@ -28,14 +28,18 @@ pub(in crate::legalize::pass::glue) fn plainest_form(view: View, def: Inst) -> (
     (op, 0)
 }
 
-/// The legal instruction that makes a symbolic pack or extension from operands that registers can hold.
-pub(super) fn as_one_instruction(planner: &mut Planner, def: Inst) -> Option<Op> {
-    let view = planner.view;
-    let (op, _) =
-        (view.function()[def].opcode != SLICE).then(|| plainest_form(view, def)).filter(|(op, _)| op.opcode != PACK)?;
-    let part = view.ty(op.regs().next()?);
-    let is_at_hand = !op.regs().any(|reg| view.is_symbolic(reg)) || planner.is_register_type(part);
-    (is_at_hand && planner.accepts(&op)).then_some(op)
+/// The opcode of the legal instruction that makes a symbolic pack or extension from operands that registers can hold.
+pub(super) fn as_one_instruction(planner: &mut Planner, def: Inst) -> Option<Opcode> {
+    let (view, operands) = (planner.view, planner.view.function().uses(def));
+    let (ty, part) = (view.ty(view.draft.result_of(def)), view.ty(operands.first()?.reg()?));
+    let opcode = match view.function()[def].opcode {
+        SLICE => return None,
+        PACK => merge_opcode(ty, part).filter(|_| view.has_equal_parts(def))?,
+        own => own,
+    };
+    let is_at_hand =
+        !operands.iter().filter_map(Operand::reg).any(|reg| view.is_symbolic(reg)) || planner.is_register_type(part);
+    (is_at_hand && planner.is_legal(opcode, &[ty, part])).then_some(opcode)
 }
 
 /// Whether all of a value is wanted, and it is or can be in a register: then a cast beats taking it apart.

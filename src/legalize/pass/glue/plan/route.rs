@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use crate::legalize::op::Op;
 use crate::legalize::oracle::Oracle;
 use crate::legalize::pass::glue::view::{Span, View};
 use crate::mir::Opcode::{self, *};
@@ -44,13 +43,13 @@ pub(in crate::legalize::pass::glue) struct Plan {
 }
 
 /// How a plan gets its first register. What is symbolic then has a plan of its own.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(in crate::legalize::pass::glue) enum Start {
     /// The symbolic instruction is legal as it stands.
     Itself,
-    /// The result at this position of the value's [plainest form](super::plainest_form), which is legal.
-    Instruction(Op, usize),
-    /// The table's action on that form.
+    /// This legal opcode on its operands.
+    Instruction(Opcode),
+    /// The table's action on its [plainest form](super::plainest_form).
     Rule,
     /// Another value.
     Value(VReg),
@@ -117,13 +116,16 @@ pub(in crate::legalize::pass::glue) struct Stepwise {
 }
 
 impl Plan {
+    #[inline(always)]
     pub fn new(start: Start, ty: Type) -> Plan {
         Plan { start, moves: SmallVec::new(), ty }
     }
 
+    #[inline(always)]
     pub fn then(mut self, next: Move, ty: Type) -> Plan {
         self.moves.push(next);
-        Plan { ty, ..self }
+        self.ty = ty;
+        self
     }
 
     /// The same with its low bits as a `ty`, if one legal instruction does that or none is needed.
@@ -160,10 +162,6 @@ impl<'p> Planner<'p> {
 
     pub fn is_legal_extract(&mut self, whole: Type, offset: u32, part: Type) -> bool {
         self.oracle.is_legal(&Query { immediate: offset.into(), ..Query::new(G_EXTRACT, &[part, whole]) })
-    }
-
-    pub fn accepts(&mut self, op: &Op) -> bool {
-        self.oracle.objection(self.view.function(), op).is_none()
     }
 
     pub fn accepts_as_it_is(&mut self, inst: Inst) -> bool {
