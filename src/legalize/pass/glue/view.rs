@@ -225,13 +225,16 @@ impl<'v> View<'v> {
         (!self.ty(of).is_scalable()).then_some(Span { of, offset: span.offset + offset, length })
     }
 
-    /// Where a value's bits come from, as far back as they all come from one value.
+    /// All of a value's bits, and then the same in each earlier value, as far back as they all come from one.
+    #[inline]
+    pub fn sources(self, value: VReg) -> impl Iterator<Item = Span> {
+        let whole = Span { of: value, offset: 0, length: self.bits(value) };
+        std::iter::successors(Some(whole), move |&span| self.in_only_source(span))
+    }
+
+    /// The earliest of those.
     pub fn root(self, value: VReg) -> Span {
-        let mut span = Span { of: value, offset: 0, length: self.bits(value) };
-        while let Some(next) = self.in_only_source(span) {
-            span = next;
-        }
-        span
+        self.sources(value).last().expect("a value is its own first source")
     }
 
     /// The longest run of one value's bits that the first parts make up, and how many they are.
@@ -268,12 +271,13 @@ impl<'v> View<'v> {
         (position, start)
     }
 
-    /// Whether `whole` was put together from `part`, among others.
+    /// Whether `whole` was put together from `part`, or from bits that were cut out of it, among others.
     pub fn is_part_of(self, part: VReg, whole: VReg) -> bool {
         let Some((def, PACK | G_BUILD_VECTOR | G_CONCAT_VECTORS)) = self.glue(whole) else { return false };
-        self.parts_of(def)
-            .into_iter()
-            .any(|each| each == part || self.ty(each).is_vector() && self.is_part_of(part, each))
+        let holds_it = |each: VReg| {
+            self.sources(each).any(|span| span.of == part) || self.ty(each).is_vector() && self.is_part_of(part, each)
+        };
+        self.parts_of(def).into_iter().any(holds_it)
     }
 
     /// Whether a vector is at hand as single lanes, rather than packed into words. A constant is as good either way.

@@ -177,11 +177,11 @@ pub(super) fn from_scalar(planner: &mut Planner, want: Want, ty: Type) -> Option
 /// Whether the value's bits, as this scalar, are a constant or in a register already.
 fn is_at_hand_as(view: View, want: Want, scalar: Type) -> bool {
     let is_constant = |&part: &VReg| matches!(view.made_by(part), Some(G_CONSTANT | G_IMPLICIT_DEF));
-    let whole = Span { of: want.value, offset: 0, length: want.ty.bits() };
-    let mut sources = std::iter::successors(Some(whole), |&span| view.in_only_source(span));
     want.opcode == G_CONSTANT
         || want.opcode == PACK && view.parts_of(want.def).iter().all(is_constant)
-        || sources.any(|span| span.offset == 0 && view.ty(span.of) == scalar && !view.is_symbolic(span.of))
+        || view
+            .sources(want.value)
+            .any(|span| span.offset == 0 && view.ty(span.of) == scalar && !view.is_symbolic(span.of))
 }
 
 // Vectors
