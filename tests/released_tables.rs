@@ -118,7 +118,7 @@ fn every_released_name_and_rule_can_still_be_named() {
             }
         }
         let yaml = format!("format: 1\nextends: [{target}]\nexpansions:\n{calls}opcodes:\n{}", drops.concat());
-        let errors = Table::parse("heir.yaml", &yaml).err().unwrap_or_default();
+        let errors = Table::parse("heir.yaml", &yaml).err().map(Vec::from_iter).unwrap_or_default();
         assert_eq!(errors.iter().map(|error| format!("{target}: {error}\n")).collect::<String>(), "");
     }
 }
