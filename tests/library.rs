@@ -268,18 +268,14 @@ fn the_peephole_example_is_proved() -> Outcome {
 
 #[test]
 fn a_table_says_whether_undefined_lanes_are_cleared() -> Outcome {
-    let body = "%0:_(s32) = COPY $r0
-                %1:_(s16) = G_TRUNC %0
-                %2:_(s16) = G_IMPLICIT_DEF
-                %3:_(<2 x s16>) = G_BUILD_VECTOR %1, %2
-                $r0 = COPY %3";
+    let body = "%0:_(<2 x s16>) = G_IMPLICIT_DEF\n$r0 = COPY %0";
     for clears in [true, false] {
         let table = WORDS.replace("define:", &format!("define:\n  clearsUndefinedLanes: {clears}"))
             + "  G_BITCAST:\n    - legalFor([<2 x s16>, s32])\n";
         let subtarget = Arc::new(Subtarget::new(Table::parse("toy.yaml", &table)?, &TargetOptions::default())?);
         let mut function = common::function(body);
         Legalizer::new().legalize(&mut function, &Module::default(), &subtarget)?;
-        assert_eq!(function.to_string().contains("G_AND"), clears, "{function}");
+        assert_eq!(function.to_string().contains("G_CONSTANT i32 0"), clears, "{function}");
     }
     Ok(())
 }
