@@ -70,19 +70,22 @@ pub fn run(arguments: Arguments) -> Outcome {
     finished?;
 
     let (samples, families) = (evidence.samples, survey.families.len());
+    let refusals = std::mem::take(&mut evidence.refusals);
     let mut findings = survey.conclude(evidence);
     findings.retain(|finding| arguments.cpu.is_none() || finding.lint != crate::inspect::Lint::Shadowed);
     findings.extend(proofs.iter().filter_map(|it| it.findings.first().cloned()));
     if arguments.json {
-        let mut object = json!({ "samples": samples, "families": families, "findings": findings });
+        let mut object =
+            json!({ "samples": samples, "families": families, "findings": findings, "refused": refusals.by_reason() });
         if arguments.prove {
             object["proofs"] = json!(proofs);
         }
         output::print_json(&object)?;
     } else {
         let text: String = findings.iter().map(render).chain(arguments.prove.then(|| tally(&proofs))).collect();
+        let refused: String = refusals.by_reason().iter().map(|it| format!("{DIM}refused: {it}{DIM:#}\n")).collect();
         output::print(&format!(
-            "{text}{} findings in {samples} samples on {families} families of CPUs\n",
+            "{refused}{text}{} findings in {samples} samples on {families} families of CPUs\n",
             findings.len()
         ))?;
     }

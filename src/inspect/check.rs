@@ -6,21 +6,20 @@ use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
-use strum::VariantArray;
 
-use super::space::{Family, families, queries};
-use super::{Citation, Sample, Setup};
+use super::samples::{Breadth, Case, Harness, cases_of, surveyed_opcodes};
+use super::{Citation, Family, Refusals, Sample, Setup, families};
 use crate::legalize::{Legalizer, Obstacle, Refusal, StepRecord};
-use crate::mir::{Module, Opcode, Traits, Type};
+use crate::mir::{Module, Opcode, Type};
 use crate::rules::{Action, Query, RuleId, Table, TargetError};
 use crate::semantics::{Counterexample, Effort, Verdict};
 
 /// The testing that each expansion gets at each of its types.
 const EFFORT: Effort = Effort { trials: 200, solver_time: Duration::ZERO };
 
-/// Wider expansions repeat what narrower ones do, and a wider pointer is more than an address.
+/// Wider and longer expansions repeat what smaller ones do, and a wider pointer is more than an address.
 fn is_tested(ty: Type) -> bool {
-    ty.element_bits() <= if ty.address_space().is_some() { 64 } else { 128 }
+    ty.lanes() <= 16 && ty.element_bits() <= if ty.address_space().is_some() { 64 } else { 128 }
 }
 
 /// A kind of finding.
@@ -86,6 +85,8 @@ pub struct Survey {
 pub struct Evidence {
     /// The number of samples legalized.
     pub samples: usize,
+    /// What IR can ask for and the table refuses on purpose.
+    pub refusals: Refusals,
     /// One finding for each kind and each rule or opcode that is to blame.
     findings: BTreeMap<(Lint, String), Finding>,
     fired: HashSet<RuleId>,
@@ -97,6 +98,7 @@ impl Evidence {
     /// Adds what other opcodes have shown.
     pub fn absorb(&mut self, other: Evidence) {
         self.samples += other.samples;
+        self.refusals.absorb(other.refusals);
         other.findings.into_iter().for_each(|((_, culprit), finding)| self.note(culprit, finding));
         self.fired.extend(other.fired);
         other.overtaken.into_iter().for_each(|(rule, by)| _ = self.overtaken.entry(rule).or_insert(by));
@@ -117,20 +119,26 @@ impl Survey {
     /// The opcodes to examine, which can be done in parallel.
     pub fn opcodes(&self) -> Vec<Opcode> {
         let has_rules: HashSet<Opcode> = self.table.opcodes().collect();
-        let is_surveyed = |opcode: &Opcode| has_rules.contains(opcode) && !opcode.is(Traits::EXEMPT | Traits::INTERNAL);
-        Opcode::VARIANTS.iter().copied().filter(is_surveyed).collect()
+        surveyed_opcodes().filter(|opcode| has_rules.contains(opcode) || opcode.is_intrinsic()).collect()
     }
 
-    /// Calls `visit` with the index of each family and each valid sample of an opcode.
+    /// Calls `visit` with the index of each family and each valid sample of an opcode in the core of the space.
     pub fn for_each_sample(&self, opcode: Opcode, mut visit: impl FnMut(usize, &Query, &Sample)) {
-        let mut samples = HashMap::new();
+        self.for_each_case(opcode, Breadth::Core, |family, case, sample| visit(family, &case.query, sample));
+    }
+
+    /// Beyond the core, a case is visited only on the first family on which some rule takes it.
+    fn for_each_case(&self, opcode: Opcode, breadth: Breadth, mut visit: impl FnMut(usize, &Case, &Sample)) {
+        let (mut samples, mut taken) = (HashMap::new(), HashSet::new());
         for (index, Family { subtarget, .. }) in self.families.iter().enumerate() {
-            let word_bits = subtarget.settings().register_bits;
-            for query in queries(opcode, subtarget) {
-                let sample = samples
-                    .entry((query, word_bits))
-                    .or_insert_with(|| Sample::of(&query, &**subtarget, word_bits).ok());
-                sample.iter().for_each(|sample| visit(index, &query, sample));
+            let word = Type::scalar(subtarget.settings().register_bits);
+            let core: HashSet<Case> = cases_of(opcode, subtarget, Breadth::Core).into_iter().collect();
+            for case in cases_of(opcode, subtarget, breadth) {
+                let write = || case.sample(Harness::Registers(word), "sample", &**subtarget).ok();
+                let Some(sample) = samples.entry((case.clone(), word)).or_insert_with(write) else { continue };
+                if core.contains(&case) || taken.insert((case.clone(), word, subtarget.decide(&case.query).rule)) {
+                    visit(index, &case, sample);
+                }
             }
         }
     }
@@ -140,7 +148,7 @@ impl Survey {
         let (module, mut evidence) = (Module::default(), Evidence::default());
         let (mut legalizer, mut checker, mut tested) = (Legalizer::new(), Legalizer::new(), HashSet::new());
         legalizer.limit_subtargets(usize::MAX);
-        self.for_each_sample(opcode, |family, query, sample| {
+        self.for_each_case(opcode, Breadth::Wide, |family, case @ Case { query, .. }, sample| {
             let Family { names, subtarget } = &self.families[family];
             let setup = Setup { module: &module, subtarget };
             let outcome = setup.legalized(&mut legalizer, &sample.function);
@@ -148,6 +156,12 @@ impl Survey {
             let expansions =
                 legalizer.steps().filter(|(_, step)| matches!(step.decision.action, Action::Expand(_) | Action::Lower));
             let found = match outcome {
+                Err(refusal) if is_meant(case, &refusal) => {
+                    if case.is_natural() {
+                        evidence.refusals.note(case, &refusal);
+                    }
+                    None
+                }
                 Err(refusal) => blame(refusal),
                 Ok(_) if query.types.iter().any(|ty| !is_tested(*ty)) => None,
                 Ok(output) => {
@@ -201,6 +215,14 @@ impl Survey {
             unused.map(|(name, location)| Finding::new(Lint::Unused, format!("nothing uses `{name}` at {location}")));
         evidence.findings.values().cloned().chain(shadowed).chain(unused).collect()
     }
+}
+
+/// Whether a refusal is the table's choice, or concerns what no rule could split: a scalable vector or an atomic access.
+fn is_meant(case: &Case, refusal: &Refusal) -> bool {
+    let is_access = matches!(case.query.opcode, Opcode::G_LOAD | Opcode::G_STORE);
+    let is_indivisible = case.types().any(Type::is_scalable) || is_access && case.query.access.is_atomic;
+    refusal.obstacle == Obstacle::Deliberate
+        || is_indivisible && matches!(refusal.obstacle, Obstacle::Gap | Obstacle::Stuck)
 }
 
 /// The finding that a refusal is, unless the table means it.

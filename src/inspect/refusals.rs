@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::samples::Case;
-use crate::legalize::Refusal;
+use crate::legalize::{Obstacle, Refusal};
 
 /// The samples that are refused for one reason.
 #[derive(Clone, Debug, Serialize)]
@@ -31,6 +31,8 @@ impl Refusals {
     /// Adds a sample.
     pub fn note(&mut self, case: &Case, refusal: &Refusal) {
         let reason = refusal.message.split_once("`: ").map_or(&*refusal.message, |(_, reason)| reason);
+        let is_scalable = refusal.obstacle != Obstacle::Deliberate && case.types().any(|ty| ty.is_scalable());
+        let reason = if is_scalable { "no rule takes this scalable vector, and it cannot be split" } else { reason };
         let (subjects, example) = ([case.subject().to_owned()].into(), case.to_string());
         self.add(Refused { reason: reason.to_owned(), count: 1, subjects, example, oddness: case.oddness() });
     }

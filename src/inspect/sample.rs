@@ -1,8 +1,7 @@
 //! Queries as text, and a small function that asks one.
 
-use std::fmt::Write;
-
-use crate::mir::{Dialect, Function, MirFile, Opcode, Slot, Traits, Type, parse_type};
+use super::samples::{Case, Harness};
+use crate::mir::{Dialect, Function, Opcode, Slot, Traits, Type, parse_type};
 use crate::rules::{Access, Query};
 
 /// Reads a query as it is displayed: `G_STORE s24, p1 :: s24 align 4`, `G_ICMP intpred(slt), s1, s48`.
@@ -48,8 +47,8 @@ pub fn type_count(opcode: Opcode) -> usize {
     slots.map(|slot| if let Slot::Reg(index) = slot { usize::from(*index) + 1 } else { 0 }).max().unwrap_or(0)
 }
 
-/// A function with one instruction of interest. Its operands and results pass through the registers `$r0`, `$r1` and
-/// so on, a word at a time, as a calling convention would pass them.
+/// A function with one instruction of interest. [`Sample::of`] passes its operands and results through the registers
+/// `$r0`, `$r1` and so on, a word at a time, as a calling convention would.
 pub struct Sample {
     /// The function as a MIR document.
     pub text: String,
@@ -59,160 +58,13 @@ pub struct Sample {
     pub line: u32,
 }
 
-struct Writer {
-    text: String,
-    word: Type,
-    values: usize,
-    registers: usize,
-}
-
 impl Sample {
     /// The sample for a query, or why no valid instruction asks it.
     pub fn of(query: &Query, dialect: &dyn Dialect, word_bits: u32) -> Result<Sample, String> {
-        let Query { opcode, types, .. } = *query;
-        if opcode.is_intrinsic() || opcode.is(Traits::EXEMPT | Traits::TERMINATOR) && opcode != Opcode::G_BRCOND {
+        let opcode = query.opcode;
+        if opcode.is_intrinsic() || opcode.is(Traits::EXEMPT) {
             return Err(format!("{opcode} needs more than types: explain a file that holds it"));
         }
-        let text = "---\nname: sample\nbody: |\n  bb.0:\n".to_owned();
-        let mut writer = Writer { text, word: Type::scalar(word_bits), values: 0, registers: 0 };
-        let repeats = |whole: Type, part: Type| (whole.bits() / part.bits().max(1)).clamp(1, Type::MAX_LANES) as usize;
-        let (mut defs, mut uses) = (opcode.signature().defs.to_vec(), opcode.signature().uses.to_vec());
-        match opcode {
-            Opcode::G_UNMERGE_VALUES => defs = vec![defs[0]; repeats(types[1], types[0])],
-            Opcode::G_BUILD_VECTOR_TRUNC => uses = vec![uses[0]; types[0].lanes() as usize],
-            Opcode::G_PHI => uses = vec![Slot::Reg(0), Slot::Block],
-            _ if opcode.is(Traits::MANY_USES) => uses = vec![uses[0]; repeats(types[0], types[1])],
-            _ => {}
-        }
-        let operands = uses.iter().map(|&slot| writer.operand(query, slot)).collect::<Result<Vec<_>, _>>()?;
-        if opcode == Opcode::G_PHI {
-            writer.text.push_str("  bb.1:\n");
-        }
-        let result = |slot: &Slot| {
-            if let Slot::Reg(index) = *slot { Some((writer.name(), types[index as usize])) } else { None }
-        };
-        let results: Vec<(String, Type)> = defs.iter().filter_map(result).collect();
-        let typed: Vec<String> = results.iter().map(|(name, ty)| format!("{name}:_({ty})")).collect();
-        let (line, equals) = (writer.text.lines().count() as u32 + 1, if typed.is_empty() { "" } else { " = " });
-        _ = writeln!(
-            writer.text,
-            "    {}{equals}{opcode} {}{}",
-            typed.join(", "),
-            operands.join(", "),
-            accesses(query)
-        );
-        writer.registers = 0;
-        results.into_iter().for_each(|(name, ty)| writer.sink(name, ty));
-        writer.text.push_str(if opcode == Opcode::G_BRCOND { "  bb.1:\n...\n" } else { "...\n" });
-
-        let text = writer.text;
-        let parsed = MirFile::split(&text).map_err(|error| vec![error].into()).and_then(|file| file.parse(dialect));
-        let function = parsed.map_err(|errors| errors[0].message.clone())?.remove(0);
-        Ok(Sample { text, function, line })
-    }
-}
-
-fn accesses(query: &Query) -> String {
-    let Access { ty, log2_align_bytes, is_atomic, ordering, is_volatile } = query.access;
-    let kinds: &[&str] = match query.opcode {
-        _ if ty.is_none() => return String::new(),
-        Opcode::G_MEMCPY | Opcode::G_MEMCPY_INLINE | Opcode::G_MEMMOVE => &["store", "load"],
-        Opcode::G_STORE | Opcode::G_INDEXED_STORE | Opcode::G_MEMSET | Opcode::G_BZERO | Opcode::G_VASTART => {
-            &["store"]
-        }
-        opcode if opcode.name().starts_with("G_ATOMIC") => &["load store"],
-        _ => &["load"],
-    };
-    let on_failure = if is_atomic && query.opcode.name().contains("CMPXCHG") { "monotonic " } else { "" };
-    let space = query.types.iter().rev().filter(|ty| ty.is_pointer()).find_map(|ty| ty.address_space()).unwrap_or(0);
-    let (volatile, ordering) = (if is_volatile { "volatile " } else { "" }, ordering.map(<&str>::from));
-    let ordering = ordering.map_or(String::new(), |ordering| format!("{ordering} {on_failure}"));
-    let access =
-        |kind| format!("({volatile}{kind} {ordering}({ty}), align {}, addrspace {space})", 1u64 << log2_align_bytes);
-    format!(" :: {}", kinds.iter().map(access).collect::<Vec<_>>().join(", "))
-}
-
-impl Writer {
-    fn name(&mut self) -> String {
-        self.values += 1;
-        format!("%{}", self.values - 1)
-    }
-
-    fn register(&mut self) -> String {
-        self.registers += 1;
-        format!("$r{}", self.registers - 1)
-    }
-
-    fn value(&mut self, ty: Type, opcode: Opcode, operands: &str) -> String {
-        let name = self.name();
-        _ = writeln!(self.text, "    {name}:_({ty}) = {opcode} {operands}");
-        name
-    }
-
-    fn operand(&mut self, query: &Query, slot: Slot) -> Result<String, String> {
-        let bits = query.types[0].element_bits();
-        Ok(match slot {
-            Slot::Reg(index) => self.source(query.types[index as usize]),
-            Slot::Imm => query.immediate.to_string(),
-            Slot::Block => (if query.opcode == Opcode::G_PHI { "%bb.0" } else { "%bb.1" }).to_owned(),
-            Slot::Predicate => {
-                query.predicate.ok_or("a comparison needs its predicate, such as intpred(eq)")?.name().to_owned()
-            }
-            Slot::Constant if query.opcode != Opcode::G_FCONSTANT => format!("i{bits} -3"),
-            Slot::Constant if bits == 80 => "x86_fp80 0xK4000C000000000000000".to_owned(),
-            Slot::Constant if bits == 128 => "fp128 0xL00000000000000004000800000000000".to_owned(),
-            Slot::Constant => format!("{} 3.0", ["half", "float", "double"][(bits as usize / 32).min(2)]),
-            Slot::Mask => {
-                let lane = |index: u32| ((3 * index + 1) % (2 * query.types[1].lanes())).to_string();
-                format!("shufflemask({})", (0..query.types[0].lanes()).map(lane).collect::<Vec<_>>().join(", "))
-            }
-            Slot::Symbol | Slot::Intrinsic | Slot::Any => {
-                return Err(format!("{} needs more than types: explain a file that holds it", query.opcode));
-            }
-        })
-    }
-
-    /// Whether a value of this type is copied from and to a register as it is.
-    fn is_whole(&self, ty: Type) -> bool {
-        ty.is_scalable() || ty == self.word || ty.bits() > Type::MAX_SCALAR_BITS || (ty.is_pointer() && ty.bits() > 64)
-    }
-
-    fn source(&mut self, ty: Type) -> String {
-        if self.is_whole(ty) {
-            let register = self.register();
-            return self.value(ty, Opcode::COPY, &register);
-        }
-        let (words, padded) =
-            (ty.bits().div_ceil(self.word.bits()), Type::scalar(ty.bits().next_multiple_of(self.word.bits())));
-        let (opcode, operands) = if ty.is_vector() {
-            (Opcode::G_BUILD_VECTOR, vec![ty.element(); ty.lanes() as usize])
-        } else if ty.is_pointer() {
-            (Opcode::G_INTTOPTR, vec![ty.to_scalar()])
-        } else if ty != padded {
-            (Opcode::G_TRUNC, vec![padded])
-        } else {
-            (Opcode::G_MERGE_VALUES, vec![self.word; words as usize])
-        };
-        let operands: Vec<String> = operands.into_iter().map(|part| self.source(part)).collect();
-        self.value(ty, opcode, &operands.join(", "))
-    }
-
-    fn sink(&mut self, name: String, ty: Type) {
-        let padded = Type::scalar(ty.bits().next_multiple_of(self.word.bits()));
-        if self.is_whole(ty) {
-            let register = self.register();
-            _ = writeln!(self.text, "    {register} = COPY {name}");
-        } else if ty.is_pointer() || (ty.is_scalar() && ty != padded) {
-            let (opcode, ty) =
-                if ty.is_pointer() { (Opcode::G_PTRTOINT, ty.to_scalar()) } else { (Opcode::G_ANYEXT, padded) };
-            let converted = self.value(ty, opcode, &name);
-            self.sink(converted, ty);
-        } else {
-            let part = if ty.is_vector() { ty.element() } else { self.word };
-            let parts: Vec<String> = (0..ty.bits() / part.bits()).map(|_| self.name()).collect();
-            let typed: Vec<String> = parts.iter().map(|name| format!("{name}:_({part})")).collect();
-            _ = writeln!(self.text, "    {} = G_UNMERGE_VALUES {name}", typed.join(", "));
-            parts.into_iter().for_each(|name| self.sink(name, part));
-        }
+        Case::from(*query).sample(Harness::Registers(Type::scalar(word_bits)), "sample", dialect)
     }
 }

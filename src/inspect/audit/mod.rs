@@ -12,7 +12,7 @@ use super::Setup;
 use super::llc::{Baseline, Llc, LlcError, Probe, Response, outline};
 use super::samples::{Breadth, Case, Form, Space, cases_of, surveyed_opcodes};
 use crate::legalize::{Legalizer, Refusal};
-use crate::mir::{Function, Module};
+use crate::mir::{Function, Module, Traits};
 use crate::rules::{Action, RuleSet};
 pub use report::{Disagreement, Discord, Topic, Verdicts};
 pub use subjects::{Subject, subjects};
@@ -100,7 +100,10 @@ impl<'a> Audit<'a> {
                 return;
             };
             let ours = bench.legalized(&function).map_or(Response::Refused, |output| probe.response(outline(&output)));
-            asked.extend((ours == Response::Legal || !self.failing.contains(&probe.case)).then_some((probe, ours)));
+            // Which merges and unmerges to make is a legalizer's own affair, as long as they are legal.
+            let is_glue = probe.case.query.opcode.is(Traits::ARTIFACT) && !probe.case.is_natural();
+            let is_telling = ours == Response::Legal || !is_glue && !self.failing.contains(&probe.case);
+            asked.extend(is_telling.then_some((probe, ours)));
         };
         cases.iter().for_each(|case| ask(bench, case.clone()));
         let legal = bench.legalizer.decisions().filter(|(_, _, decision)| matches!(decision.action, Action::Legal));

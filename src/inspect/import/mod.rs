@@ -138,6 +138,6 @@ fn probes(llc: &Llc, machine: &Machine, features: &[String]) -> Result<Vec<Probe
         has_scalable_vectors: can_add(Opcode::G_ADD, Type::scalable(4, Type::S32))?,
     };
     let cases = surveyed_opcodes().flat_map(|opcode| space.cases(opcode, Breadth::Wide));
-    let single = cases.filter(|case| case.form == Form::Alone).enumerate();
+    let single = cases.filter(|case| case.form == Form::Alone && !case.is_ragged_artifact()).enumerate();
     Ok(single.filter_map(|(number, case)| Some(Probe::new(case, number, machine)?.0)).collect())
 }

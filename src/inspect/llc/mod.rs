@@ -113,14 +113,14 @@ impl Llc {
 
     /// The major number of its release.
     pub fn release(&self) -> Result<u32, LlcError> {
-        let Transcript { output, .. } = self.call(&["--version"], String::new(), Duration::from_secs(2))?;
+        let Transcript { output, .. } = self.call(&["--version"], String::new(), [Duration::from_secs(2); 2])?;
         let number = output.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
         number.ok_or_else(|| self.error("its --version names no release of LLVM"))
     }
 
     /// What it prints under these flags for one whole input: its output or else its complaint, and then its messages.
     pub fn ask(&self, flags: &[&str], input: &str) -> Result<(Reply, String), LlcError> {
-        let transcript = self.call(flags, input.to_owned(), Duration::from_secs(5))?;
+        let transcript = self.call(flags, input.to_owned(), [Duration::from_secs(5); 2])?;
         let reply =
             if transcript.end == End::Success { Ok(transcript.output) } else { Err(messages::cause(&transcript)) };
         Ok((reply, transcript.errors))
@@ -222,17 +222,21 @@ impl Llc {
         }
         let flags = ["-global-isel", "-global-isel-abort=2", "-pass-remarks-missed=gisel", "-x=mir", "-", "-o", "-"];
         let bytes_per_millisecond = if stage == Stage::Finish { 20 } else { 500 };
-        let patience = Duration::from_millis(300 + input.len() as u64 / bytes_per_millisecond);
-        let log: &[&str] = if is_logged { &["-debug-pass=Executions"] } else { &[] };
-        Ok((self.call(&[stage.flags(), log, &flags].concat(), input, patience)?, first_lines))
+        let patience = |least, bytes: usize| Duration::from_millis(least + bytes as u64 / bytes_per_millisecond);
+        // Between two lines of the log lies the work on one function.
+        let longest = file.documents[batch].iter().map(|document| document.text.len()).max().unwrap_or(0);
+        let (whole, each) = (patience(300, input.len()), patience(60, 20 * longest));
+        let (log, patiences): (&[&str], _) =
+            if is_logged { (&["-debug-pass=Executions"], [whole, each]) } else { (&[], [whole; 2]) };
+        Ok((self.call(&[stage.flags(), log, &flags].concat(), input, patiences)?, first_lines))
     }
 
-    fn call(&self, flags: &[&str], input: String, patience: Duration) -> Result<Transcript, LlcError> {
+    fn call(&self, flags: &[&str], input: String, patiences: [Duration; 2]) -> Result<Transcript, LlcError> {
         let mut command = Command::new(&self.program);
         command.args(&self.flags).args(flags);
         // Naming the frames of a crash takes seconds.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("LLVM_DISABLE_CRASH_REPORT", "1");
-        process::run(command, input, patience).map_err(|error| self.error(&error.to_string()))
+        process::run(command, input, patiences).map_err(|error| self.error(&error.to_string()))
     }
 
     pub(super) fn error(&self, cause: &str) -> LlcError {

@@ -10,7 +10,7 @@ use wait_timeout::ChildExt;
 
 /// How much longer than its patience a program may be silent by the clock, as a busy machine makes it wait.
 const CLOCK_FACTOR: u32 = 20;
-const POLL: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
@@ -26,8 +26,9 @@ pub struct Transcript {
     pub errors: String,
 }
 
-/// Runs a command on an input, and kills it once it has computed for `patience` without writing anything.
-pub fn run(mut command: Command, input: String, patience: Duration) -> io::Result<Transcript> {
+/// Runs a command on an input, and kills it once it has computed for so long without writing anything: for the
+/// first of `patiences` at the start, and for the second after that.
+pub fn run(mut command: Command, input: String, patiences: [Duration; 2]) -> io::Result<Transcript> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     limit_memory(&child, (1 << 30) + 200 * input.len() as u64);
     // The threads are not joined: a wrapper script may leave a process behind that holds the pipes open.
@@ -37,17 +38,18 @@ pub fn run(mut command: Command, input: String, patience: Duration) -> io::Resul
     forward(child.stderr.take(), 1, sender);
 
     let (mut streams, mut silent_since) = ([Vec::new(), Vec::new()], None);
+    let by_the_clock = patiences[0] * CLOCK_FACTOR;
     let status = loop {
         match receiver.recv_timeout(POLL) {
             Ok((stream, bytes)) => {
                 streams[stream].extend(bytes);
                 silent_since = None;
             }
-            Err(RecvTimeoutError::Disconnected) => break child.wait_timeout(patience * CLOCK_FACTOR)?,
+            Err(RecvTimeoutError::Disconnected) => break child.wait_timeout(by_the_clock)?,
             Err(RecvTimeoutError::Timeout) => {
-                let used = processor_time(&child);
+                let (used, patience) = (processor_time(&child), patiences[usize::from(!streams[1].is_empty())]);
                 let (clock, used_before) = *silent_since.get_or_insert((Instant::now(), used));
-                if used.saturating_sub(used_before) > patience || clock.elapsed() > patience * CLOCK_FACTOR {
+                if used.saturating_sub(used_before) > patience || clock.elapsed() > by_the_clock {
                     break None;
                 }
             }

@@ -69,6 +69,19 @@ impl Case {
         self.is_plain() && self.types().all(|ty| !ty.is_vector() || ty.is_scalable() || is_whole(ty))
     }
 
+    /// Whether it is a merge or the like that cuts across lanes, or moves single bits. `llc` cancels those against each
+    /// other, and often crashes or loops on one that stands alone.
+    pub fn is_ragged_artifact(&self) -> bool {
+        let [first, second, _] = self.query.types;
+        let crosses_lanes = (first.is_vector() || second.is_vector()) && first.element() != second.element();
+        let is_ragged = crosses_lanes || self.types().any(|ty| ty.element_bits() % 8 != 0);
+        is_ragged
+            && matches!(
+                self.query.opcode,
+                Opcode::G_EXTRACT | Opcode::G_INSERT | Opcode::G_UNMERGE_VALUES | Opcode::G_MERGE_VALUES
+            )
+    }
+
     /// Whether programs are full of it: it is natural, fits short registers, and has no lone booleans.
     pub fn is_usual(&self) -> bool {
         let is_short = |ty: Type| ty.lanes() <= 16 && ty.bits() <= 256;

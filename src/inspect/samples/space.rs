@@ -157,6 +157,7 @@ fn role(opcode: Opcode, index: usize) -> Role {
         (G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE, 0) | (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2) => Role::Pointer,
         (G_FRAME_INDEX | G_GLOBAL_VALUE | G_CONSTANT_POOL | G_BLOCK_ADDR | G_JUMP_TABLE | G_BRINDIRECT | G_BRJT, 0)
         | (G_PREFETCH | G_VASTART | G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO, 0) => Role::Pointer,
+        (G_VAARG, 1) => Role::Pointer,
         (G_MEMSET, 1) => Role::Byte,
         (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET, 2) | (G_BZERO | G_BRJT, 1) => Role::Count,
         (_, 1) if opcode.is(Traits::MEMORY) => Role::Pointer,
@@ -208,6 +209,7 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
             false
         }
         (G_EXTRACT | G_INSERT, _) => ty.lanes() <= 8,
+        (G_VAARG, []) => matches!(ty, Type::S32 | Type::S64),
         (G_SELECT, [_]) if ty.is_scalar() => true,
         (G_EXTRACT_VECTOR_ELT, [first]) => ty.is_vector() && ty.element() == *first,
         (G_INSERT_VECTOR_ELT | G_BUILD_VECTOR, [first]) => first.is_vector() && first.element() == ty,
