@@ -6,8 +6,10 @@ define:
     and (isLocalSymbol(name) or isDarwin and (option("relocation-model") == "static" or isDefinedHere(name)))
 
 opcodes:
-  G_FRAME_INDEX, G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR, G_BRINDIRECT, G_PTRAUTH_GLOBAL_VALUE:
+  G_FRAME_INDEX, G_JUMP_TABLE, G_BLOCK_ADDR, G_BRINDIRECT, G_PTRAUTH_GLOBAL_VALUE:
     - legalFor(p0)
+  G_CONSTANT_POOL:
+    - unsupported("selection fills the pool itself, and takes no address of it")
   G_BRJT:
     - legalFor([p0, s64])
     - clampScalar(1, s64, s64)

@@ -16,10 +16,12 @@ opcodes:
   ? G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS, G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_FCEIL,
     G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN
   : - legalIf(isNativeFloat(0))
+  G_FCOPYSIGN:
+    - expandIf(hasNeon and type(0) in [s16, s32, s64] and type(1) == type(0), copySignInLane)
+  G_IS_FPCLASS:
+    - neonLanes(1) when bits(1) > 128
   G_FNEG, G_FABS, G_FCOPYSIGN, G_FMAD, G_IS_FPCLASS:
     - lowerIf(not isNativeLane(0) or not opcode in [G_FNEG, G_FABS])
-  G_FMA:
-    - scalarizeIf(not isNativeLane(0), 0)
   ? G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS, G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_FCEIL,
     G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN
   : - floatLanes(0)
@@ -54,6 +56,9 @@ opcodes:
     - legalIf(convertsNatively(0, 1))
     - expandIf(type(1) == s16 and bits(0) > 64 and opcode in [G_FPTOSI, G_FPTOUI], halfToWideInteger)
     - halfInF32(1) when not fullfp16
+    # The result is narrowed after its parts are joined.
+    - minScalarOrEltSameAs(0, 1) when isFixedVector(1) and bits(1) > 128 and isNativeLane(1) and opcode in [G_FPTOSI, G_FPTOUI]
+    - expandIf(isFixedVector(1) and bits(1) > 128 and isNativeLane(1) and elementBits(0) < elementBits(1), saturateWider)
     - isFixedVector(1) and elementBits(1) <= 64 and elementBits(0) <= 64 and (
       minScalarOrElt(1, scalar(max(nextPow2(elementBits(0)), 16 if fullfp16 else 32))) or neonLanes(1))
   G_FPTOSI, G_FPTOUI:
@@ -61,16 +66,18 @@ opcodes:
     - inGpr(0) when isNativeFloat(1)
   G_FPTOSI_SAT, G_FPTOUI_SAT:
     - expandIf(isNativeFloat(1) and elementBits(0) < (elementBits(1) if isVector(1) else 64), saturateWider)
+    - expandIf(isScalar(0) and bits(0) > 64 and bits(0) <= 128 and fp-armv8 and bits(1) <= 64, saturateByComparing)
 
   G_SITOFP, G_UITOFP:
     - legalIf(convertsNatively(1, 0))
     - isFixedVector(0) and elementBits(0) <= 64 and elementBits(1) <= max(32, elementBits(0)) and (
-      floatLanes(0) or minScalarOrEltSameAs(1, 0) or minScalarOrElt(0, s32))
+      isNativeLane(0) and minScalarOrEltSameAs(1, 0) or floatLanes(0) or minScalarOrElt(0, s32))
+    - expandIf(hasNeon and lanes(0) % 2 == 0 and element(0) == s16 and element(1) == s64, integersToHalves)
     - libcallFor([s16, s128]) when fullfp16
 
   G_LROUND, G_INTRINSIC_LRINT, G_LLROUND, G_INTRINSIC_LLRINT:
     - legalIf(isScalar(1) and isNativeFloat(1) and (type(0) == s64 or type(0) == s32 and opcode in [G_LROUND, G_INTRINSIC_LRINT]))
-    - lowerIf(isFixedVector(1) and elementBits(1) <= 64 and opcode in [G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT])
+    - lowerIf(isFixedVector(1) and elementBits(1) <= 64)
     - halfInF32(1) when not fullfp16
     - libcallFor([s64, s128])
 
@@ -79,6 +86,7 @@ opcodes:
     - widenScalarIf(type(0) == s16 and not fullfp16, changeTo(0, s32))
     - isFixedVector(1) and isNativeLane(1) and clampMaxNumElements(1, element(1), 128 / elementBits(1))
   G_VECREDUCE_FMUL:
+    - widenScalarIf(type(0) == s16 and hasNeon and not fullfp16, changeTo(0, s32))
     - fewerElementsIf(isFixedVector(1) and bits(1) > 64 and isNativeLane(1), changeTo(1, withLanes(1, min(lanes(1) / 2, 128 / elementBits(1)))))
 
   G_GET_FPENV, G_SET_FPENV, G_RESET_FPENV, G_GET_FPMODE, G_SET_FPMODE, G_RESET_FPMODE:
@@ -119,6 +127,24 @@ expansions:
     for %pair in split(%x, <2 x s64>):
       let pairs = pairs + [G_FPTRUNC_ODD:<2 x s32>(%pair)]
     %dst = G_FPTRUNC pack(withElement(0, s32), pairs)
+
+  # The bits are chosen where they are, in the low lane of a vector register.
+  copySignInLane: |
+    %dst = G_FCOPYSIGN %x, %y
+    =>
+    if hasAttribute("noimplicitfloat") or anyOf([%x, %y], definedBy(it) == G_FCONSTANT):
+      decline
+    let register = vector(max(2, 64 / bits(0)), type(0))
+    %x, %y = G_INSERT_VECTOR_ELT(undef(register), %x, const(s64, 0)), G_INSERT_VECTOR_ELT(undef(register), %y, const(s64, 0))
+    let sign = 1 << (bits(0) - 1)
+    %dst = slice(G_OR(G_AND(%x, sign - 1), G_AND(%y, sign)), 0, type(0))
+
+  # Only an integer that overflows a half is rounded on the way.
+  integersToHalves: |
+    %dst = G_SITOFP|G_UITOFP %x
+    =>
+    %double:type(1) = opcode %x
+    %dst = G_FPTRUNC G_FPTRUNC:withElement(0, s32)(%double)
 
   saturateWider: |
     %dst = G_FPTOSI_SAT|G_FPTOUI_SAT %x

@@ -37,18 +37,28 @@ opcodes:
     - inGpr(0)
     - lowerFor(s32)
 
+  G_SDIVREM, G_UDIVREM:
+    - expandIf(hasNeon and hasAddressableLanes(0), quotientAndRemainder)
   G_SREM, G_UREM:
+    - neonLanes(0) when bits(0) > 128
     - expandIf(isNeon(0), remainderOfVectors)
 
   G_UMULH, G_SMULH:
     - legalIf(type(0) == s64 or hasNarrowLanes(0) and bits(0) == 128)
+    - clampMaxNumElements(0, element(0), 128 / elementBits(0)) when hasNeon and elementBits(0) in [8, 16, 32]
+    - highProductInWiderLanes(64) when hasNeon and bits(0) < 128
   G_UMULO, G_SMULO:
+    - lowerIf(hasNarrowLanes(0) and bits(0) == 128)
+    - clampMaxNumElements(0, element(0), 128 / elementBits(0)) when hasNeon and elementBits(0) in [8, 16, 32]
+    - highProductInWiderLanes(64) when hasNeon and bits(0) < 128
     - widenScalarIf(isScalar(0) and bits(0) <= 16, changeTo(0, s32))
 
   G_UADDO, G_USUBO, G_SADDO, G_SSUBO, G_UADDE, G_USUBE, G_SADDE, G_SSUBE:
     - legalFor([s32, s32], [s64, s32])
     - clampScalar(1, s32, s32)
     - inGpr(0)
+    - lowerIf(isNeon(0))
+    - neonShape(0)
 
   G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_ABS:
     - legalInGpr when cssc
@@ -56,8 +66,14 @@ opcodes:
     - legalIf(hasNarrowLanes(0))
   G_ABS, G_UADDSAT, G_SADDSAT, G_USUBSAT, G_SSUBSAT:
     - legalInNeon
+  # A comparison with the extended sum is shorter than a minimum and a maximum.
+  G_UADDSAT, G_SADDSAT, G_USUBSAT, G_SSUBSAT:
+    - lowerFor(s8, s16)
   G_TRUNC_SSAT_S, G_TRUNC_SSAT_U, G_TRUNC_USAT_U:
     - legalIf(isNeon(0) and bits(1) == 2 * bits(0) and bits(1) == 128)
+    - lowerIf(hasNeon and isFixedVector(1) and elementBits(1) <= 64)
+  G_ABS:
+    - expandFor(absoluteBySelect, s32, s64)
 
   G_BSWAP:
     - legalInGpr
@@ -75,8 +91,12 @@ opcodes:
     G_SADDSAT, G_USUBSAT, G_SSUBSAT, G_USHLSAT, G_SSHLSAT, G_SBFX, G_UBFX
   : - lowerIf(type(0) == s32 or isNeon(0))
   G_ROTL, G_ROTR, G_FSHL, G_FSHR:
+    - neonLanes(0) when bits(0) > 128
+    - expandIf(hasNeon and hasAddressableLanes(0), shiftAndAccumulate)
     - lowerIf(isFixedVector(0) and elementBits(0) in [8, 16, 32, 64])
   G_SCMP, G_UCMP:
+    - expandIf(hasNeon and isFixedVector(1) and elementBits(1) in [8, 16, 32, 64], threeWayCompareByMasks)
+    - expandIf(isScalar(1), threeWayCompareBySelect)
     - lower()
 
   G_CTLZ:
@@ -87,10 +107,11 @@ opcodes:
     - legalFor([<8 x s8>, <8 x s8>], [<16 x s8>, <16 x s8>]) when hasNeon
     - expandIf(type(0) == type(1) and (type(1) in [s32, s64] or type(1) == s128 and not cssc or isNeon(1)), countByBytes)
     - minScalarIf(bits(1) > 64 and hasNeon and not cssc, 1, s128)
+    - maxScalar(1, s128) when hasNeon and not cssc and bits(1) % 128 == 0
     - scalarSameSizeAs(0, 1) when type(1) == s128 and hasNeon and not cssc
   G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF, G_CTPOP:
     - inGpr(1)
-    - scalarizeIf(elementBits(1) == 64 and opcode != G_CTPOP, 1)
+    - scalarizeIf(elementBits(1) == 64 and opcode in [G_CTLZ, G_CTLZ_ZERO_UNDEF], 1)
     - neonLanes(1) when opcode == G_CTPOP
     - neonShape(1)
     - clampScalarOrElt(0, element(1), element(1)) when type(1) in [s32, s64] or isNeon(1)
@@ -110,9 +131,12 @@ opcodes:
     - legalIf(isNeon(1) and type(0) == element(1))
   G_VECREDUCE_SMIN, G_VECREDUCE_SMAX, G_VECREDUCE_UMIN, G_VECREDUCE_UMAX:
     - legalIf(hasNarrowLanes(1) and type(0) == element(1))
-    - lowerFor([s64, <2 x s64>])
+    - lowerIf(lanes(1) == 3 and elementBits(1) < 32 or type(1) == <2 x s64>)
   G_VECREDUCE_ADD, G_VECREDUCE_SMIN, G_VECREDUCE_SMAX, G_VECREDUCE_UMIN, G_VECREDUCE_UMAX:
     - neonShape(1)
+  G_VECREDUCE_AND, G_VECREDUCE_OR, G_VECREDUCE_XOR:
+    - expandIf(isNeon(1) and bits(1) == 64, reduceWithinWord)
+    - neonShape(1) when lanes(1) >= 4 and isPow2(lanes(1)) and elementBits(1) < 8
   G_VECREDUCE_MUL, G_VECREDUCE_AND, G_VECREDUCE_OR, G_VECREDUCE_XOR:
     - fewerElementsIf(isFixedVector(1) and bits(1) > 128 and elementBits(1) in [8, 16, 32, 64], changeTo(1, withLanes(1, 128 / elementBits(1))))
     - fewerElementsIf(isNeon(1) and bits(1) == 128, changeTo(1, withLanes(1, lanes(1) / 2)))
@@ -136,6 +160,28 @@ expansions:
     if opcode == G_FSHR and type(1) == s64 and n < bits(0):
       keep
     %dst = G_FSHR %high, %low, const(s64, n % bits(0) if opcode == G_FSHR else bits(0) - n % bits(0))
+
+  # Selection makes `usra` only of parts that it knows to be disjoint.
+  shiftAndAccumulate: |
+    %dst = * %high, rest...
+    =>
+    %low, %amount = rest if length(rest) == 2 else [%high] + rest
+    if not isConstant(%amount) or unsignedConstant(%amount) % elementBits(0) == 0:
+      decline
+    let n = unsignedConstant(%amount) % elementBits(0)
+    let left = n if opcode in [G_FSHL, G_ROTL] else elementBits(0) - n
+    %dst = disjoint G_OR G_SHL(%high, left), G_LSHR(%low, elementBits(0) - left)
+
+  absoluteBySelect: |
+    %dst = G_ABS %x
+    =>
+    %dst = G_SELECT G_ICMP(intpred(sgt), %x, 0), %x, G_SUB(0, %x)
+
+  threeWayCompareBySelect: |
+    %dst = G_SCMP|G_UCMP %a, %b
+    =>
+    %isAbove = G_ICMP intpred(sgt) if opcode == G_SCMP else intpred(ugt), %a, %b
+    %dst = G_SELECT G_ICMP(intpred(slt) if opcode == G_SCMP else intpred(ult), %a, %b), -1, zext(%isAbove, type(0))
 
   notEqual: |
     %dst = G_ICMP _, %a, %b

@@ -18,7 +18,7 @@ opcodes:
     - expandIf(isAtomic and type(0) == s128, accessPairAtomically)
     - asScalar(0) when isAtomic and isVector(0)
     - legalIf(isWholeRegister)
-    - bitcastIf(isVector(0) and hasPointers(0), changeTo(0, withElement(0, s64)))
+    - bitcastIf(isVector(0) and hasPointers(0), changeTo(0, withElement(0, scalar(elementBits(0)))))
   # Selection mangles an ordered load that it must also extend to 64 bits.
   G_LOAD, G_ZEXTLOAD:
     - maxScalar(0, s32) when isAtomic and memBits <= 32
@@ -48,7 +48,7 @@ opcodes:
     - legalIf(not isAtomic and (fillsRegister(1) or type(1) == s32 and memBits in [8, 16]))
 
   G_MEMSET:
-    - minScalar(1, s64) when mops
+    - expandIf(bits(1) < 64, fillFromLowByte) when mops
   G_MEMCPY, G_MEMMOVE, G_MEMSET:
     - legalIf(type(2) == s64) when mops
   G_MEMCPY, G_MEMMOVE, G_MEMSET, G_BZERO:
@@ -110,7 +110,8 @@ expansions:
       %pair:s128@xseqpairsclass = native registerPair(%expected), registerPair(%new), inClass(%address, "gpr64sp") :: mem
       %low:s64@gpr64 = G_EXTRACT %pair, 0
       %high:s64@gpr64 = G_EXTRACT %pair, 64
-      return pack(s128, %low, %high)
+      ; Joined as they are, the halves would cancel, and nothing but `casp` takes a pair of registers.
+      return pack(s128, inClass(G_FREEZE(%low), "gpr64"), inClass(G_FREEZE(%high), "gpr64"))
     let halves = []
     for %half in split(%expected, s64) + split(%new, s64):
       let halves = halves + [inClass(%half, "gpr64")]
@@ -150,6 +151,11 @@ expansions:
     * %address, isWrite, streams, %range
     =>
     G_AARCH64_RANGE_PREFETCH streams << 2 | isWrite, %address, %range
+
+  fillFromLowByte: |
+    G_MEMSET %address, %byte, %size, isTail
+    =>
+    G_MEMSET %address, anyext(%byte, s64), %size, isTail :: mem
 
   tagAndFill: |
     %dst = * %address, %byte, %size

@@ -16,17 +16,18 @@ define:
   # The same for integers, whose lanes may also grow.
   neonShape(i): hasNeon and isFixedVector(i) and elementBits(i) <= 64 and (
     minScalarOrElt(i, scalar(max(8, nextPow2(elementBits(i)), 64 / nextPow2(lanes(i))))) or neonLanes(i))
+  namedRegisters: '[["sp", $sp, s64]] + ([["x18", $x18, s64], ["w18", $w18, s32]] if reserve-x18 else [])'
   inGpr(i): minScalar(i, s32)
 
 opcodes:
   G_CONSTANT:
-    - legalIf(isGpr(0) or isPointer(0))
+    - legalIf(isGpr(0) or type(0) == p0)
 
   # Nothing can take such a vector apart again.
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
     - bitcastIf(type(0) == <2 x s8>, changeTo(0, s16))
   G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - legalIf(isGpr(0) or isPointer(0) or isNeon(0) or isShortVector(0) or isScalable(0))
+    - legalIf(isGpr(0) or type(0) == p0 or isNeon(0) or isShortVector(0) or isScalable(0))
   G_PHI:
     - legalIf(type(0) in [s16, s32, s64] or isPointer(0) or isNeon(0))
   G_FREEZE, G_CONSTANT_FOLD_BARRIER, G_PHI:
@@ -37,7 +38,7 @@ opcodes:
     - legalForCartesianProduct([s32, s64, p0], [s32])
     - inGpr(0)
     - neonShape(0)
-    - lowerIf(isNeon(0))
+    - expandIf(isNeon(0), selectByComplement)
 
   G_BRCOND:
     - legalFor(s32)
@@ -45,10 +46,12 @@ opcodes:
   G_TRUNC:
     - legalIf(isScalar(0))
     - legalIf(isNeon(0) and bits(1) == 2 * bits(0) and bits(1) == 128)
+    - convertInSteps(0, 64) when hasNeon
     - fewerElementsIf(bits(1) > 128 and isFixedVector(1) and elementBits(1) in [16, 32, 64], changeTo(1, withLanes(1, 128 / elementBits(1))))
   G_ANYEXT, G_ZEXT, G_SEXT:
     - legalIf(isGpr(0) and isGpr(1))
     - legalIf(isNeon(1) and bits(0) == 2 * bits(1) and bits(0) == 128)
+    - convertInSteps(1, 64) when hasNeon
     - fewerElementsIf(bits(0) > 128 and isFixedVector(0) and elementBits(0) in [16, 32, 64], changeTo(0, withLanes(0, 128 / elementBits(0))))
 
   G_BITCAST:
@@ -71,6 +74,7 @@ opcodes:
     - legalIf(isNeon(0))
   G_CONCAT_VECTORS:
     - legalIf(isNeon(0) and isNeon(1))
+    - expandIf(isNeon(0) and bits(1) == 32, concatenateAsLanes)
   G_EXTRACT:
     - legalForCartesianProduct([s16, s32, s64, p0], [s32, s64, s128, p0])
   G_INSERT:
@@ -88,11 +92,13 @@ opcodes:
     - clampScalar(2, s64, s64)
     - legalIf((isNeon(0) or isSve(0)) and type(1) == element(0))
     - neonShape(0) when bits(0) < 64 and elementBits(0) >= 8
+    - expandIf(hasNeon and hasAddressableLanes(0) and bits(0) % 128 == 0 and type(1) == element(0), insertInRegisterOf(128))
     - expand(elementAtConstant)
+    - expandIf(bits(0) > 256 and isPow2(lanes(0)) and hasAddressableLanes(0) and type(1) == element(0), insertOnStack)
     - neonShape(0)
 
   G_VECTOR_COMPRESS:
-    - expandIf(isNeon(0), compressOnStack)
+    - expandIf(hasNeon and hasAddressableLanes(0) and bits(0) % 64 == 0, compressOnStack)
 
   G_SHUFFLE_VECTOR:
     - legalIf(isNeonInteger(0) and type(0) == type(1))
@@ -102,6 +108,11 @@ opcodes:
       or clampMaxNumElements(1, element(1), 128 / elementBits(1))
       or clampMinNumElements(0, element(0), max(nextPow2(lanes(0)), nextPow2(lanes(1)), 64 / elementBits(0)))
       or clampMinNumElements(1, element(1), lanes(0)))
+
+  G_READ_REGISTER:
+    - expand(readNamedRegister(namedRegisters))
+  G_WRITE_REGISTER:
+    - expand(writeNamedRegister(namedRegisters))
 
   G_PTR_ADD:
     - legalFor([p0, s64])
@@ -134,6 +145,15 @@ expansions:
     storeTo(slot, %vector)
     %address = G_PTR_ADD slot.address, G_SHL(G_AND(%index, lanes(1) - 1), log2(bits(0) / 8))
     %dst = G_LOAD %address :: access("load", type(0), bits(0) / 8, 0)
+
+  insertOnStack: |
+    %dst = G_INSERT_VECTOR_ELT %vector, %lane, %index
+    =>
+    let slot = stackSlot(type(0))
+    storeTo(slot, %vector)
+    %address = G_PTR_ADD slot.address, G_SHL(G_AND(%index, lanes(0) - 1), log2(bits(1) / 8))
+    G_STORE %lane, %address :: access("store", type(1), bits(1) / 8, 0)
+    %dst = loadFrom(slot)
 
   # Each lane is written after those chosen so far. One that is not chosen may stay there only if the rest is undefined.
   compressOnStack: |

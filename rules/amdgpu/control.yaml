@@ -1,7 +1,4 @@
 # Divergent branches, traps, the stack, and the machine's own registers.
-records:
-  NamedRegister: [written text, register physical, width type]
-
 define:
   laneMaskClass: '"sreg_64_xexec" if isWave64 else "sreg_32_xm0_xexec"'
   execEffects: "[implicit-def $exec, implicit-def $scc, implicit $exec]"
@@ -50,10 +47,10 @@ opcodes:
     - expandFor(writeEnvironment, s64)
 
   G_READ_REGISTER:
-    - expand(readNamedRegister)
+    - expand(readNamedRegister(namedRegisters))
 
   G_WRITE_REGISTER:
-    - expand(writeNamedRegister)
+    - expand(writeNamedRegister(namedRegisters))
 
   G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE:
     - unsupported("the stack is in private memory")
@@ -143,19 +140,3 @@ expansions:
     =>
     G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.setreg, modeField - 0x10000, slice(%environment, 0, s32)
     G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.s.setreg, trapStatusField, slice(%environment, 32, s32)
-
-  registerNamed(node): |
-    for entry in namedRegisters:
-      if entry.written == metadataText(node) and entry.width == type(0):
-        return entry.register
-    refuse "the chip has no register of this name and size"
-
-  readNamedRegister: |
-    %dst = G_READ_REGISTER node
-    =>
-    %dst = COPY registerNamed(node)
-
-  writeNamedRegister: |
-    G_WRITE_REGISTER node, %value
-    =>
-    copyTo(registerNamed(node), %value)

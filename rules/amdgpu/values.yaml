@@ -18,8 +18,11 @@ define:
     and not (bits(part) == 16 and bits(whole) == 32)
 
   # The rules for an element at index `lane` of the vector at index `i`, whose position is not a constant.
-  indexable(i, lane): legalIf(elementBits(i) in [32, 64] and hasRegisterClass(i) and type(lane) == element(i))
+  # LLVM calls 14 dwords legal, but has no register class to index them in.
+  indexable(i, lane): clampMinNumElements(i, element(i), 8 if elementBits(i) == 64 and lanes(i) == 7 else 1)
+    or legalIf(elementBits(i) in [32, 64] and hasRegisterClass(i) and type(lane) == element(i))
     or lowerIf(type(lane) != element(i) or elementBits(i) > 64 and lanes(i) <= 4)
+    or minScalarOrEltIf(bits(i) < 32, i, s32)
     or bitcastIf(isScalar(lane) and bits(i) <= 64, changeTo(i, scalar(bits(i))))
     or minScalarOrElt(i, scalar(8 if elementBits(i) == 1 else nextPow2(elementBits(i))))
     or fewerElementsIf(bits(i) > 1024, changeTo(i, withLanes(i, max(1, 1024 / elementBits(i)))))

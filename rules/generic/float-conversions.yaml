@@ -72,7 +72,6 @@ expansions:
       %sign = sext(G_ASHR(%x, elementBits(1) - 1), type(0))
       %dst = G_SUB G_XOR(%dst, %sign), %sign
 
-  # The bounds are powers of two, so that they are exact in every format that they do not overflow.
   convertThenSaturate: |
     %dst = * %x
     =>
@@ -80,6 +79,14 @@ expansions:
     let valueBits = elementBits(0) - 1 if isSigned else elementBits(0)
     if max(elementBits(0), elementBits(1)) > 64:
       return saturateByBits(isSigned, valueBits)
+    return saturateByComparing
+
+  # The bounds are powers of two, so that they are exact in every format that they do not overflow.
+  export saturateByComparing: |
+    %dst = * %x
+    =>
+    let isSigned = opcode == G_FPTOSI_SAT
+    let valueBits = elementBits(0) - 1 if isSigned else elementBits(0)
     %limit = floatPow2(1, valueBits)
     %plain:type(0) = (G_FPTOSI if isSigned else G_FPTOUI) %x
     %capped = G_SELECT G_FCMP(floatpred(oge), %x, %limit), ones(valueBits), %plain

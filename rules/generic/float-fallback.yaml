@@ -1,6 +1,6 @@
 # The rules that follow every target's own for floating point: lane by lane, f16 in f32, and then the runtime library.
 define:
-  export isLibraryFloat(i): type(i) in [s32, s64, s128] or bits(i) > 64 and bits(i) == longDoubleBits
+  export isLibraryFloat(i): type(i) in [s32, s64, s128] or isScalar(i) and bits(i) > 64 and bits(i) == longDoubleBits
   export halfInF32(i): type(i) == s16 and (refuseStrict or widenScalar(changeTo(i, s32)))
   strictOpcodes: >-
     [G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV, G_STRICT_FREM, G_STRICT_FMA, G_STRICT_FSQRT,

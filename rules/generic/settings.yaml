@@ -4,6 +4,7 @@ define:
   export vectorTrueIsAllOnes: true
   export prefersSignExtension: false
   export clearsUndefinedLanes: true
+  export keepsConstantsInPlace: false
   export indexType: word
 
   export word: scalar(registerBits)

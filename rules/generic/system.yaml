@@ -1,5 +1,10 @@
 # Opcodes that have no types to legalize, and the defaults for atomics and the stack.
+records:
+  # A register that IR may name, which must be one that is never allocated.
+  export NamedRegister: [written text, register physical, width type]
+
 define:
+  export refuseOtherSpace(i): unsupportedIf(addressSpace(i) != 0, "selection reaches memory only through address space 0")
   # An access that straddles its natural boundary may be seen in parts.
   export refuseMisalignedAtomic: unsupportedIf(isAtomic and alignBits < memBits, "an atomic access must be aligned to its size")
 
@@ -52,3 +57,19 @@ expansions:
     for result in results:
       let values = values + [undef(result)]
     return values
+
+  export readNamedRegister(known): |
+    %dst = G_READ_REGISTER node
+    =>
+    %dst = COPY registerNamed(known, node)
+
+  export writeNamedRegister(known): |
+    G_WRITE_REGISTER node, %value
+    =>
+    copyTo(registerNamed(known, node), %value)
+
+  registerNamed(known, node): |
+    for entry in known:
+      if entry.written == metadataText(node) and entry.width == type(0):
+        return entry.register
+    refuse "the chip has no register of this name and size"

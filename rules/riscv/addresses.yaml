@@ -5,9 +5,11 @@ define:
 opcodes:
   G_GLOBAL_VALUE:
     - expandFor(globalAddress, p0)
-  G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR:
+  G_CONSTANT_POOL, G_JUMP_TABLE:
     - expandFor(addressBesideCode, p0)
-  G_FRAME_INDEX, G_GLOBAL_VALUE, G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR, G_BRINDIRECT:
+  G_BLOCK_ADDR:
+    - expandFor(blockAddress, p0)
+  G_FRAME_INDEX, G_GLOBAL_VALUE, G_CONSTANT_POOL, G_JUMP_TABLE, G_BRINDIRECT:
     - legalFor(p0)
 
 intrinsics:
@@ -15,6 +17,12 @@ intrinsics:
     - expand(passOperandOn)
 
 expansions:
+  # Selection has no rule for it. A block is always within reach of the code around it.
+  blockAddress: |
+    %dst = G_BLOCK_ADDR symbol
+    =>
+    %dst:p0@gpr = PseudoLLA symbol
+
   addressBesideCode: |
     %dst = * symbol
     =>

@@ -8,6 +8,8 @@ define:
 opcodes:
   G_ADD, G_SUB, G_AND, G_OR, G_XOR:
     - legalFor(word)
+  G_ADD, G_SUB:
+    - expandIf(isWordOperation, keepExtendedBySign)
 
   G_SHL, G_LSHR, G_ASHR:
     - legalFor([word, word])
@@ -43,6 +45,8 @@ opcodes:
   G_SMIN, G_SMAX, G_UMIN, G_UMAX:
     - legalFor(word) when zbb
     - lowerIf(isScalar(0) and bits(0) > registerBits)
+  G_UMIN, G_UMAX:
+    - expandIf(isScalar(0) and bits(0) < registerBits, inCheaperExtension)
 
   G_ROTL:
     - expandIf(isWordOperation, onLowWords(G_ROLW)) when hasRotations
@@ -50,6 +54,7 @@ opcodes:
     - expandIf(isWordOperation, onLowWords(G_RORW)) when hasRotations
   G_ROTL, G_ROTR:
     - legalFor([word, word]) when hasRotations
+    - expandFor(rotateByNegatedAmount, [word, word])
     - clampScalar(1, word, word) when hasRotations and type(0) == word
 
   G_BSWAP:
@@ -73,6 +78,7 @@ opcodes:
 
   G_ICMP:
     - legalFor([word, word], [word, p0])
+    - expandIf(type(0) == word and isScalar(1) and bits(1) < registerBits, compareInCheaperExtension)
 
 expansions:
   # These read the low 32 bits of each operand.
@@ -84,6 +90,46 @@ expansions:
       let words = words + [anyext(operand, word) if bits(operand) >= 32 else zext(operand, word)]
     %result = (instruction) words
     %dst = zext(%result, type(0))
+
+  # `addw` and `subw` cost no more than `add` and `sub`, and then every use can have the one result.
+  keepExtendedBySign: |
+    %dst = * %a, %b
+    =>
+    %dst = trunc(G_SEXT_INREG(opcode(anyext(%a, word), anyext(%b, word)), 32), s32)
+
+  # Both extensions keep equality and the unsigned order. Takes the one that the values have, or get most cheaply.
+  cheaperExtensionOf(values): |
+    let bySign = 0
+    let byZeros = 0
+    for %value in values:
+      let spare = registerBits - bits(%value)
+      %whole = anyext(%value, word)
+      if not isConstant(%value):
+        let bySign = bySign + (0 if signBits(%whole) > spare else 1 if bits(%value) == 32 or zbb and bits(%value) in [8, 16] else 2)
+        let byZeros = byZeros + (0 if leadingZeros(%whole) >= spare else 1 if bits(%value) <= 11 or zbb and bits(%value) == 16 else 2)
+    let extended = []
+    for %value in values:
+      let extended = extended + [sext(%value, word) if bySign < byZeros or bySign == byZeros and bits(%value) == 32 else zext(%value, word)]
+    return extended
+
+  inCheaperExtension: |
+    %dst = G_UMIN|G_UMAX values...
+    =>
+    %dst = trunc(opcode(cheaperExtensionOf(values)), type(0))
+
+  compareInCheaperExtension: |
+    %dst = G_ICMP order, values...
+    =>
+    if order in [intpred(slt), intpred(sle), intpred(sgt), intpred(sge)]:
+      decline
+    %dst = G_ICMP order, cheaperExtensionOf(values)
+
+  # A shift reads only the low bits of its amount, so selection drops both masks.
+  rotateByNegatedAmount: |
+    %dst = G_ROTL|G_ROTR %x, %amount
+    =>
+    %forward, %backward = G_AND(%amount, registerBits - 1), G_AND(G_SUB(0, %amount), registerBits - 1)
+    %dst = G_OR G_SHL(%x, %forward if opcode == G_ROTL else %backward), G_LSHR(%x, %backward if opcode == G_ROTL else %forward)
 
   # Selection finds the word form of a shift by a constant itself.
   shiftLowWord: |

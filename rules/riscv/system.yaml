@@ -3,6 +3,9 @@ define:
   memoryOperations: >-
     [[G_ATOMICRMW_XCHG, "SWAP"], [G_ATOMICRMW_AND, "AND"], [G_ATOMICRMW_OR, "OR"], [G_ATOMICRMW_XOR, "XOR"],
      [G_ATOMICRMW_MIN, "MIN"], [G_ATOMICRMW_MAX, "MAX"], [G_ATOMICRMW_UMIN, "MINU"], [G_ATOMICRMW_UMAX, "MAXU"]]
+  namedRegisters: >-
+    [["zero", $x0, word], ["x0", $x0, word], ["sp", $x2, word], ["x2", $x2, word],
+     ["gp", $x3, word], ["x3", $x3, word], ["tp", $x4, word], ["x4", $x4, word]]
   hasAtomicWidth: memBits in [32, registerBits] or zabha and memBits in [8, 16]
   narrowAtomicReason: '"the chip has this only for words; LLVM''s atomic-expand pass masks one in the IR"'
   atomicWidthSuffix: '["_B", "_H", "_W", "_D"][log2(memBits / 8)]'
@@ -33,6 +36,11 @@ opcodes:
   : - expandIf(hasAtomicWidth and bits(0) <= registerBits and type(1) == p0, atomicMemoryOperation) when zaamo
   G_ATOMICRMW_NAND:
     - expandIf(memBits in [32, registerBits] and bits(0) == memBits and type(1) == p0, atomicNand) when zalrsc
+
+  G_READ_REGISTER:
+    - expand(readNamedRegister(namedRegisters))
+  G_WRITE_REGISTER:
+    - expand(writeNamedRegister(namedRegisters))
 
   G_GET_ROUNDING:
     - expand(readRoundingMode) when f

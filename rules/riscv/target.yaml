@@ -33,6 +33,8 @@ define:
   replace registerBits: 64 if 64bit else 32
   replace conditionType: word
   replace prefersSignExtension: 64bit
+  # LLVM moves no constant to its uses here, and one register serves them all.
+  replace keepsConstantsInPlace: true
   doubleWord: scalar(2 * registerBits)
   replace widestDivision: 2 * registerBits
   replace stackPointer: $x2

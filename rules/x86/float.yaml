@@ -4,6 +4,8 @@ define:
   isX87Float(i): hasX87 and type(i) in [s32, s64, s80] and not isSseFloat(i)
   isNativeFloat(i): isSseFloat(i) or isX87Float(i)
   comparesOrConverts: "[G_FCMP, G_FPEXT, G_FPTRUNC, G_FPTOSI, G_FPTOUI]"
+  # It does only in the small code model, and at a fixed address in the large one.
+  selectionFindsPool: codeModel == "small" or codeModel == "large" and not isPositionIndependent
   x87Effects: "[implicit-def $fpsw, implicit $fpcw]"
 
 opcodes:
@@ -16,6 +18,8 @@ opcodes:
   G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT:
     - legalIf(isNativeFloat(0))
 
+  G_FABS, G_FNEG:
+    - lowerIf(isVectorRegister(0))
   G_FABS:
     - legalFor(s80)
   G_FNEG:
@@ -46,6 +50,7 @@ opcodes:
     - legalFor([<8 x s32>, <8 x s64>]) when avx512f and hasSse
   G_FPEXT, G_FPTRUNC:
     - expandIf(type(0) == s80 and isSseFloat(1) or isSseFloat(0) and type(1) == s80, convertThroughMemory)
+    - expandIf(isNativeFloat(0) and isNativeFloat(1) and (isX87Float(0) or isX87Float(1)), convertOnX87)
 
   G_LROUND, G_LLROUND:
     - halfInF32(1)
@@ -62,6 +67,8 @@ opcodes:
 
   G_SITOFP, G_UITOFP:
     - legalIf(isSseFloat(0) and type(1) in [s32, s64] and (opcode == G_SITOFP or avx512f))
+    - expandIf(opcode == G_SITOFP and isX87Float(0) and type(1) == s16, loadIntegerToX87)
+    - expandIf(opcode == G_UITOFP and isNativeFloat(0) and isScalar(1) and bits(1) < 32, smallUnsignedToFloat)
     - toRegisterSize(1, 32)
   G_SITOFP:
     - expandIf(isX87Float(0) and type(1) in [s32, s64], loadIntegerToX87)
@@ -90,6 +97,11 @@ expansions:
     =>
     %dst = trunc(G_FPTOSI:s32(%x), type(0))
 
+  smallUnsignedToFloat: |
+    %dst = G_UITOFP %x
+    =>
+    %dst = G_SITOFP zext(%x, s32)
+
   negateX87: |
     %dst = G_FNEG %x
     =>
@@ -116,9 +128,8 @@ expansions:
     %signed:s80 = G_SITOFP %x
     %dst = G_SELECT G_ICMP(intpred(slt), %x, 0), G_FADD(%signed, 0x1p64), %signed
 
-  # Selection finds its pool only in the small code model, and at a fixed address in the large one.
   constantBeyondSelection: |
-    if codeModel == "small" or codeModel == "large" and not isPositionIndependent:
+    if selectionFindsPool:
       decline
     return loadFromPool
 
@@ -132,6 +143,19 @@ expansions:
       return loadFrom(slot)
     storeTo(slot, %x)
     %dst:s80@rfp80 = ("LD_Fp" + bits(1) + "m80") addressAt(slot.name), x87Effects :: accessTo(slot, "load")
+
+  # The same where the narrow side may be on the x87's stack too, or the wide side is no f80.
+  convertOnX87: |
+    %dst = G_FPEXT|G_FPTRUNC %x
+    =>
+    let slot = stackSlot(type(1) if opcode == G_FPEXT else type(0))
+    let wide = max(bits(0), bits(1))
+    if opcode == G_FPTRUNC:
+      ("ST_Fp" + wide + "m" + bits(0)) addressAt(slot.name), inClass(%x, "rfp" + wide), x87Effects :: accessTo(slot, "store")
+      return loadFrom(slot)
+    storeTo(slot, %x)
+    %dst:type(0) = ("LD_Fp" + bits(1) + "m" + wide) addressAt(slot.name), x87Effects :: accessTo(slot, "load")
+    %dst = inClass(%dst, "rfp" + wide)
 
   storeX87AsInteger: |
     %dst = G_FPTOSI %x

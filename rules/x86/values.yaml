@@ -46,6 +46,11 @@ opcodes:
     - lowerIf(isScalar(1) and bits(1) <= 128)
     - legalIf(splitsInto(1, 0))
 
+  G_READ_REGISTER:
+    - expand(readNamedRegister(namedRegisters))
+  G_WRITE_REGISTER:
+    - expand(writeNamedRegister(namedRegisters))
+
   G_PTR_ADD, G_INTTOPTR:
     - legalFor([p0, addressInteger])
   G_PTRTOINT:
@@ -65,5 +70,6 @@ opcodes:
     - toRegisterSize(0)
 
 define:
+  namedRegisters: '[["rsp", $rsp, s64], ["esp", $esp, s32]]'
   splitsInto(whole, part): bits(whole) in [16, 32, 64, 128, 256, 512] and bits(part) in [8, 16, 32, 64, 128, 256]
     and (isVector(whole) or bits(whole) >= 32)

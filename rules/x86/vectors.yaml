@@ -22,7 +22,7 @@ opcodes:
   G_MUL:
     - inVectorsOf(arithmeticBits) when sse2 and hasVectorProduct
 
-  G_AND, G_OR, G_XOR, G_IMPLICIT_DEF, G_FREEZE, G_PHI:
+  G_AND, G_OR, G_XOR, G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER, G_PHI:
     - inVectorsOf(widestVectorBits)
 
   G_FADD, G_FSUB, G_FMUL, G_FDIV:
@@ -43,11 +43,22 @@ opcodes:
     - legalIf(isVectorRegister(0) and isVectorRegister(1) and element(0) == element(1))
 
   G_BUILD_VECTOR:
+    - expandIf(isVectorRegister(0), loadConstantVector)
     - expandIf(isVectorRegister(0) or hasSse and type(0) == <2 x p0> and not x32, buildOnStack)
   G_BITCAST:
     - expandIf(isVectorRegister(0), castOnStack)
 
 expansions:
+  loadConstantVector: |
+    %dst = G_BUILD_VECTOR lanes...
+    =>
+    if not selectionFindsPool or anyOf(lanes, not isConstant(it) and not isUndef(it)):
+      decline
+    let pattern = 0
+    for i in range(0, lanes(0)):
+      let pattern = pattern | (unsignedConstant(lanes[i]) if isConstant(lanes[i]) else 0) << i * bits(1)
+    %dst = loadPoolEntry(pattern, type(0))
+
   mergeOnStack: |
     %dst = G_MERGE_VALUES words...
     =>

@@ -252,7 +252,7 @@ impl<'f, Trusts: Fn(Inst) -> bool> Facts<'f, Trusts> {
                 let amount = self.constant_of(operands[1].reg()?).and_then(|amount| u32::try_from(amount).ok());
                 Some(of(0).saturating_add(amount.unwrap_or(0)))
             }
-            G_AND | G_OR | G_XOR | G_SMIN | G_SMAX => Some(of(0).min(of(1))),
+            G_AND | G_OR | G_XOR | G_SMIN | G_SMAX | G_UMIN | G_UMAX => Some(of(0).min(of(1))),
             G_SELECT => Some(of(1).min(of(2))),
             PACK | SLICE | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS
                 if self.keeps_lanes(value, opcode, operands) =>

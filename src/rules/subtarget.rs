@@ -22,6 +22,7 @@ pub struct Settings {
     pub prefers_sign_extension: bool,
     /// Whether the undefined lanes of a vector that is made as a scalar become zeros.
     pub clears_undefined_lanes: bool,
+    pub keeps_constants_in_place: bool,
     pub index_type: Type,
 }
 
@@ -51,6 +52,7 @@ impl Subtarget {
             register_bits: setting(&machine, "registerBits", width)?.unwrap_or(32),
             vector_true_is_all_ones: setting(&machine, "vectorTrueIsAllOnes", Value::is_true)?.unwrap_or(true),
             prefers_sign_extension: setting(&machine, "prefersSignExtension", Value::is_true)?.unwrap_or(false),
+            keeps_constants_in_place: setting(&machine, "keepsConstantsInPlace", Value::is_true)?.unwrap_or(false),
             clears_undefined_lanes: setting(&machine, "clearsUndefinedLanes", Value::is_true)?.unwrap_or(true),
             index_type: setting(&machine, "indexType", Value::ty)?.unwrap_or(Type::S32),
         };

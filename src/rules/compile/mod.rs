@@ -41,11 +41,12 @@ use parse::{Parser, Surroundings, Syntax};
 use ty::{Kinds, Ty};
 
 /// The definitions that actions read, with their types.
-const SETTINGS: [(&str, Kinds); 5] = [
+const SETTINGS: [(&str, Kinds); 6] = [
     ("registerBits", Kinds::INT),
     ("vectorTrueIsAllOnes", Kinds::BOOL),
     ("prefersSignExtension", Kinds::BOOL),
     ("clearsUndefinedLanes", Kinds::BOOL),
+    ("keepsConstantsInPlace", Kinds::BOOL),
     ("indexType", Kinds::TYPE),
 ];
 

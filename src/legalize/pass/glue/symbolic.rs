@@ -58,6 +58,17 @@ fn constant_with_bits<E: Emit>(emitter: &mut E, bits: &Int, ty: Type) -> VReg {
     pack(emitter, ty, &lanes)
 }
 
+/// Makes another form of a constant: here, or where the original is if the table asks for that.
+fn beside<E: Emit>(emitter: &mut E, original: VReg, make: impl FnOnce(&mut E) -> VReg) -> VReg {
+    let def = emitter.view().function().def(original).filter(|_| emitter.planner().keeps_constants_in_place());
+    let Some(def) = def else { return make(emitter) };
+    let (draft, _) = emitter.parts();
+    let outer = draft.set_origin(draft.origin_of(def));
+    let made = make(emitter);
+    emitter.parts().0.set_origin(outer);
+    made
+}
+
 // Slices
 
 /// One step of a trace.
@@ -142,7 +153,9 @@ fn trace<E: Emit>(emitter: &mut E, span: Span, ty: Type) -> Traced {
     match opcode {
         G_IMPLICIT_DEF => Traced::Found(undefined(emitter, ty)),
         G_CONSTANT => match emitter.function().constant(emitter.function().uses(def)[0]) {
-            Some(value) => Traced::Found(constant_with_bits(emitter, &(value >> span.offset as usize), ty)),
+            Some(value) => Traced::Found(beside(emitter, span.of, |emitter| {
+                constant_with_bits(emitter, &(value >> span.offset as usize), ty)
+            })),
             None => Traced::End,
         },
         PACK | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => trace_parts(emitter, def, span, ty),
@@ -216,6 +229,7 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
     let is_in_register = !emitter.view().is_symbolic(span.of) && emitter.planner().is_register_type(vector);
     if is_in_register && (first != last || matches!(opcode, G_ZEXT | G_SEXT))
         || plan::is_best_whole(&mut emitter.planner(), def, span, ty)
+        || is_cast_of_extension(emitter, def, span, ty)
     {
         return Traced::End;
     }
@@ -239,6 +253,10 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
         let converted = convert_in_steps(emitter, step);
         return Traced::Into(Span { of: converted, ..span });
     }
+    if let Some((start, step)) = step_around(emitter, def, first, count) {
+        let extended = convert_in_steps(emitter, step);
+        return Traced::Into(Span { of: extended, offset: span.offset - start * lane_bits, length: span.length });
+    }
     let covering = if count == 1 || count < vector.lanes() && opcode != G_BUILD_VECTOR_TRUNC {
         lanes(emitter, first, count)
     } else {
@@ -246,6 +264,36 @@ fn trace_lanes<E: Emit>(emitter: &mut E, def: Inst, opcode: Opcode, span: Span, 
         pack(emitter, vector.with_lanes(count), &parts)
     };
     Traced::Into(Span { of: covering, offset: span.offset - first * lane_bits, length: span.length })
+}
+
+/// Whether all of an extension is wanted in other lanes, and vector registers can do both steps.
+fn is_cast_of_extension<E: Emit>(emitter: &mut E, def: Inst, span: Span, ty: Type) -> bool {
+    let (source, mut planner) = (emitter.view().operand(def, 0), emitter.planner());
+    let (view, vector) = (planner.view, planner.view.ty(span.of));
+    matches!(view.function()[def].opcode, G_ZEXT | G_SEXT)
+        && (span.offset, span.length, ty.bits()) == (0, vector.bits(), vector.bits())
+        && view.made_by(source) != Some(PACK)
+        && planner.computes_in(vector)
+        && planner.is_legal(G_BITCAST, &[ty, vector])
+}
+
+/// Where `count` lanes of an extension's source are too few for a register, the legal step that starts to extend the
+/// register around them, and that register's first lane.
+fn step_around<E: Emit>(emitter: &mut E, def: Inst, first: u32, count: u32) -> Option<(u32, Stepwise)> {
+    let (opcode, source) = (emitter.view().function()[def].opcode, emitter.view().operand(def, 0));
+    let (narrow, wide) = (emitter.view().ty(source), emitter.view().ty(emitter.view().draft.result_of(def)));
+    if !matches!(opcode, G_ANYEXT | G_ZEXT | G_SEXT) || count < 2 || !first.is_multiple_of(count) {
+        return None;
+    }
+    let doubled = narrow.with_element(Type::scalar(2 * narrow.element_bits()));
+    let groups =
+        [1, 2, 4].map(|factor| factor * count).into_iter().filter(|&lanes| narrow.lanes().is_multiple_of(lanes));
+    let mut legal = groups
+        .filter(|&lanes| emitter.planner().is_legal(opcode, &[doubled.with_lanes(lanes), narrow.with_lanes(lanes)]));
+    let lanes = legal.next().filter(|&lanes| lanes > count)?;
+    let start = first - first % lanes;
+    let group = slice(emitter, source, start * narrow.element_bits(), narrow.with_lanes(lanes));
+    Some((start, Stepwise::find(&mut emitter.planner(), opcode, group, wide.with_lanes(lanes))?))
 }
 
 // Packs
@@ -272,7 +320,11 @@ pub(in crate::legalize::pass) fn pack<E: Emit>(emitter: &mut E, ty: Type, parts:
         return value;
     }
 
-    if missing > 0 {
+    // A splat is made by one instruction, and a padded one lane by lane.
+    let is_splat = flat.len() > 1 && flat.iter().all(|&part| part == flat[0]) && emitter.ty(flat[0]) == ty.element();
+    if missing > 0 && is_splat && emitter.view().constant_of(flat[0]).is_some() && emitter.planner().computes_in(ty) {
+        flat.resize(ty.lanes() as usize, flat[0]);
+    } else if missing > 0 {
         let like = emitter.ty(flat[0]);
         let filler = if missing.is_multiple_of(like.bits()) { like } else { ty.part(ty.bits() - missing, missing) };
         let padding = undefined(emitter, filler);
@@ -370,7 +422,8 @@ pub(in crate::legalize::pass) fn resize<E: Emit>(emitter: &mut E, extension: Opc
 fn fold_resize<E: Emit>(emitter: &mut E, opcode: Opcode, value: VReg, ty: Type) -> Option<VReg> {
     if let Some(number) = emitter.view().constant_of(value) {
         let bits = emitter.ty(value).element_bits();
-        return Some(constant(emitter, ty, if opcode == G_ZEXT { wrap_unsigned(&number, bits) } else { number }));
+        let number = if opcode == G_ZEXT { wrap_unsigned(&number, bits) } else { number };
+        return Some(beside(emitter, value, |emitter| constant(emitter, ty, number)));
     }
     let (def, inner) = emitter.view().glue(value)?;
     let extension = match (opcode, inner) {

@@ -13,6 +13,7 @@ const LANEWISE: &Strategies = &[(LaneByLane, |_, want| Some(Plan::new(Start::Lan
 
 /// For scalars of at most a word.
 const SMALL: &Strategies = &[
+    (CutFromCast, cut::lane_from_cast),
     (CutByShifts, cut::by_shifts),
     (JoinedFromLanes, join::small_from_lanes),
     (JoinedByShifts, join::small_by_shifts),

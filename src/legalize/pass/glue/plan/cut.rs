@@ -60,6 +60,13 @@ pub(super) fn from_cast(planner: &mut Planner, Want { ty, def, opcode, .. }: Wan
     Some(Plan::new(Start::Value(span.of), source).converted(planner, cast)?.then(Move::Unmerge(span.offset, ty), ty))
 }
 
+/// Gets half a lane as a lane of its own, which may well be a float that is best left among the vector registers.
+pub(super) fn lane_from_cast(planner: &mut Planner, want: Want) -> Option<Plan> {
+    let source =
+        (want.opcode == SLICE && want.ty.bits() >= 32).then(|| planner.view.ty(planner.view.span_of(want.def).of))?;
+    (source.element_bits() > want.ty.bits() && planner.computes_in(source)).then(|| from_cast(planner, want))?
+}
+
 /// Gets a scalar of at most a word: takes the source apart down to the word that holds it, and shifts that.
 pub(super) fn by_shifts(planner: &mut Planner, Want { ty, def, opcode, .. }: Want) -> Option<Plan> {
     let span = (opcode == SLICE).then(|| planner.view.span_of(def))?;

@@ -187,6 +187,16 @@ impl<'p> Planner<'p> {
         self.oracle.subtarget().settings().clears_undefined_lanes
     }
 
+    /// Whether a constant in another width belongs in the block of the original, rather than in each that uses it.
+    pub fn keeps_constants_in_place(&self) -> bool {
+        self.oracle.subtarget().settings().keeps_constants_in_place
+    }
+
+    /// Whether the target computes on all lanes of this vector at once, in a register that is no smaller than a word.
+    pub fn computes_in(&mut self, ty: Type) -> bool {
+        ty.is_vector() && ty.bits() >= self.view.word().bits().max(64) && self.is_legal(G_ADD, &[ty])
+    }
+
     /// Whether the target has registers of this type.
     pub fn is_register_type(&mut self, ty: Type) -> bool {
         ty == self.view.word() || self.is_legal(G_IMPLICIT_DEF, &[ty])

@@ -1,0 +1,13 @@
+# What `gisel check --llc` finds and is meant.
+differences:
+  LLVM computes in f32 and rounds twice:
+    - longer G_FMA *s16*
+  LLVM converts a half to 64 bits only, which is wrong for infinities:
+    - longer G_FPTO*_SAT *s128*, *s16*
+  LLVM makes three calls, which are shorter and slower:
+    - longer G_FPTO*_SAT *, *s128*
+  Without LSE2 the access that LLVM keeps is not atomic:
+    - refused G_LOAD s128, * atomic
+    - refused G_STORE s128, * atomic
+  An unmerge gives the same register:
+    - legal G_EXTRACT_SUBVECTOR *
