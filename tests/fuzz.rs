@@ -180,13 +180,16 @@ fn wrong_usage_has_status_2() {
 /// Stands in for an `llc` that stops on one opcode, and hands back everything else as it is.
 #[cfg(unix)]
 #[test]
-fn a_crash_of_llc_is_reduced_without_a_table() {
+fn a_crash_of_llc_is_reported_and_reduced_without_a_table() {
     use std::os::unix::fs::PermissionsExt;
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("llc");
-    let script = "#!/bin/sh\ninput=$(cat)\ncase $input in *nsw\\ G_ADD*) echo 'LLVM ERROR: ouch' >&2; exit 1;; esac\necho \"$input\"\n";
+    let script = "#!/bin/sh\ncase $* in *--version*) echo LLVM version 22.1; exit;; esac\ninput=$(cat)\ncase $input in *nsw\\ G_ADD*) echo 'LLVM ERROR: ouch' >&2; exit 1;; esac\necho \"$input\"\n";
     fs::write(&program, script).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    let verify = gisel().args(["verify", "-", "--llc"]).arg(&program);
+    let (status, verdicts, errors) = outcome(verify.stdin(LARGE.replace("OPERATION", "G_SMAX")));
+    assert!(status == 1 && verdicts.starts_with("proved  fine") && errors.contains("in `large`"), "{verdicts}{errors}");
     let reduce = gisel().args(["reduce", "-", "--triple=sparc64", "--llc"]).arg(&program);
     let (status, reduced, errors) = outcome(reduce.stdin(LARGE.replace("OPERATION", "G_SMAX")));
     assert_eq!((status, generic_opcodes(&reduced)), (0, vec!["G_ADD"]), "{errors}");

@@ -17,10 +17,10 @@ pub struct Accused<'a> {
 }
 
 /// Text that a shell takes as one word.
-fn word(text: &str) -> String {
-    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+,=".contains(&byte));
-    let text = text.replace(char::is_control, " ");
-    if is_plain { text } else { shlex::try_quote(&text).unwrap_or_default().into_owned() }
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+,=".contains(&byte));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 pub fn heading(fault: Fault) -> &'static str {
@@ -37,11 +37,11 @@ pub fn heading(fault: Fault) -> &'static str {
 }
 
 impl Accused<'_> {
-    fn command(&self, own_flags: &str) -> String {
-        let program = self.program.and_then(Path::file_name).map(|name| word(&name.to_string_lossy()));
+    /// Each with a space after it.
+    pub fn flags(&self) -> String {
         let TargetOptions { triple, cpu, features, options, .. } = self.options;
         // A folder is named in full, since the report is kept in another.
-        let table = self.table.filter(|_| program.is_none()).map(|name| match std::fs::canonicalize(name) {
+        let table = self.table.filter(|_| self.program.is_none()).map(|name| match std::fs::canonicalize(name) {
             Ok(folder) if !Table::built_in_names().any(|it| it == name) => format!("--target={}", folder.display()),
             _ => format!("--target={name}"),
         });
@@ -49,8 +49,17 @@ impl Accused<'_> {
             [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, it)| !it.is_empty());
         let flags = named.chain(options.iter().map(|(name, value)| (name.as_str(), value)));
         let flags = table.into_iter().chain(flags.map(|(name, value)| format!("-{name}={value}")));
-        let flags: String = flags.chain(self.flags.iter().cloned()).map(|flag| word(&flag) + " ").collect();
-        format!("{} {flags}{own_flags}-run-pass=legalizer %s -o -", program.as_deref().unwrap_or("gisel llc"))
+        flags.chain(self.flags.iter().cloned()).map(|flag| shell_word(&flag) + " ").collect()
+    }
+
+    fn command(&self, own_flags: &str) -> String {
+        let program = self.program.and_then(Path::file_name).map(|name| shell_word(&name.to_string_lossy()));
+        let command = format!(
+            "{} {}{own_flags}-run-pass=legalizer %s -o -",
+            program.as_deref().unwrap_or("gisel llc"),
+            self.flags()
+        );
+        command.replace(char::is_control, " ")
     }
 
     /// The case under its `RUN` line and an account of what goes wrong.

@@ -12,9 +12,13 @@ use super::failure::{Failure, Outcome, catch_panic};
 use super::input::{Input, Source};
 use super::output::{self, BAD, GOOD, NOTE};
 use super::parallel::Jobs;
+use super::peer::{Peer, Results};
+use super::report::{Accused, shell_word};
 use super::target::TargetArguments;
+use crate::inspect::llc::{Complaint, Llc};
 use crate::legalize::Legalizer;
 use crate::mir::Document;
+use crate::rules::TargetOptions;
 use crate::semantics::{self, Conventions, Counterexample, Effort, Verdict};
 
 #[derive(clap::Args)]
@@ -26,6 +30,9 @@ pub struct Arguments {
     /// Check the functions of this file instead of our own results
     #[arg(long, value_name = "LEGALIZED")]
     against: Option<PathBuf>,
+    /// Check the results of this llc instead of our own, under every RUN line
+    #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["against", "split_phis"])]
+    llc: Option<PathBuf>,
     /// Only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -84,26 +91,44 @@ pub fn run(arguments: Arguments) -> Outcome {
     if against.is_some() && sources.len() != 1 {
         return Err(Failure::usage("--against goes with one input file"));
     }
-    let against = against.as_ref().map(|source| source.open(&request)).transpose()?;
-    let mut inputs = Vec::new();
+    let (mut inputs, mut outcome, all_runs) = (Vec::new(), Ok(()), arguments.all_runs || arguments.llc.is_some());
     for source in &sources {
-        inputs.extend(if arguments.all_runs { source.open_each_run(&request)? } else { vec![source.open(&request)?] });
+        inputs.extend(if all_runs { source.open_each_run(&request)? } else { vec![source.open(&request)?] });
     }
+    let results = arguments.results_of_llc(&inputs, &mut outcome)?;
     let mut work = Vec::new();
-    for input in &inputs {
+    let mut others = Vec::new();
+    for (input, results) in inputs.iter().zip(&results) {
+        let of_llc = results.as_ref().map(|it| it.source.open_under(&request, input.run_line.clone()));
+        others.push(of_llc.or_else(|| against.as_ref().map(|source| source.open(&request))).transpose()?);
+    }
+    for (index, input) in
+        inputs.iter().enumerate().filter(|&(index, _)| arguments.llc.is_none() || results[index].is_some())
+    {
         let name = arguments.function.as_deref();
         let documents = if inputs.len() == 1 { input.select(name)? } else { input.select(name).unwrap_or_default() };
-        work.extend(documents.into_iter().map(|document| (input, document)));
+        work.extend(documents.into_iter().map(|document| (index, document)));
     }
 
     if work.is_empty() {
+        outcome?;
         let wanted = arguments.function.as_ref().map_or(String::new(), |name| format!(" called `{name}`"));
         return Err(Failure::usage(format!("there is no function{wanted} to verify")));
     }
 
-    let (progress, mut counts, mut outcome) = (ProgressBar::new(work.len() as u64), BTreeMap::new(), Ok(()));
-    let check = |legalizer: &mut Legalizer, &(input, document): &(&Input<'_>, &Document<'_>)| {
-        let report = catch_panic(|| arguments.check(legalizer, input, document, against.as_ref()));
+    let (progress, mut counts) = (ProgressBar::new(work.len() as u64), BTreeMap::new());
+    let check = |legalizer: &mut Legalizer, &(index, document): &(usize, &Document<'_>)| {
+        let input = &inputs[index];
+        let report = match results[index].as_ref().and_then(|it| it.complaints.get(&*document.name())) {
+            Some(Complaint::Refused(why)) => {
+                Ok(Report { verdict: "skipped", detail: why.clone(), ..Report::default() })
+            }
+            Some(complaint) => {
+                let title = format!("in `{}` on {}: {complaint}", document.name(), input.targets.label());
+                Err(input.at_line(document, document.line, title))
+            }
+            None => catch_panic(|| arguments.check(legalizer, input, document, others[index].as_ref())),
+        };
         report.map(|report| (report.verdict, arguments.render(input, document, &report, inputs.len() > 1)))
     };
     let commit = |done: Outcome<(&'static str, String)>| {
@@ -138,13 +163,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     })
 }
 
-/// Text that a shell takes as one word.
-fn shell_word(text: &str) -> String {
-    let is_plain =
-        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./+,=".contains(&byte));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
-
 impl Arguments {
     fn accepts(&self, verdict: &str) -> bool {
         match self.need {
@@ -152,6 +170,23 @@ impl Arguments {
             Some(Need::Tested) => matches!(verdict, "proved" | "tested"),
             None => verdict != "refuted",
         }
+    }
+
+    /// For each input, what `--llc` makes of it. Where it rejects the flags, that is added to the `outcome`.
+    fn results_of_llc(&self, inputs: &[Input<'_>], outcome: &mut Outcome) -> Outcome<Vec<Option<Results>>> {
+        let Some(program) = &self.llc else { return Ok(inputs.iter().map(|_| None).collect()) };
+        Llc::new(program, &TargetOptions::default()).release().map_err(Failure::usage)?;
+        let mut all = Vec::new();
+        self.jobs.in_order(
+            inputs,
+            || (),
+            |(), input| Results::of(input, program),
+            |results| {
+                all.push(results.map_err(|failure| failure.add_to(outcome)).ok());
+                Ok(())
+            },
+        )?;
+        Ok(all)
     }
 
     fn effort(&self) -> Effort {
@@ -243,10 +278,15 @@ impl Arguments {
         let own = shell_word(&input.source.name);
         let other =
             self.against.as_ref().map_or(format!("{own} --legalize"), |path| shell_word(&path.to_string_lossy()));
+        let piped = self.llc.as_deref().map(|program| {
+            let Peer { options, flags } = Peer::of(input, options);
+            let flags = Accused { program: Some(program), table: None, options: &options, flags }.flags();
+            format!("{} {flags}-run-pass=legalizer {own} -o - | gisel run -", shell_word(&program.to_string_lossy()))
+        });
         vec![
             ("inputs", settings.join(" ")),
             ("before", format!("gisel run {own}{flags}")),
-            ("result", format!("gisel run {other}{flags}")),
+            ("result", format!("{}{flags}", piped.unwrap_or(format!("gisel run {other}")))),
         ]
     }
 

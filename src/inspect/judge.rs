@@ -10,7 +10,7 @@ use super::llc::{Complaint, Llc, LlcError, Reply, Stage};
 use crate::legalize::{Legalizer, Obstacle, Refusal, StepRecord, query_of};
 use crate::mir::{Dialect, Function, Inst, MirFile, Opcode, Operand, PlainDialect, Traits};
 use crate::rules::{Action, Subtarget};
-use crate::semantics::{Counterexample, Effort, Verdict};
+use crate::semantics::{Effort, Verdict};
 
 /// One function with its IR module, as MIR documents. The module may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -157,16 +157,12 @@ impl Judge {
                 .collect());
         };
         let replies = legalize_with(llc, cases)?;
-        let mut rulings: Vec<Ruling> = (cases.iter().zip(&replies))
-            .map(|(case, reply)| match reply {
-                Err(complaint) => ruling_on(complaint),
-                Ok(_) if !matches!(sought, None | Some(Fault::Wrong | Fault::Poison)) => Ruling::Sound,
-                Ok(output) => self.in_setup(legalizer, case, |legalizer, setup, input| match self.read(output) {
-                    Ok(output) => self.compare(legalizer, setup, input, &output),
-                    Err(reason) => Ruling::Unknown(reason),
-                }),
-            })
-            .collect();
+        let ruling = |(case, reply): (&Case, &Reply)| match reply {
+            Err(complaint) => Ok(ruling_on(complaint)),
+            Ok(_) if !matches!(sought, None | Some(Fault::Wrong | Fault::Poison)) => Ok(Ruling::Sound),
+            Ok(output) => self.compare_result(legalizer, llc, case, output),
+        };
+        let mut rulings = cases.iter().zip(&replies).map(ruling).collect::<Result<Vec<Ruling>, _>>()?;
         if matches!(sought, None | Some(Fault::Invalid | Fault::Fixpoint)) {
             // `llc` numbers a module's metadata anew, so its result fits only the module that it prints.
             let open =
@@ -265,7 +261,11 @@ impl Judge {
             );
         }
         let compares = matches!(sought, None | Some(Fault::Wrong | Fault::Poison | Fault::Crash));
-        match if compares { self.compare(legalizer, setup, input, &output) } else { Ruling::Sound } {
+        match if compares {
+            ruling_on_verdict(setup.verify(legalizer, input, &output, self.effort))
+        } else {
+            Ruling::Sound
+        } {
             failure @ Ruling::Fails(_) => failure,
             ruling => match setup.first_unsettled(legalizer, &output) {
                 Some(change) => fails(Fault::Fixpoint, "", [format!("in a second run, {change}")]),
@@ -274,12 +274,23 @@ impl Judge {
         }
     }
 
-    fn compare(&self, legalizer: &mut Legalizer, setup: Setup, input: &Function, output: &Function) -> Ruling {
-        match setup.verify(legalizer, input, output, self.effort) {
-            Verdict::Refuted(counterexample) => ruling_on_counterexample(&counterexample),
-            Verdict::Unknown(reason) => Ruling::Unknown(reason),
-            _ => Ruling::Sound,
-        }
+    fn compare_result(
+        &self,
+        legalizer: &mut Legalizer,
+        llc: &Llc,
+        case: &Case,
+        output: &str,
+    ) -> Result<Ruling, LlcError> {
+        let module = MirFile::split(&case.text()).map_or(Ok(String::new()), |file| llc.printed_module(&file))?;
+        Ok(self.in_setup(legalizer, case, |legalizer, setup, input| {
+            match (self.read(output), MirFile::split(&module)) {
+                (Ok(output), Ok(file)) => {
+                    ruling_on_verdict(setup.verify_against(legalizer, input, &output, Some(&file.module), self.effort))
+                }
+                (Err(reason), _) => Ruling::Unknown(reason),
+                (_, Err(error)) => Ruling::Unknown(error.message),
+            }
+        }))
     }
 
     /// What is wrong with a result of `llc`, given what it makes of that again. It often combines casts or shares
@@ -350,7 +361,12 @@ fn ruling_on_refusal(Refusal { message, steps, obstacle, .. }: Refusal) -> Rulin
     fails(fault, key, [message].into_iter().chain(steps.iter().map(ToString::to_string)))
 }
 
-fn ruling_on_counterexample(counterexample: &Counterexample) -> Ruling {
+fn ruling_on_verdict(verdict: Verdict) -> Ruling {
+    let counterexample = match verdict {
+        Verdict::Refuted(counterexample) => counterexample,
+        Verdict::Unknown(reason) => return Ruling::Unknown(reason),
+        _ => return Ruling::Sound,
+    };
     let is_poison =
         counterexample.values.as_ref().is_some_and(|[wanted, got]| !(&got.poison & !&wanted.poison).is_zero());
     let settings: Vec<String> = counterexample.inputs.settings().iter().map(ToString::to_string).collect();

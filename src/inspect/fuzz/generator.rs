@@ -71,6 +71,8 @@ struct Generator {
     rng: Rng,
     word: Type,
     pointer: Type,
+    /// Whether it keeps to one operation on scalars from the ports. A legalizer with many gaps gets through little else.
+    is_plain: bool,
     text: String,
     /// The values that dominate the current point.
     values: Vec<(String, Type)>,
@@ -84,7 +86,8 @@ pub fn random_function(seed: u64, subtarget: &Subtarget, ports: &Ports) -> Funct
     let spaces: Vec<u32> = subtarget.table().address_spaces().filter(|space| PLAIN_SPACES.contains(space)).collect();
     let (word, pointer) = (ports.word, subtarget.pointer(rng.choice(spaces).unwrap_or(0)));
     let text = format!("---\nname: f{seed}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n");
-    let text = Generator { rng, word, pointer, text, values: Vec::new(), names: 0, block: 0 }.document();
+    let is_plain = rng.u8(..3) == 0;
+    let text = Generator { rng, word, pointer, is_plain, text, values: Vec::new(), names: 0, block: 0 }.document();
     let parsed = MirFile::split(&text).ok().and_then(|file| file.parse(subtarget).ok()?.pop());
     let mut function = parsed.unwrap_or_else(|| panic!("a random function is invalid:\n{text}"));
 
@@ -106,8 +109,14 @@ pub fn random_function(seed: u64, subtarget: &Subtarget, ports: &Ports) -> Funct
 impl Generator {
     fn document(mut self) -> String {
         self.line(&format!("%p:_({}) = {INPUT}", self.pointer));
+        if self.is_plain {
+            let ty = Type::scalar(self.pick(&WIDTHS));
+            let value = self.operation(ty);
+            self.line(&format!("{OUTPUT} {value}"));
+            return self.text + "...\n";
+        }
         let mut results = Vec::new();
-        for _ in 0..self.pick(&[1, 1, 2, 3]) {
+        for _ in 0..self.rng.usize(1..4) {
             let ty = self.ty();
             let value = match self.rng.usize(..12) {
                 0 => self.diamond(ty),
@@ -181,6 +190,7 @@ impl Generator {
 
     fn operand(&mut self, ty: Type) -> String {
         match self.rng.usize(..12) {
+            0..4 | 5.. if self.is_plain => self.define(ty, INPUT),
             0..4 if !self.values.is_empty() => {
                 let (value, from) =
                     self.values[self.rng.usize(self.values.len().saturating_sub(3)..self.values.len())].clone();

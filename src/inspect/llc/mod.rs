@@ -197,6 +197,16 @@ impl Llc {
         Ok(replies?.into_iter().flatten().collect())
     }
 
+    /// The document of a file's module as `llc` prints it. The metadata in its replies goes by the numbers there.
+    pub fn printed_module(&self, file: &MirFile<'_>) -> Result<String, LlcError> {
+        let own: String = file.printed_module().collect();
+        if !own.contains('!') {
+            return Ok(own);
+        }
+        let (Transcript { output, .. }, _) = self.attempt(Stage::Verify, file, 0..0, false)?;
+        Ok(MirFile::split(&output).map_or(own, |printed| printed.printed_module().collect()))
+    }
+
     /// One run on some functions of a file. Also gives the line on which each starts, and the line after the last.
     fn attempt(
         &self,
