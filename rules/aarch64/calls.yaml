@@ -9,12 +9,12 @@ define:
     [$h0, $h1, $h2, $h3, $h4, $h5, $h6, $h7] if bits == 16 else [$s0, $s1, $s2, $s3, $s4, $s5, $s6, $s7] if bits == 32 else
     [$d0, $d1, $d2, $d3, $d4, $d5, $d6, $d7] if bits == 64 else [$q0, $q1, $q2, $q3, $q4, $q5, $q6, $q7]
   replace floatResultRegisters(bits): floatArgumentRegisters(bits)
-  replace stackSlotBytes(bits): naturalAlignBytes(scalar(bits)) if isDarwin else roundUp(bits, 64) / 8
-  replace stackArgumentAlignBytes(roomBytes): roomBytes
-  replace alignsRegisterPairs: not isDarwin
-  replace isPassedByReference(bits): bits > 128
-  replace returnsInMemory: true
-  replace resultAddressRegister: $x8
+  replace argumentWays(bits, kind, earlier): >-
+    inMemory if bits > 128 else
+    (inFloatRegister(floatArgumentRegisters(bits), bits, kind) if kind == "float" and fp-armv8
+     else inIntegerRegisters(bits, 2 if bits > 64 and not isDarwin else 1))
+    + onStack(naturalAlignBytes(scalar(bits)) if isDarwin else roundUp(bits, 64) / 8)
+  replace resultWays(bits, kind): usualResultWays(bits, kind) + inMemory($x8)
   replace longDoubleBits: 64 if isDarwin or isWindows else 128
   # Other callers promise to keep more registers than a routine does, or take their arguments off the stack.
   replace tailCallReturn: >-

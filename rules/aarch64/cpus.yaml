@@ -101,6 +101,7 @@ cpus:
 
 features:
   # These two are no features of LLVM's: the triple and the function's attributes turn them on.
+  big-endian: []
   ilp32: []
   streaming-mode: []
 

@@ -5,6 +5,7 @@ extends: [generic]
 
 triples:
   aarch64: [neon, fp-armv8]
+  aarch64_be: [big-endian, neon, fp-armv8]
   arm64: [neon, fp-armv8]
   arm64e: [neon, fp-armv8]
   "*-*-*-gnu_ilp32": [ilp32]
@@ -46,6 +47,7 @@ instructions:
 
 define:
   replace registerBits: 64
+  replace isBigEndian: big-endian
   replace conditionType: s32
   replace widestDivision: 128
   replace stackPointer: $sp

@@ -38,6 +38,7 @@ instructions:
   G_AMDGPU_ATOMIC_CMPXCHG, G_AMDGPU_*BUFFER_*, G_AMDGPU_INTRIN_IMAGE_*, G_AMDGPU_BVH*: []
 
 define:
+  replace hasLoops: false
   isHsa: os == "amdhsa"
   isPal: os == "amdpal"
   isMesa: os == "mesa3d"

@@ -1,8 +1,8 @@
 # The rules that follow every target's own. They bring any integer operation, at any width and shape, down to single
 # words, and lower it there. A target then needs only to say what it has, and where it knows better.
 define:
-  wholeWords(i): widenScalarToNextMultipleOf(i, registerBits)
-  inWords(i): wholeWords(i) or maxScalar(i, word)
+  export wholeWords(i): widenScalarToNextMultipleOf(i, registerBits)
+  export inWords(i): wholeWords(i) or maxScalar(i, word)
   export asInteger(i): bitcastIf(hasPointers(i), changeTo(i, withElement(i, scalar(elementBits(i)))))
   export asScalar(i): bitcastIf(not isScalar(i) and not isScalable(i), changeTo(i, scalar(bits(i))))
   export hasSmallLanes(i): isFixedVector(i) and elementBits(i) < registerBits

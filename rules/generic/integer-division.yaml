@@ -45,6 +45,8 @@ expansions:
       return divisionByConstant
     elif isVector(0):
       refuse "only scalars are divided digit by digit"
+    elif bits(0) > widestUnrolledDivision and hasLoops:
+      %quotient, %remainder = divisionInLoop(%dividend, %divisor)
     elif bits(0) > widestDivision and widestDivision > 0:
       %quotient, %remainder = longDivision(%dividend, %divisor, widestDivision / 2)
     elif bits(0) > 2 * registerBits:

@@ -5,17 +5,18 @@ records:
   export Comparison: [relation predicate, routine text, test predicate]
 
 define:
-  integerMode(t): '"qi" if bits(t) == 8 else "hi" if bits(t) == 16 else "si" if bits(t) == 32 else "di" if bits(t) == 64 else "ti"'
-  floatMode(t): >-
+  export integerMode(t): '"qi" if bits(t) == 8 else "hi" if bits(t) == 16 else "si" if bits(t) == 32 else "di" if bits(t) == 64 else "ti"'
+  export floatMode(t): >-
     "hf" if bits(t) == 16 else "sf" if bits(t) == 32 else "df" if bits(t) == 64 else "xf" if bits(t) == 80 else "tf"
   export longDoubleBits: 128
   mathSuffix(t): '"f" if bits(t) == 32 else "" if bits(t) == 64 else "l" if bits(t) == longDoubleBits else "f128"'
   export intType: s32
+  export shiftCountType: intType
   # Whether a result of two such floats comes in one register.
   export packsFloatPair(bits): false
 
-  integerRoutines: '[[G_MUL, "mul"], [G_SDIV, "div"], [G_UDIV, "udiv"], [G_SREM, "mod"], [G_UREM, "umod"]]'
-  softFloatRoutines: >-
+  export integerRoutines: '[[G_MUL, "mul"], [G_SDIV, "div"], [G_UDIV, "udiv"], [G_SREM, "mod"], [G_UREM, "umod"]]'
+  export softFloatRoutines: >-
     [[G_FADD, "add"], [G_FSUB, "sub"], [G_FMUL, "mul"], [G_FDIV, "div"],
      [G_STRICT_FADD, "add"], [G_STRICT_FSUB, "sub"], [G_STRICT_FMUL, "mul"], [G_STRICT_FDIV, "div"]]
   # A chip's library may lack these where the chip has an instruction, which is mostly named so.
@@ -48,6 +49,7 @@ define:
 libcalls:
   G_MUL, G_SDIV, G_SREM: callWithOperands("__" + routineIn(integerRoutines) + integerMode(0) + "3", "signed")
   G_UDIV, G_UREM: callWithOperands("__" + routineIn(integerRoutines) + integerMode(0) + "3", "unsigned")
+  G_SHL, G_LSHR, G_ASHR: callShift
   G_FADD, G_FSUB, G_FMUL, G_FDIV, G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV: callSoftFloat
   G_FREM, G_FMA, G_FSQRT, G_FPOW, G_STRICT_FREM, G_STRICT_FMA, G_STRICT_FSQRT: callMath
   G_FEXP10: callPowerOfTen
@@ -57,12 +59,7 @@ libcalls:
   G_FMINIMUMNUM, G_FMAXIMUMNUM: callMinMaxNumber
   G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND, G_INTRINSIC_ROUNDEVEN: callMath
   G_LROUND, G_LLROUND, G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT: callRounding
-  G_FPEXT: callWithOperands("__extend" + floatMode(1) + floatMode(0) + "2", "float")
-  G_FPTRUNC: callWithOperands("__trunc" + floatMode(1) + floatMode(0) + "2", "float")
-  G_FPTOSI: callWithOperands("__fix" + floatMode(1) + integerMode(0), "float", "signed")
-  G_FPTOUI: callWithOperands("__fixuns" + floatMode(1) + integerMode(0), "float", "unsigned")
-  G_SITOFP: callWithOperands("__float" + integerMode(1) + floatMode(0), "signed", "float")
-  G_UITOFP: callWithOperands("__floatun" + integerMode(1) + floatMode(0), "unsigned", "float")
+  G_FPEXT, G_FPTRUNC, G_FPTOSI, G_FPTOUI, G_SITOFP, G_UITOFP: callConversion
   G_FPOWI: callWithExponent("__powi" + floatMode(0) + "2") if hasRoutine("__powidf2") else powerOfConvertedExponent
   G_FLDEXP, G_STRICT_FLDEXP: callScaling
   G_FMODF: callWithSecondResult("modf", type(0))
@@ -91,7 +88,22 @@ expansions:
       let arguments = arguments + [Argument(operand, kind)]
     %dst = callLibrary(name, arguments, Result(type(0), resultKind), true)
 
-  callSoftFloat: |
+  export callConversion: |
+    if opcode in [G_FPEXT, G_FPTRUNC]:
+      return callWithOperands(("__extend" if opcode == G_FPEXT else "__trunc") + floatMode(1) + floatMode(0) + "2", "float")
+    let kind = "unsigned" if opcode in [G_FPTOUI, G_UITOFP] else "signed"
+    if opcode in [G_FPTOSI, G_FPTOUI]:
+      return callWithOperands(("__fixuns" if kind == "unsigned" else "__fix") + floatMode(1) + integerMode(0), "float", kind)
+    return callWithOperands(("__floatun" if kind == "unsigned" else "__float") + integerMode(1) + floatMode(0), kind, "float")
+
+  callShift: |
+    %dst = G_SHL|G_LSHR|G_ASHR %x, %amount
+    =>
+    let name = "__" + routineIn([[G_SHL, "ashl"], [G_LSHR, "lshr"], [G_ASHR, "ashr"]]) + integerMode(0) + "3"
+    let kind = "signed" if opcode == G_ASHR else "unsigned"
+    %dst = callLibrary(name, [Argument(%x, kind), Argument(zext(%amount, shiftCountType), "signed")], Result(type(0), kind), true)
+
+  export callSoftFloat: |
     return callWithOperands("__" + routineIn(softFloatRoutines) + floatMode(0) + "3", "float")
 
   mathRoutine(name, t): |
@@ -183,16 +195,11 @@ expansions:
   callForPair(name, %x): |
     if packsFloatPair(bits(%x)):
       return split(callLibrary(name, [Argument(%x, "float")], Result(scalar(2 * bits(%x)), "float")), type(%x))
-    let registers = floatResultRegisters(bits(%x))
-    if length(registers) < 2:
+    elif length(floatResultRegisters(bits(%x))) < 2:
       return sineAndCosine
-    let argument = floatArgumentRegisters(bits(%x))[0]
-    beginCall(0)
-    copyTo(argument, %x)
-    finishCall("&" + name, [implicitUse(argument), implicitDef(registers[0]), implicitDef(registers[1])], 0)
-    return COPY:type(%x)(registers[0]), COPY:type(%x)(registers[1])
+    return callForResults(name, [Argument(%x, "float")], [Result(type(%x), "float"), Result(type(%x), "float")])
 
-  callComparison: |
+  export callComparison: |
     %dst = G_FCMP condition, %x, %y
     =>
     if condition in [floatpred(false), floatpred(true)]:
@@ -206,7 +213,7 @@ expansions:
         return zext(softCompare(entry.routine, entry.test, %x, %y), type(0))
     refuse "the runtime library has no routine for " + condition
 
-  softCompare(routine, test, %x, %y): |
+  export softCompare(routine, test, %x, %y): |
     %order = callLibrary("__" + routine + floatMode(%x) + "2",
       [Argument(%x, "float"), Argument(%y, "float")], Result(intType, "signed"))
     return G_ICMP(test, %order, 0)

@@ -2,6 +2,7 @@
 define:
   # How many bytes are moved by one load and one store, before those are legalized in turn.
   bytesAtOnce: 256
+  needsLoop(%length): hasLoops and not (isConstant(%length) and unsignedConstant(%length) <= maxInlineBytes)
 
 lowerings:
   G_INDEXED_LOAD: indexedLoad(G_LOAD)
@@ -51,6 +52,8 @@ expansions:
   copyInline: |
     G_MEMCPY|G_MEMCPY_INLINE|G_MEMMOVE %to, %from, %length
     =>
+    if needsLoop(%length):
+      return copyInLoop
     let size = inlineLength(%length)
     let step = max(size, 1) if opcode == G_MEMMOVE else bytesAtOnce
     for offset in range(0, size, step):
@@ -61,7 +64,10 @@ expansions:
   fillInline: |
     G_MEMSET|G_BZERO %to, operands...
     =>
-    let size = inlineLength(operands[1] if opcode == G_MEMSET else operands[0])
+    %length = operands[1] if opcode == G_MEMSET else operands[0]
+    if needsLoop(%length):
+      return fillInLoop(%to, trunc(operands[0], s8) if opcode == G_MEMSET else const(s8, 0), %length)
+    let size = inlineLength(%length)
     %fill = zext(trunc(operands[0], s8), word) if opcode == G_MEMSET else const(word, 0)
     %fill = G_MUL(%fill, splatBits(1, 8, registerBits)) if size > 1 else anyext(trunc(%fill, s8), word)
     for offset in range(0, size, bytesAtOnce):

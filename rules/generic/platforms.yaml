@@ -1,7 +1,7 @@
 # What a platform's libraries have. To ask about one that the table does not list under `platforms` is a refusal.
 define:
   export isApple: os in ["darwin", "ios", "tvos", "watchos", "xros"]
-  export isGnu: environment in ["gnu", "gnueabi", "gnueabihf"]
+  export isGnu: environment in ["gnu", "gnueabi", "gnueabihf", "gnux32"]
   export hasGlibc: os == "linux" and isGnu
   export hasAppleExtras: isApple and (osIsAtLeast(10, 9) if os == "darwin" else os != "ios" or osIsAtLeast(7, 0))
   # Whether the C library has a routine, by its name for doubles. All have those of C99.

@@ -5,6 +5,7 @@ define:
   export prefersSignExtension: false
   export clearsUndefinedLanes: true
   export keepsConstantsInPlace: false
+  export isBigEndian: false
   export indexType: word
 
   export word: scalar(registerBits)

@@ -31,3 +31,18 @@ expansions:
       refuse "thread-local storage is emulated here, and the IR module has no `__emutls_v` variable for " + name
     %address = callLibrary("__emutls_get_address", [Argument(G_GLOBAL_VALUE:p0(description), "any")], Result(p0, "any"))
     return G_PTR_ADD(%address, symbolOffset(name))
+
+  # For targets whose selector finds every symbol itself, but knows neither offsets nor a thread's variables.
+  export addressOfOrdinaryGlobal: |
+    %dst = G_GLOBAL_VALUE symbol
+    =>
+    let name = spelling(symbol)
+    if not matches(name, "@*"):
+      keep
+    elif isThreadLocal(name) and emulatesThreadStorage:
+      return emulatedThreadAddress(name)
+    elif isThreadLocal(name):
+      refuse "selection cannot reach a thread's variable on this target"
+    elif isPlainSymbol(name):
+      keep
+    %dst = addOffsetToSymbol(name)

@@ -21,11 +21,11 @@ define:
   replace floatResultRegisters(bits): floatArgumentRegisters(bits)
   # On RV64 even an unsigned int is held sign-extended.
   replace extendsArgumentBySign(bits, kind): kind == "signed" or bits == 32
-  replace stackSlotBytes(bits): roundUp(bits, registerBits) / 8
-  replace stackArgumentAlignBytes(roomBytes): 4 if isEmbeddedAbi and not 64bit else roomBytes
-  replace fillsIntegerRegisters: true
-  replace isPassedByReference(bits): bits > 2 * registerBits
-  replace returnsInMemory: true
+  replace argumentWays(bits, kind, earlier): >-
+    inMemory if bits > 2 * registerBits else
+    inFloatRegister(floatArgumentRegisters(bits), bits, kind) + inIntegerRegisters(bits, 1, true)
+    + onStack(registerBits / 8, 4 if isEmbeddedAbi and not 64bit else roundUp(bits, registerBits) / 8)
+  replace resultWays(bits, kind): usualResultWays(bits, kind) + inMemory
   abiFitsChip: abi == "" or matches(abi, "lp64*" if 64bit else "ilp32*") and (f or abiFloatBits < 32) and (d or abiFloatBits < 64)
   reservesArgumentRegister: >-
     reserve-x10 or reserve-x11 or reserve-x12 or reserve-x13 or reserve-x14 or reserve-x15 or reserve-x16 or reserve-x17

@@ -9,6 +9,7 @@ define:
   isOwnDefinition(name): linkage(name) == "external"
     and not (isQualified(name, "external") or isQualified(name, "declare"))
   inGr64(x): inClass(x, "gr64")
+  inWordClass(x): inClass(x, "gr" + registerBits)
   # The five operands that name a place in memory.
   addressAt(base, displacement = 0): "[base, 1, $noreg, displacement, $noreg]"
   # LLVM wants every register that `TLS_addr64` changes to be listed.
@@ -24,6 +25,8 @@ define:
      implicit-def $xmm13, implicit-def $xmm14, implicit-def $xmm15, implicit-def $eflags, implicit-def $df]
 
 opcodes:
+  G_GLOBAL_VALUE, G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR:
+    - expandFor(shortAddress, p0) when bits(p0) == 32
   G_GLOBAL_VALUE:
     - expandFor(globalAddress, p0)
   G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR:
@@ -42,6 +45,26 @@ intrinsics:
     - expand(passOperandOn)
 
 expansions:
+  # An address of 32 bits is an immediate, unless the code must run anywhere.
+  shortAddress: |
+    %dst = * symbol
+    =>
+    let name = spelling(symbol)
+    let isGlobal = opcode == G_GLOBAL_VALUE and matches(name, "@*")
+    if isGlobal and isThreadLocal(name) and emulatesThreadStorage:
+      return emulatedThreadAddress(name)
+    elif isGlobal and isThreadLocal(name):
+      refuse "a thread's variable cannot be reached with pointers of 32 bits"
+    elif isGlobal and not isPlainSymbol(name):
+      return addOffsetToSymbol(name)
+    elif x32 and isGlobal and isLocalSymbol(name):
+      keep
+    elif isPositionIndependent or not isElf:
+      refuse "with pointers of 32 bits, only the fixed addresses of ELF are known"
+    elif opcode in [G_GLOBAL_VALUE, G_CONSTANT_POOL] and not x32:
+      keep
+    %dst:p0@gr32 = MOV32ri symbol
+
   addressBesideCode: |
     %dst = * symbol
     =>
@@ -63,8 +86,8 @@ expansions:
       return emulatedThreadAddress(name)
     elif not isPlainSymbol(name):
       return addOffsetToSymbol(name)
-    elif x32 and isLocalSymbol(name) and not isThreadLocal(name) and codeModel == "small":
-      decline
+    elif isWindows64 and (isThreadLocal(name) or not isLocalSymbol(name)):
+      refuse "on Windows only the symbols of the same image are known"
     let isLocal = (not isElf and isOwnDefinition(name) or isLocalSymbol(name)
       and not (isPositionIndependent and linkage(name) == "extern_weak"))
     if isThreadLocal(name):
@@ -126,10 +149,10 @@ expansions:
     needsPlatform
     if retpoline-indirect-branches or lvi-cfi:
       refuse "an indirect jump must go through a thunk on this chip"
-    JMP64r inGr64(%target)
+    ("JMP" + registerBits + "r") inWordClass(zext(cast(%target, addressInteger), word) if x32 else %target)
 
   # The cases do not start with `endbr64`.
   jumpToCase: |
     if number(moduleFlag("cf-protection-branch")) == 0:
       decline
-    JMP64r_NT inGr64(jumpTableTarget)
+    ("JMP" + registerBits + "r_NT") inWordClass(zext(cast(jumpTableTarget, s32), s64) if x32 else jumpTableTarget)

@@ -1,6 +1,8 @@
 # System V's variable arguments. A list holds two offsets into an area of saved registers, 6 integer ones and then 8 SSE
 # ones, the address of the next argument on the stack, and the address of that area.
 define:
+  hasSystemVLists: needsPlatform and bits(p0) == 64 and not isWindows64
+  passesAsWindows: callingConvention == "win64cc" or isWindows64 and callingConvention != "x86_64_sysvcc"
   savedIntegerBytes: 48
   savedRegisterBytes: 176
   # Where a value goes while there is room, by the text of its IR type: "integer", "sse", "stack", or "" if not known.
@@ -13,13 +15,13 @@ define:
 
 opcodes:
   G_VASTART:
-    - expand(startVariableArguments) when needsPlatform
+    - expand(startVariableArguments) when hasSystemVLists
   G_VAARG:
-    - expand(takeVariableArgument) when needsPlatform
+    - expand(takeVariableArgument) when hasSystemVLists
 
 intrinsics:
   llvm.va_copy:
-    - expand(copyVariableArguments(8 if callingConvention == "win64cc" else 24))
+    - expand(copyVariableArguments(4 if not 64bit-mode else 16 if x32 else 8 if passesAsWindows else 24))
 
 expansions:
   startVariableArguments: |

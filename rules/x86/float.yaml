@@ -57,24 +57,24 @@ opcodes:
     - libcallIf(type(0) in [s32, s64] and isLibraryFloat(1))
 
   G_FPTOSI, G_FPTOUI:
-    - legalIf(type(0) in [s32, s64] and isSseFloat(1) and (opcode == G_FPTOSI or avx512f))
+    - legalIf(type(0) in [s32, word] and isSseFloat(1) and (opcode == G_FPTOSI or avx512f))
     - expandIf(opcode == G_FPTOUI and isSseFloat(1) and bits(0) < 32 and not avx512f, smallUnsignedAsSigned)
     - toRegisterSize(0, 32)
   G_FPTOSI:
-    - expandIf(type(0) in [s32, s64] and isX87Float(1), storeX87AsInteger)
+    - expandIf(type(0) in [s32, word] and isX87Float(1), storeX87AsInteger)
   G_FPTOUI:
-    - expandIf(type(0) in [s32, s64] and isNativeFloat(1), unsignedBySignedConversion)
+    - expandIf(type(0) in [s32, s64] and isNativeFloat(1), unsignedBySignedConversion) when 64bit-mode
 
   G_SITOFP, G_UITOFP:
-    - legalIf(isSseFloat(0) and type(1) in [s32, s64] and (opcode == G_SITOFP or avx512f))
+    - legalIf(isSseFloat(0) and type(1) in [s32, word] and (opcode == G_SITOFP or avx512f))
     - expandIf(opcode == G_SITOFP and isX87Float(0) and type(1) == s16, loadIntegerToX87)
     - expandIf(opcode == G_UITOFP and isNativeFloat(0) and isScalar(1) and bits(1) < 32, smallUnsignedToFloat)
     - toRegisterSize(1, 32)
   G_SITOFP:
-    - expandIf(isX87Float(0) and type(1) in [s32, s64], loadIntegerToX87)
+    - expandIf(isX87Float(0) and type(1) in [s32, word], loadIntegerToX87)
   G_UITOFP:
-    - expandIf(isSseFloat(0) and type(1) in [s32, s64] or isX87Float(0) and type(1) == s32, floatBySignedConversion)
-    - expandFor(unsignedToX87, [s80, s64])
+    - expandIf(isSseFloat(0) and type(1) in [s32, s64] or isX87Float(0) and type(1) == s32, floatBySignedConversion) when 64bit-mode
+    - expandFor(unsignedToX87, [s80, s64]) when 64bit-mode
 
   G_GET_ROUNDING, G_SET_ROUNDING:
     - unsupportedIf(not (hasSse and hasX87), "the rounding mode is kept by the x87 and by SSE, of which one is turned off")

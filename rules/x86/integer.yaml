@@ -9,9 +9,9 @@ opcodes:
     - toRegisterSize(0)
 
   G_UDIV, G_SDIV, G_UREM, G_SREM:
-    - libcallFor(s128)
+    - libcallFor(doubleWord) when not isWindows64
   G_UDIVREM, G_SDIVREM:
-    - expandFor(quotientAndRemainder, s8, s16, s32, s64, s128)
+    - expandFor(quotientAndRemainder, s8, s16, s32, word, doubleWord)
 
   # LLVM 22 calls these legal, but selects them with the incoming carry inverted.
   G_UADDE, G_USUBE:
@@ -27,7 +27,7 @@ opcodes:
     - clampScalar(1, s8, s8) when isRegisterSize(0)
 
   G_BSWAP:
-    - legalFor(s32, s64)
+    - legalFor(s32, word)
     - toRegisterSize(0, 32)
 
   G_CTPOP:
@@ -54,4 +54,4 @@ opcodes:
 define:
   # The count has the operand's type.
   countsInRegister: >-
-    legalFor([s16, s16], [s32, s32], [s64, s64]) or toRegisterSize(1, 16) or isRegisterSize(1) and scalarSameSizeAs(0, 1)
+    legalFor([s16, s16], [s32, s32], [word, word]) or toRegisterSize(1, 16) or isRegisterSize(1) and scalarSameSizeAs(0, 1)

@@ -4,9 +4,9 @@ opcodes:
     - legalIf(isRegisterSize(0) or type(0) == p0)
 
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - expandFor(inRegisterOrInWords, s128)
+    - expandFor(inRegisterOrInWords, s128) when 64bit-mode
   G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, s128, p0])
+    - legalIf(isRegisterSize(0) or type(0) in [s1, s80, p0] or 64bit-mode and type(0) == s128)
 
   G_PHI:
     - legalIf(isRegisterSize(0) or type(0) in [s80, p0])
@@ -15,9 +15,9 @@ opcodes:
     - toRegisterSize(0)
 
   G_SELECT:
-    - legalForCartesianProduct([s16, s32, s64, s80, p0], [s32])
+    - legalForCartesianProduct([s16, s32, word, s80, p0], [s32])
     - toRegisterSize(0, 16)
-    - clampScalar(1, s32, s32) when type(0) in [s16, s32, s64, s80, p0]
+    - clampScalar(1, s32, s32) when type(0) in [s16, s32, word, s80, p0]
 
   G_BRCOND:
     - legalFor(s1)
@@ -29,7 +29,7 @@ opcodes:
     - legalIf(isScalar(0))
 
   G_ANYEXT:
-    - legalIf(isScalar(0) and (isRegisterSize(0) or type(0) == s128))
+    - legalIf(isScalar(0) and (isRegisterSize(0) or 64bit-mode and type(0) == s128))
   # LLVM calls these two legal as well, but cannot select them.
   G_SEXT:
     - lowerFor([s8, s1], [s16, s1])
@@ -38,10 +38,12 @@ opcodes:
 
   # LLVM calls more of these legal, but selects only those that take vectors apart into vectors.
   G_MERGE_VALUES:
-    - expandFor(mergeOnStack, [s128, s64]) when hasSse
+    - expandFor(mergeOnStack, [s128, s64]) when hasSse and 64bit-mode
+    - legalFor([s64, s32]) when not 64bit-mode
     - lowerIf(bits(0) <= 128)
     - legalIf(splitsInto(0, 1))
   G_UNMERGE_VALUES:
+    - legalIf(type(0) == s32 and type(1) in [s64, s128]) when not 64bit-mode
     - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or hasSse and type(1) in [s128, <2 x p0>]), unmergeOnStack)
     - lowerIf(isScalar(1) and bits(1) <= 128)
     - legalIf(splitsInto(1, 0))
@@ -58,7 +60,7 @@ opcodes:
 
   # Nor can it select this load while the high half is undefined.
   G_LOAD:
-    - expandIf(type(0) == s64 and memBits == 32, loadWithZeros)
+    - expandIf(type(0) == s64 and memBits == 32, loadWithZeros) when 64bit-mode
     - legalIf(isRegisterSize(0) and memBits in [8, 16, 32] and memBits < bits(0))
   G_STORE:
     - maxScalar(0, scalar(memBits)) when memBits in [8, 16, 32]

@@ -2,12 +2,14 @@
 
 /// How a data layout contradicts the target, if it does. An empty one says nothing.
 /// `widths` gives those of a pointer into an address space and of its index.
-pub fn contradiction_in(layout: &str, widths: impl Fn(u32) -> (u32, u32)) -> Option<String> {
+pub fn contradiction_in(layout: &str, is_big_endian: bool, widths: impl Fn(u32) -> (u32, u32)) -> Option<String> {
+    if !layout.is_empty() && layout.split('-').any(|entry| entry == "E") != is_big_endian {
+        return Some(format!("it is {}-endian", if is_big_endian { "little" } else { "big" }));
+    }
     // Unless a layout says otherwise, its pointers have 64 bits.
     let states_default_space = layout.split('-').any(|entry| entry.starts_with("p:") || entry.starts_with("p0:"));
     let implied = (!layout.is_empty() && !states_default_space).then_some("p:64");
     layout.split('-').chain(implied).find_map(|entry| match entry.as_bytes().first()? {
-        b'E' => Some("it is big-endian".to_owned()),
         b'p' => contradiction_in_pointer(entry, &widths),
         _ => None,
     })

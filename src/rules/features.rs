@@ -1,6 +1,6 @@
 //! Works out which features a CPU, a triple and `-mattr` turn on.
 
-use super::program::{ArchivedListing, ArchivedMember, ArchivedVariants};
+use super::program::{ArchivedMember, ArchivedVariants};
 
 pub struct Features<'v> {
     variants: &'v ArchivedVariants,
@@ -14,12 +14,12 @@ impl<'v> Features<'v> {
 
     /// Applies the members of a CPU, a triple or a feature in their order, and theirs in turn. Each listing is applied
     /// once, so that cycles end.
-    pub fn take(&mut self, listing: &'v ArchivedListing) {
-        if listing.members.is_empty() {
+    pub fn take(&mut self, members: &'v [ArchivedMember]) {
+        if members.is_empty() {
             return;
         }
         let ArchivedVariants { features, cpus, .. } = self.variants;
-        let (mut open, mut is_seen) = (vec![listing.members.iter()], vec![false; features.len() + cpus.len()]);
+        let (mut open, mut is_seen) = (vec![members.iter()], vec![false; features.len() + cpus.len()]);
         while let Some(members) = open.last_mut() {
             let (identity, inner) = match members.next().map(|member| (member, position(member))) {
                 Some((ArchivedMember::On(_), feature)) => {
@@ -45,7 +45,7 @@ impl<'v> Features<'v> {
     /// Turns on a feature, and each that it implies.
     pub fn set(&mut self, feature: usize) {
         self.on[feature] = true;
-        self.take(&self.variants.features[feature].listing);
+        self.take(&self.variants.features[feature].listing.members);
     }
 
     /// Turns off a feature, and each that implies it.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::features::Features;
-use super::program::{TableError, matches};
+use super::program::{ArchivedMember, TableError, matches};
 use super::stop::Stop;
 use super::table::Table;
 use super::triple::{Environment, Os, Triple};
@@ -101,12 +101,17 @@ impl Machine {
         let (table, variants, options) = (&self.table, &self.table.program().variants, &self.options);
         let mut features = Features::new(variants);
         match variants.cpu_names.get(options.cpu.as_str()) {
-            Some(cpu) => features.take(&variants.cpus[cpu.to_native() as usize]),
+            Some(cpu) => features.take(&variants.cpus[cpu.to_native() as usize].members),
             None if options.cpu == "generic" => {}
             None => return Err(self.unknown("CPU", &options.cpu, table.cpus())),
         }
-        let serving = variants.triples.iter().filter(|entry| self.triple_matches(&entry.name));
-        if serving.inspect(|entry| features.take(entry)).count() == 0 && !variants.triples.is_empty() {
+        let serving = variants.triples.iter().filter(|entry| self.triple_matches(&entry.name)).collect::<Vec<_>>();
+        // A CPU in a triple's list is the one to assume if none is named.
+        let applies = |member: &&ArchivedMember| options.cpu == "generic" || !matches!(member, ArchivedMember::Cpu(_));
+        for member in serving.iter().flat_map(|entry| entry.members.iter()).filter(applies) {
+            features.take(std::slice::from_ref(member));
+        }
+        if serving.is_empty() && !variants.triples.is_empty() {
             return Err(self.unknown("architecture", &self.triple.architecture, table.triples()));
         }
         for switch in options.features.split(',').map(str::trim).filter(|switch| !switch.is_empty()) {

@@ -23,6 +23,7 @@ pub struct Settings {
     /// Whether the undefined lanes of a vector that is made as a scalar become zeros.
     pub clears_undefined_lanes: bool,
     pub keeps_constants_in_place: bool,
+    pub is_big_endian: bool,
     pub index_type: Type,
 }
 
@@ -54,6 +55,7 @@ impl Subtarget {
             prefers_sign_extension: setting(&machine, "prefersSignExtension", Value::is_true)?.unwrap_or(false),
             keeps_constants_in_place: setting(&machine, "keepsConstantsInPlace", Value::is_true)?.unwrap_or(false),
             clears_undefined_lanes: setting(&machine, "clearsUndefinedLanes", Value::is_true)?.unwrap_or(true),
+            is_big_endian: setting(&machine, "isBigEndian", Value::is_true)?.unwrap_or(false),
             index_type: setting(&machine, "indexType", Value::ty)?.unwrap_or(Type::S32),
         };
         machine.index_type = settings.index_type;
@@ -62,9 +64,9 @@ impl Subtarget {
 
     /// The subtarget for one function: this one, or one with the features that the function's attributes stand for.
     pub fn for_function(self: &Arc<Self>, module: &Module, function: &str) -> Result<Arc<Subtarget>, TargetError> {
-        let layout = module.data_layout();
+        let (layout, widths) = (module.data_layout(), |space| (self.pointer_bits(space), self.index_bits(space)));
         if self.fitting_layout.get().is_none_or(|known| known != layout) {
-            if let Some(cause) = contradiction_in(layout, |space| (self.pointer_bits(space), self.index_bits(space))) {
+            if let Some(cause) = contradiction_in(layout, self.settings.is_big_endian, widths) {
                 return Err(TargetError::Layout { triple: self.options().triple.clone(), cause });
             }
             _ = self.fitting_layout.set(layout.to_owned());

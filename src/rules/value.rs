@@ -128,6 +128,11 @@ impl Value {
         if let Value::Reg(reg) = self { Ok(*reg) } else { Err(self.expected("a register")) }
     }
 
+    /// The memory operand.
+    pub fn memory(&self) -> Result<&MemOperand, Stop> {
+        if let Value::Memory(memory) = self { Ok(memory) } else { Err(self.expected("a memory operand")) }
+    }
+
     /// The entries of the list.
     pub fn list(&self) -> Result<&[Value], Stop> {
         if let Value::List(entries) = self { Ok(entries) } else { Err(self.expected("a list")) }

@@ -13,6 +13,10 @@ features: {}
 pointers:
   p0: registerBits
 
+# Control never passes these. Without that, a block that ends in one seems to fall through into the next.
+instructions:
+  RET*: [terminator, barrier]
+
 define:
   replace registerBits: 32
 

@@ -32,18 +32,21 @@ pub(super) fn bitcast(emitter: &mut Emitter, op: &Op, index: usize, ty: Type) ->
     for index in indices {
         for position in op.operands_at(index) {
             changed.operands[position] =
-                recast_value(emitter, op.reg(position), recast(emitter.ty(op.reg(position)))).into();
+                recast_value(emitter, op, op.reg(position), recast(emitter.ty(op.reg(position)))).into();
         }
         op.results_at(index).for_each(|position| changed.results[position] = recast(op.results[position]));
     }
     let results = emitter.emit(changed);
-    Ok(results.into_iter().zip(&op.results).map(|(result, &ty)| recast_value(emitter, result, ty)).collect())
+    Ok(results.into_iter().zip(&op.results).map(|(result, &ty)| recast_value(emitter, op, result, ty)).collect())
 }
 
-fn recast_value(emitter: &mut Emitter, value: VReg, ty: Type) -> VReg {
+/// Only memory can tell in which order the lanes lie.
+fn recast_value(emitter: &mut Emitter, op: &Op, value: VReg, ty: Type) -> VReg {
     if ty.is_scalable() && ty != emitter.ty(value) {
         emitter.build(G_BITCAST, ty, &[value])
-    } else {
+    } else if op.memory.is_empty() {
         emitter.cast(value, ty)
+    } else {
+        emitter.bitcast(value, ty)
     }
 }

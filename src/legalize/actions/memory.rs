@@ -1,6 +1,6 @@
 //! Actions on loads and stores. The table says which accesses the machine has; these cut others down to them.
 //!
-//! Memory is little-endian. An access never writes a byte that the original did not, and reads one only by `widenAccess`.
+//! An access never writes a byte that the original did not, and reads one only by `widenAccess`.
 
 use smallvec::smallvec;
 
@@ -44,10 +44,19 @@ fn stored_value(emitter: &mut Emitter, store: &Op) -> VReg {
     if ty.is_vector() { emitter.trunc(store.reg(0), ty) } else { emitter.cast(store.reg(0), ty) }
 }
 
-/// The result of a load, from a value whose low bits, or the low bits of whose lanes, it has read.
+/// Where a part of an access lies among the bits of the scalar with the same bytes.
+fn bit_offset(emitter: &Emitter, whole_bytes: u32, offset_bytes: u32, part_bytes: u32) -> u32 {
+    8 * if emitter.subtarget().settings().is_big_endian {
+        whole_bytes - offset_bytes - part_bytes
+    } else {
+        offset_bytes
+    }
+}
+
+/// The result of a load, from a value of its stored type, or a scalar whose low bits it has read.
 fn loaded_value(emitter: &mut Emitter, load: &Op, bits_read: VReg) -> Rewritten {
     let (ty, stored) = (load.results[0], stored_type(emitter, load));
-    let exact = emitter.cast(bits_read, stored);
+    let exact = emitter.bitcast(bits_read, stored);
     let extended = emitter.resize(extension(load.opcode), exact, if stored.is_vector() { ty } else { ty.to_scalar() });
     Ok(smallvec![emitter.cast(extended, ty)])
 }
@@ -83,7 +92,11 @@ pub(super) fn widen_access(emitter: &mut Emitter, op: &Op, wide: Type) -> Rewrit
         return Err(Stop::refuse(format!("{wide} must be wider than the access and within its alignment")));
     }
     memory.flags -= MemFlags::DEREFERENCEABLE;
-    let value = emit_load(emitter, G_LOAD, wide, pointer(op), memory);
+    let (mut value, stored) = (emit_load(emitter, G_LOAD, wide, pointer(op), memory), stored_type(emitter, op));
+    if let offset @ 1.. = bit_offset(emitter, wide.bytes(), 0, stored.bytes()) {
+        value = emitter.in_memory_order(value);
+        value = emitter.slice(value, offset, stored.to_scalar());
+    }
     loaded_value(emitter, op, value)
 }
 
@@ -149,7 +162,7 @@ fn access_whole_bytes(emitter: &mut Emitter, op: &Op) -> Rewritten {
     let carrier = carrier_for(emitter, op, memory.ty);
     if op.opcode == G_STORE {
         let value = stored_value(emitter, op);
-        let value = emitter.cast(value, stored.to_scalar());
+        let value = emitter.bitcast(value, stored.to_scalar());
         let value = emitter.resize(if stored.bits() < memory.ty.bits() { G_ZEXT } else { G_ANYEXT }, value, carrier);
         // One mask serves all the bytes of a word, where each byte by itself might need one.
         let value = if carrier.bits() <= emitter.word().bits() { emitter.realize(value) } else { value };
@@ -165,30 +178,38 @@ fn carrier_for(emitter: &Emitter, op: &Op, part: Type) -> Type {
     if part.bits() < working.bits() { working } else { part }
 }
 
-/// One access for each part, given by its offset in bits and its type.
+/// One access for each part, given by its offset in memory, in bits, and its type.
 fn access_in_parts(emitter: &mut Emitter, op: &Op, parts: impl Iterator<Item = (u32, Type)>) -> Rewritten {
     if op.memory[0].ordering.is_some() {
         return Err(Stop::refuse("an atomic access cannot be split"));
     }
     let (ty, stored_bits) = (value_type(emitter, op), op.memory[0].ty.bits());
-    let mut loaded = Vec::new();
+    let (image, mut loaded) = ((op.opcode == G_STORE).then(|| emitter.in_memory_order(op.reg(0))), Vec::new());
     for (offset, part) in parts {
         let carrier = carrier_for(emitter, op, part);
         let part = if carrier == part { part } else { part.to_scalar() };
         let (pointer, memory) = (emitter.offset_pointer(pointer(op), offset / 8), op.memory[0].part(offset / 8, part));
-        if op.opcode == G_STORE {
-            let bits = emitter.slice(op.reg(0), offset, part);
+        let offset = bit_offset(emitter, stored_bits / 8, offset / 8, part.bytes());
+        if let Some(image) = image {
+            let bits = emitter.slice(image, offset, part);
+            let bits = emitter.in_memory_order(bits);
             let value = emitter.cast(bits, carrier);
             emit_store(emitter, value, pointer, memory)?;
         } else if offset + part.bits() < stored_bits {
             // Zeros above each lower part let the parts be joined without masks.
             let value = emit_load(emitter, G_ZEXTLOAD, carrier, pointer, memory);
-            loaded.push(emitter.cast(value, part));
+            loaded.push((offset, emitter.cast(value, part)));
         } else {
             let value = emit_load(emitter, op.opcode, carrier, pointer, memory);
             let rest = if ty.bits() == stored_bits { part } else { Type::scalar(ty.bits() - offset) };
-            loaded.push(emitter.resize(extension(op.opcode), value, rest));
+            loaded.push((offset, emitter.resize(extension(op.opcode), value, rest)));
         }
     }
-    Ok(op.results.iter().map(|&ty| emitter.pack(ty, &loaded)).collect())
+    if image.is_some() {
+        return Ok(smallvec![]);
+    }
+    loaded.sort_by_key(|&(offset, _)| offset);
+    let images: Vec<VReg> = loaded.into_iter().map(|(_, part)| emitter.in_memory_order(part)).collect();
+    let image = emitter.pack(ty, &images);
+    Ok(smallvec![emitter.in_memory_order(image)])
 }

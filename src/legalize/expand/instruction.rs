@@ -70,8 +70,7 @@ impl Expander<'_, '_> {
             });
         }
         for value in operands.memory() {
-            let Value::Memory(memory) = value else { return Err(value.expected("a memory operand")) };
-            op.memory.push(**memory);
+            op.memory.push(*value.memory()?);
         }
         if !template.is_checked {
             check_operation(self.emitter.function(), op.opcode, &op.results, &op.operands, &op.memory)

@@ -6,6 +6,7 @@ mod primitives;
 use cranelift_entity::EntityRef;
 
 use super::op::Rewritten;
+use super::pass::OpenLoop;
 use super::{Emitter, Hook, Op, Results, hooks};
 use crate::mir::{Function, Operand, Type, VReg};
 use crate::rules::eval::{Call, Evaluated, Host, Operands, Rewriter, Template};
@@ -18,6 +19,8 @@ struct Expander<'e, 'a> {
     query: &'e Query,
     /// Whether it has made an instruction that stays even if nothing uses it.
     has_effect: bool,
+    /// The loops that it is in, each with its condition once that is known.
+    loops: Vec<(OpenLoop, Option<VReg>)>,
 }
 
 /// For each decision, if its expansion has run and is not running.
@@ -41,7 +44,7 @@ fn rewrite(emitter: &mut Emitter, op: &Op, call: Call) -> Rewritten {
     // The name of an intrinsic is no operand to a pattern.
     let operands = &op.operands[op.intrinsic().is_some().into()..];
     rewriter.set_operands(operands.iter().map(|&operand| value_of(emitter.function(), operand)));
-    let mut expander = Expander { emitter, op, query: &query, has_effect: false };
+    let mut expander = Expander { emitter, op, query: &query, has_effect: false, loops: Vec::new() };
     let outcome = match rewriter.rewrite(subtarget.machine(), &query, call, (op.opcode, &op.results), &mut expander) {
         Ok(value) => expander.results(&value),
         Err(Stop::Keep | Stop::Decline) if expander.has_effect => {
@@ -111,6 +114,25 @@ impl Host for Expander<'_, '_> {
 
     fn emit(&mut self, template: &Template, operands: Operands) -> Rewritten {
         self.check_budget().and_then(|()| self.make(template, operands))
+    }
+
+    fn open_loop(&mut self, initial: &[VReg]) -> Rewritten {
+        let (open, carried) = OpenLoop::new(self.emitter, initial)?;
+        self.has_effect = true;
+        self.loops.push((open, None));
+        Ok(carried)
+    }
+
+    fn enter_loop(&mut self, condition: VReg) -> Result<(), Stop> {
+        let Some((open, known)) = self.loops.last_mut() else { return Ok(()) };
+        *known = Some(condition);
+        open.enter_body(self.emitter)
+    }
+
+    fn close_loop(&mut self, next: &[VReg]) {
+        if let Some((open, Some(condition))) = self.loops.pop() {
+            open.close(self.emitter, condition, next);
+        }
     }
 
     fn enter(&mut self, expansion: DefinitionId) {

@@ -28,7 +28,7 @@ impl Expander<'_, '_> {
                 let (whole, part) = (self.with_layout(&arguments[0])?, self.with_layout(&arguments[1])?);
                 Ok(self.emitter.insert(whole, part, arguments[2].count()?).into())
             }
-            Mem | MemPart | Access => self.memory_operands(primitive, arguments),
+            Mem | MemPart | AnyByteOf | AsExchange | Access => self.memory_operands(primitive, arguments),
             Intrinsic | HasFlag | IsUsed | HasAttribute | Attribute | ModuleFlag | CallingConvention => {
                 self.surroundings(primitive, arguments)
             }
@@ -109,6 +109,16 @@ impl Expander<'_, '_> {
         let value = |memory: MemOperand| Value::Memory(Arc::new(memory));
         match primitive {
             Primitive::Mem => Ok(Value::List(self.op.memory.iter().copied().map(value).collect())),
+            Primitive::AnyByteOf => {
+                let whole = arguments[0].memory()?;
+                Ok(value(MemOperand::new(whole.flags - MemFlags::DEREFERENCEABLE, Type::S8, 1, whole.address_space)))
+            }
+            Primitive::AsExchange => {
+                let other = arguments[0].memory()?;
+                // A failed round only reads the value for the next.
+                let failure_ordering = Some(Ordering::Monotonic);
+                Ok(value(MemOperand { failure_ordering, ..other.part(0, other.ty.to_scalar()) }))
+            }
             Primitive::MemPart => {
                 let whole = self.op.memory.get(arguments[2].count()? as usize);
                 let whole = whole.ok_or_else(|| Stop::refuse("it lacks a memory operand"))?;

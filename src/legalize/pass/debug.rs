@@ -95,8 +95,14 @@ fn location(draft: &Draft, value: VReg, is_later: &IsLater) -> Option<Operand> {
         (Opcode::G_CONSTANT, &[Operand::Constant(constant)]) if draft.ty(value).bits() <= 64 => {
             Some(Operand::Imm(constant))
         }
-        (Opcode::SLICE, &[Operand::Reg(source), Operand::Imm(0), _]) => location(draft, source, is_later),
-        (Opcode::G_TRUNC | Opcode::G_BITCAST, &[Operand::Reg(source)]) if !draft.ty(value).is_vector() => {
+        (Opcode::SLICE, &[Operand::Reg(source), Operand::Imm(0), _])
+            if !(draft.is_big_endian() && draft.ty(source).is_vector()) =>
+        {
+            location(draft, source, is_later)
+        }
+        (Opcode::G_TRUNC | Opcode::G_BITCAST, &[Operand::Reg(source)])
+            if !(draft.ty(value).is_vector() || draft.is_big_endian() && draft.ty(source).is_vector()) =>
+        {
             live_register(draft, draft.value_of(source)).filter(|&real| !is_later[real]).map(Operand::Reg)
         }
         _ => None,
@@ -112,10 +118,18 @@ fn fragments(draft: &Draft, value: VReg, is_later: &IsLater) -> Vec<Fragment> {
         )
     };
     let parts = draft.function().def(value).filter(is_joined).map_or(&[][..], |def| draft.function().uses(def));
+    let whole = draft.ty(value);
+    // A fragment counts its offset in memory.
+    let in_memory = |offset: u32, bits: u32| match (draft.is_big_endian(), whole.is_vector()) {
+        (false, _) => Some(offset),
+        (true, false) => whole.bits().checked_sub(offset + bits),
+        (true, true) => (bits == whole.element_bits() && offset.is_multiple_of(bits)).then_some(offset),
+    };
     let mut end = 0;
     let fragment = |part: VReg| {
         let (offset, bits) = (end, draft.ty(part).bits());
         end += bits;
+        let offset = in_memory(offset, bits)?;
         Some(Fragment { offset, bits, location: location(draft, part, is_later)? })
     };
     parts.iter().filter_map(Operand::reg).filter_map(fragment).collect()

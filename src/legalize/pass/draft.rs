@@ -12,6 +12,7 @@ use crate::legalize::steps::StepId;
 use crate::mir::{
     Block, Facts, Function, Inst, InstData, Liveness, MemOperand, Opcode, Operand, RegMarks, Text, Traits, Type, VReg,
 };
+use crate::rules::Settings;
 
 /// Where an instruction stands in the rebuilding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub(super) enum Status {
 }
 
 /// The part of a block from a `G_INVOKE_REGION_START` on. It is skipped when the call throws, so a value from before it
-/// must be made before it. It therefore has a list of its own until the block is complete.
+/// must be made before it. It therefore has a list of its own until the block is complete. So has each part of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Region(u32);
 entity_impl!(Region);
@@ -87,6 +88,7 @@ pub(super) struct Draft {
     first_new: usize,
     has_replaced: bool,
     true_lanes_are_all_ones: bool,
+    is_big_endian: bool,
 }
 
 impl Default for Draft {
@@ -104,19 +106,26 @@ impl Default for Draft {
             first_new: 0,
             has_replaced: false,
             true_lanes_are_all_ones: false,
+            is_big_endian: false,
         }
     }
 }
 
 impl Draft {
     /// Takes a function in, until [`Draft::close`].
-    pub fn open(&mut self, function: &mut Function, true_lanes_are_all_ones: bool) {
+    pub fn open(&mut self, function: &mut Function, settings: &Settings) {
         std::mem::swap(&mut self.function, function);
-        (self.origin, self.true_lanes_are_all_ones) = (Origin::default(), true_lanes_are_all_ones);
+        self.origin = Origin::default();
+        (self.true_lanes_are_all_ones, self.is_big_endian) = (settings.vector_true_is_all_ones, settings.is_big_endian);
         self.insts.clear();
         self.regions.clear();
         self.liveness.clear();
         self.forget_values();
+    }
+
+    #[inline(always)]
+    pub fn is_big_endian(&self) -> bool {
+        self.is_big_endian
     }
 
     pub fn close(&mut self, function: &mut Function) {
@@ -346,10 +355,9 @@ impl Draft {
         Some(branch)
     }
 
-    /// Lets a side exit end its block again, and gives that.
-    pub fn end_side_exit(&mut self, branch: Inst) -> Block {
+    /// Lets a side exit end its block again.
+    pub fn end_side_exit(&mut self, branch: Inst) {
         self.insts[branch].is_side_exit = false;
-        self.insts[branch].place.block
     }
 
     // Making and dropping instructions

@@ -66,7 +66,7 @@ impl Parts {
         work: impl FnOnce(&mut Emitter) -> T,
     ) -> T {
         let Parts { input, draft, trail, glue, control, labels, notes } = self;
-        draft.open(function, setting.subtarget.settings().vector_true_is_all_ones);
+        draft.open(function, setting.subtarget.settings());
         trail.clear();
         glue.clear(Type::scalar(setting.subtarget.settings().register_bits));
         control.clear();
@@ -187,6 +187,11 @@ impl Emitter<'_> {
         self.input.set_source(inst);
         self.labels.note(self.draft.function(), inst);
         self.visit = Visit { inst_limit: self.draft.function().insts.len() + MAX_EXPANSION, ..Visit::default() };
+    }
+
+    /// Whether glue is being made real, which happens where it was described.
+    pub(super) fn is_realizing(&self) -> bool {
+        self.visit.need.is_some()
     }
 
     /// Whether the input instruction has turned into too many, so that an expansion should give up.
@@ -355,7 +360,9 @@ impl Emit for Emitter<'_> {
             outcome = self.stop_step(op, &decided, stop, is_cycle);
         }
         self.visit.nesting -= 1;
-        self.draft.set_origin(outer);
+        // A loop moves on within the block, while a side exit only leaves it for the rest of the step.
+        let place = [self.draft.origin().place, self.control.left_at()].into_iter().find(|it| it.block == outer.place.block);
+        self.draft.set_origin(Origin { place: place.unwrap_or(outer.place), ..outer });
         outcome
     }
 

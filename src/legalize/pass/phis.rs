@@ -16,7 +16,7 @@ use crate::rules::{Action, Stop};
 pub(super) struct Phis(Vec<(Inst, Shape)>);
 
 /// How a value is carried by legal phis.
-enum Shape {
+pub(super) enum Shape {
     Whole(Inst),
     /// In wider lanes.
     Extended(Type, Box<Shape>),
@@ -60,7 +60,7 @@ impl Phis {
     }
 }
 
-fn open_phi(emitter: &mut Emitter, model: &Op, ty: Type) -> (VReg, Shape) {
+pub(super) fn open_phi(emitter: &mut Emitter, model: &Op, ty: Type) -> (VReg, Shape) {
     let op = Op { results: smallvec![ty], ..model.clone() };
     match emitter.objection(&op) {
         Some(decision) => rewrite_phi(emitter, op, decision),
@@ -108,7 +108,7 @@ fn open_parts(emitter: &mut Emitter, op: &Op, parts: impl Iterator<Item = (u32, 
     (emitter.pack(op.results[0], &values), Shape::Parts(shapes))
 }
 
-fn feed(emitter: &mut Emitter, shape: &Shape, edge: usize, value: VReg) {
+pub(super) fn feed(emitter: &mut Emitter, shape: &Shape, edge: usize, value: VReg) {
     match shape {
         Shape::Whole(phi) => {
             let real = emitter.realize(value);

@@ -65,6 +65,16 @@ impl Emitter<'_> {
         glue::cast(self, value, ty)
     }
 
+    /// The `ty` that has the same bytes in memory, as `G_BITCAST` gives it. Unlike a cast, that depends on byte order.
+    pub fn bitcast(&mut self, value: VReg, ty: Type) -> VReg {
+        glue::bitcast(self, value, ty)
+    }
+
+    /// A vector with its lanes where the scalar with the same bytes has them, or the other way round.
+    pub(in crate::legalize) fn in_memory_order(&mut self, value: VReg) -> VReg {
+        glue::in_memory_order(self, value)
+    }
+
     /// All of `value` in parts of one type, lowest first.
     pub fn split(&mut self, value: VReg, part: Type) -> Vec<VReg> {
         glue::split(self, value, part)

@@ -114,6 +114,9 @@ impl<'v, 'a> Visitor<'v, 'a> {
         let opcode = emitter.function()[inst].opcode;
         if opcode == Opcode::G_BITCAST && emitter.view().only_respells(inst) {
             return self.keep(inst, opcode);
+        } else if objection.is_none() && emitter.view().is_reordering(inst) {
+            self.realize_operands(inst);
+            return self.keep(inst, opcode);
         } else if opcode.is(Traits::ARTIFACT) && objection.is_none() && !has_symbolic_operand {
             return self.visit_legal_artifact(inst, opcode);
         }

@@ -41,12 +41,13 @@ use parse::{Parser, Surroundings, Syntax};
 use ty::{Kinds, Ty};
 
 /// The definitions that actions read, with their types.
-const SETTINGS: [(&str, Kinds); 6] = [
+const SETTINGS: [(&str, Kinds); 7] = [
     ("registerBits", Kinds::INT),
     ("vectorTrueIsAllOnes", Kinds::BOOL),
     ("prefersSignExtension", Kinds::BOOL),
     ("clearsUndefinedLanes", Kinds::BOOL),
     ("keepsConstantsInPlace", Kinds::BOOL),
+    ("isBigEndian", Kinds::BOOL),
     ("indexType", Kinds::TYPE),
 ];
 

@@ -208,6 +208,10 @@ hooks:
   mem: "[memory]"
   # A part of one of them.
   memPart(offsetBytes int, of type, which int = 0): memory
+  # The memory operand of one byte somewhere within another.
+  anyByteOf(whole memory): memory
+  # The memory operand of a compare-and-exchange of integers, in the place of that of another atomic operation.
+  asExchange(of memory): memory
   # A new memory operand, from words such as "invariant load".
   access(words text, of type, alignBytes int, addressSpace int, object text = ""): memory
   # The intrinsic that the instruction calls.

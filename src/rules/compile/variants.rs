@@ -28,7 +28,12 @@ pub fn read<'a>(input: &Input<'a>, scope: &mut Scope<'a>, report: &mut impl FnMu
         let members = entry.values().filter_map(|name| member(&variants, name).map_err(|it| report(Err(it))).ok());
         Listing { name: entry.key().text.to_owned(), members: members.collect() }
     };
-    let triples = input.merged(Section::Triples).map(&mut listing).collect();
+    let mut triples = Vec::new();
+    for entry in input.merged(Section::Triples) {
+        let members = listing(entry).members;
+        triples
+            .extend(entry.key().names().map(|name| Listing { name: name.text.to_owned(), members: members.clone() }));
+    }
     let attributes = input.merged(Section::Attributes).map(&mut listing).collect();
     let cpus = cpus.into_iter().map(&mut listing).collect();
     let feature = |entry| Feature { listing: listing(entry), implied_by: Vec::new(), is_tested: false };

@@ -75,6 +75,12 @@ pub trait Host {
     fn hook(&mut self, name: &str, arguments: &[Value]) -> Evaluated;
     /// Makes an instruction, and gives its virtual results.
     fn emit(&mut self, template: &Template, operands: Operands) -> Result<SmallVec<[VReg; 4]>, Stop>;
+    /// Starts the head of a loop, and gives the carried values as they are there.
+    fn open_loop(&mut self, initial: &[VReg]) -> Result<SmallVec<[VReg; 4]>, Stop>;
+    /// Starts its body, which runs while the condition holds.
+    fn enter_loop(&mut self, condition: VReg) -> Result<(), Stop>;
+    /// Ends its body, which leaves these values.
+    fn close_loop(&mut self, next: &[VReg]);
     /// Notes that an expansion runs.
     fn enter(&mut self, expansion: DefinitionId);
 }

@@ -384,6 +384,7 @@ impl<'e> Evaluator<'e> {
                     self.block(body, frame, locals)?;
                 }
             }
+            Statement::While(condition, carried, body) => self.make_loop(condition, carried, body, frame, locals)?,
             Statement::Return(values) => return Err(self.leave(values, frame, locals)?),
             Statement::Keep => return Err(Stop::Keep.into()),
             Statement::Decline => return Err(Stop::Decline.into()),
@@ -392,6 +393,30 @@ impl<'e> Evaluator<'e> {
                 return Err(Halt::Ended);
             }
         }
+        Ok(())
+    }
+
+    /// The body is made once. After the loop, every name is as it was in the head.
+    #[inline(never)]
+    fn make_loop(&mut self, condition: NodeId, carried: Run, body: Run, frame: &mut Frame, locals: &mut [Value]) -> Flow<()> {
+        if self.plan.is_some() {
+            return Err(Halt::Unplannable);
+        }
+        let nodes = &self.program.code.nodes[carried.range()];
+        let carried = || nodes.iter().filter_map(|node| if let Node::Local(it) = node { Some(it.index()) } else { None });
+        let registers = |locals: &[Value]| carried().map(|local| locals[local].reg()).collect::<Result<Vec<_>, _>>();
+        let (place, initial) = (self.place, registers(locals)?);
+        carried().zip(self.host()?.open_loop(&initial)?).for_each(|(local, value)| locals[local] = value.into());
+        let condition = self.value(condition, locals)?.reg()?;
+        self.host()?.enter_loop(condition)?;
+        let mut in_body = locals.to_vec();
+        self.block(body, frame, &mut in_body)?;
+        self.place = place;
+        let next = registers(&in_body)?;
+        if !initial.iter().copied().map(self.type_of()).eq(next.iter().copied().map(self.type_of())) {
+            return Err(Stop::mistake("a value that this loop carries changes its type").into());
+        }
+        self.host()?.close_loop(&next);
         Ok(())
     }
 

@@ -89,16 +89,16 @@ impl<'a> Inherited<'a> {
     }
 
     /// Sections with a copy of each released definition that the heir uses, and that is gone or takes other arguments.
-    pub fn retired_definitions(&self, heir: &Layer) -> String {
-        let heir = Input::new(std::slice::from_ref(heir));
+    pub fn retired_definitions(&self, heir: &Input, also_used: &[&str]) -> String {
         let released = self
             .released
             .iter()
             .flat_map(|table| definitions_of(table, 1).map(move |(it, entry)| (it.name.text, (table, entry))));
         let mut retired: BTreeMap<_, _> =
             released.filter(|(name, _)| self.definitions.get(name).is_none_or(|it| !it.is_old)).collect();
-        definitions_of(&heir, 1).for_each(|(own, _)| _ = retired.remove(own.name.text));
-        let mut pending: BTreeSet<&str> = heir.all_entries(1).flat_map(names_in).collect();
+        definitions_of(heir, 1).for_each(|(own, _)| _ = retired.remove(own.name.text));
+        let mut pending: BTreeSet<&str> =
+            heir.all_entries(1).flat_map(names_in).chain(also_used.iter().copied()).collect();
         let (mut defines, mut expansions) = (String::new(), String::new());
         while let Some(name) = pending.pop_first() {
             let Some((table, entry)) = retired.remove(name) else { continue };

@@ -3,6 +3,7 @@
 //! In format 1 all names shared one space, hooks were called through `hook("name")`, every platform counted as known,
 //! and nothing checked that each path binds a name or gives a result. The migration edits the text, so comments stay.
 
+mod conventions;
 mod draft;
 mod hooks;
 mod inherited;
@@ -54,13 +55,18 @@ fn migrate(layers: &mut [Layer]) -> Result<Vec<Option<Draft>>, TableError> {
 
 fn first_draft(layer: &Layer, inherited: &Inherited) -> Result<Draft, TableError> {
     let mut draft = Draft::new(layer.clone());
-    draft.add_to_own_file(&inherited.retired_definitions(layer))?;
+    let stored = Input::new(std::slice::from_ref(layer));
+    let ways = conventions::ways_for(&stored, inherited);
+    let also_used = if ways.is_some() { &conventions::SWITCHES[..] } else { &[] };
+    draft.add_to_own_file(&inherited.retired_definitions(&stored, also_used))?;
     let own = [draft.layer().clone()];
     let own = Input::new(&own);
     for format in own.entries(1, Section::Format).flat_map(|entry| entry.values()) {
         draft.replace(format.span(), FORMAT);
     }
     let mut sections = names::mark(&own, inherited, &mut draft) + &hooks::declare(&own, inherited, &mut draft);
+    // A document of its own, since the file may have a `define` already.
+    sections.extend(ways.map(|ways| format!("---\n{ways}")));
     rules::follow_changes(&own, inherited, &mut draft);
     if !inherited.lists_platforms() && own.entries(1, Section::Platforms).next().is_none() {
         sections +=

@@ -32,7 +32,7 @@ names! {
         Const Undef Splat Zext Sext Anyext Trunc Cast Slice Split Pack Insert
         IsConstant Constant UnsignedConstant IsFloat IsUndef HasSeparateLanes LeadingZeros TrailingZeros SignBits
         NeverSignalling DefinedBy WrittenAs OperandOf BaseOf OffsetOf
-        Mem MemPart Access Intrinsic HasFlag IsUsed
+        Mem MemPart AnyByteOf AsExchange Access Intrinsic HasFlag IsUsed
         Attribute HasAttribute ModuleFlag Header CallingConvention
         CopyTo ImplicitUse ImplicitDef
     }

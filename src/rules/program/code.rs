@@ -189,6 +189,8 @@ in_place! {
         /// These two end with runs of [`Code::lines`].
         If(NodeId, Run, Run),
         For(Local, NodeId, Run),
+        /// A loop in the code that is made: its condition, the locals that it carries, and its lines.
+        While(NodeId, Run, Run),
         Return(Run),
         Keep,
         Decline,

@@ -2,8 +2,9 @@
 
 use smallvec::smallvec;
 
+use super::byte_order::bitcast;
 use super::emit::Emit;
-use super::symbolic::{cast, constant, insert, pack, resize, shared, slice, split};
+use super::symbolic::{constant, insert, pack, resize, shared, slice, split};
 use super::undefined::{Undefined, computing_operands};
 use super::view::{Parts, is_glue};
 use crate::legalize::op::{Op, Results};
@@ -24,7 +25,7 @@ pub(in crate::legalize::pass) fn describe<E: Emit>(emitter: &mut E, op: &Op) -> 
             let source = defined(emitter, op.reg(0));
             resize(emitter, G_SEXT, source, ty)
         }
-        G_BITCAST => cast(emitter, op.reg(0), ty),
+        G_BITCAST => bitcast(emitter, op.reg(0), ty),
         G_EXTRACT => slice(emitter, op.reg(0), op.count(1), ty),
         G_INSERT => insert(emitter, op.reg(0), op.reg(1), op.count(2)),
         G_UNMERGE_VALUES => return Some(split(emitter, op.reg(0), ty).into_iter().collect()),

@@ -14,6 +14,7 @@
 //! function.
 //! `symbolic` and `describe` make symbolic values, and `realize` carries a plan out, all through the trait in `emit`.
 
+mod byte_order;
 mod describe;
 mod emit;
 mod plan;
@@ -25,6 +26,7 @@ mod tests;
 mod undefined;
 mod view;
 
+pub(super) use byte_order::{bitcast, in_memory_order};
 pub(super) use describe::{describe, with_defined_operands};
 pub(super) use emit::Emit;
 pub(super) use plan::Planner;

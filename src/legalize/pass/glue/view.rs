@@ -164,8 +164,23 @@ impl<'v> View<'v> {
         let def = self.draft.facts().definition(value)?;
         let is_traced = self.glue.lineages[def].depth <= 2 * MAX_DEPTH
             && !self.glue.is_opaque[value]
-            && !self.ty(value).is_scalable();
+            && !self.ty(value).is_scalable()
+            && !self.is_reordering(def);
         is_traced.then(|| (def, self.function()[def].opcode))
+    }
+
+    /// Whether a `G_BITCAST` between these types moves bits, as one that changes the lanes does if bytes are big-endian.
+    #[inline(always)]
+    pub fn reorders(self, from: Type, to: Type) -> bool {
+        self.draft.is_big_endian() && from.lanes() != to.lanes()
+    }
+
+    /// Whether it is such a bitcast, which is no glue while it stands in the function.
+    #[inline(always)]
+    pub fn is_reordering(self, inst: Inst) -> bool {
+        self.draft.is_big_endian()
+            && self.function()[inst].opcode == G_BITCAST
+            && self.reorders(self.ty(self.operand(inst, 0)), self.ty(self.draft.result_of(inst)))
     }
 
     /// Its opcode.

@@ -14,6 +14,8 @@ struct Exits<'p> {
     gives_value: bool,
     /// The first way out that has none.
     without_value: Option<Span>,
+    /// Whether the statements are those of a `while`, which has no way out.
+    is_in_loop: bool,
 }
 
 impl Checker<'_> {
@@ -23,7 +25,7 @@ impl Checker<'_> {
         (self.flow.start, self.summary.needs_instruction) = (first, true);
         pattern.into_iter().for_each(|pattern| self.pattern(pattern));
         let results = pattern.map_or(&[][..], |pattern| &pattern.results);
-        let mut exits = Exits { results, result: Ty::default(), gives_value: false, without_value: None };
+        let mut exits = Exits { results, result: Ty::default(), gives_value: false, without_value: None, is_in_loop: false };
         self.block(lines, &mut exits);
         let (runs_out, branches) = (self.flow.is_live, self.flow.branches);
         self.leave(last, None, &mut exits);
@@ -65,6 +67,8 @@ impl Checker<'_> {
                 self.either([then, otherwise], |checker, arm| checker.block(arm, exits));
             }
             Statement::For(entry, list, body) => self.repetition(entry, list, body, exits),
+            Statement::While(condition, carried, body) => self.made_loop(span, condition, carried, body, exits),
+            Statement::Return(_) if exits.is_in_loop => self.report(span, "a `while` can be left only by its condition"),
             Statement::Return(values) => {
                 let types: Vec<Ty> = values.nodes().map(|value| self.expression(value, &Ty::any())).collect();
                 self.leave(span, (!types.is_empty()).then(|| Ty::of_results(types)), exits);
@@ -100,6 +104,16 @@ impl Checker<'_> {
         self.flow.join(before, earlier_branches);
     }
 
+    /// The body is made once, and may not run. So only what the loop carries is there after it.
+    fn made_loop(&mut self, span: Span, condition: NodeId, carried: Run, body: Run, exits: &mut Exits) {
+        carried.nodes().chain([condition]).for_each(|value| _ = self.of_kind(value, Kinds::REGISTER));
+        self.note_effect(span);
+        let (before, was_in_loop) = (self.flow.clone(), std::mem::replace(&mut exits.is_in_loop, true));
+        self.block(body, exits);
+        carried.nodes().for_each(|value| _ = self.of_kind(value, Kinds::REGISTER));
+        (self.flow, exits.is_in_loop) = (before, was_in_loop);
+    }
+
     fn widen_bound_in(&mut self, lines: Run, entry: Local) {
         let code = &self.known.syntax.code;
         for line in &code.lines[lines.range()] {
@@ -113,6 +127,7 @@ impl Checker<'_> {
                 }
                 Statement::Let(local, _) => self.widen(local, entry),
                 Statement::If(_, then, otherwise) => _ = [then, otherwise].map(|arm| self.widen_bound_in(arm, entry)),
+                Statement::While(.., body) => self.widen_bound_in(body, entry),
                 Statement::For(local, _, body) => {
                     self.widen(local, entry);
                     self.widen_bound_in(body, entry);

@@ -39,6 +39,11 @@ impl<'a> Parser<'_, 'a> {
         whole.or_else(|| with_fields().and_then(|(head, path)| Some((Node::Local(self.local(head)?), Some(path)))))
     }
 
+    /// Whether a name means nothing yet.
+    pub(super) fn is_free(&self, name: &str) -> bool {
+        self.local_with_fields(name).is_none() && self.resolve(name).is_none()
+    }
+
     pub(super) fn takes_no_arguments(&self, name: &str) -> bool {
         let is_plain = |it: Declaration| matches!(it.symbol, Symbol::Definition(id) if *self.around.arities[id.index()].end() == 0);
         self.local_with_fields(name).is_some() || self.resolve(name).is_some_and(is_plain)
@@ -109,8 +114,7 @@ impl<'a> Parser<'_, 'a> {
         let has_operand =
             !matches!(operand, None | Some(Kind::Punctuation(_) | Kind::Name("if" | "and" | "or" | "in")));
         let has_capitals = word.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_uppercase));
-        let is_free = self.local_with_fields(word).is_none() && self.resolve(word).is_none();
-        has_operand && is_free && (has_capitals || word.ends_with(|last: char| last.is_ascii_uppercase()))
+        has_operand && self.is_free(word) && (has_capitals || word.ends_with(|last: char| last.is_ascii_uppercase()))
     }
 
     fn implicit_register(&mut self, word: &str) -> Checked<Node> {

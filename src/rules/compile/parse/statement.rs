@@ -1,6 +1,6 @@
 //! Parses expansions: a pattern, and statements in indented blocks.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::super::super::program::{Binder, Body, Destination, Line, Node, Pattern, Run, Statement, Target, Text};
 use super::super::fault::Checked;
@@ -147,9 +147,23 @@ impl<'a> Parser<'_, 'a> {
             self.tokens.expect("in")?;
             let list = self.stored_expression()?;
             Ok(Statement::For(self.declare(name, span)?, list, self.body(lines, indent)?))
+        } else if self.local("while").is_none() && self.tokens.eat("while") {
+            self.repetition(lines, indent)
         } else {
             self.simple_statement()
         }
+    }
+
+    /// A `while` carries the names that were there before it and that its instructions bind again.
+    fn repetition(&mut self, lines: &mut Lines<'a>, indent: usize) -> Checked<Statement> {
+        let condition = self.stored_expression()?;
+        let (earlier_locals, first_target) = (self.contents.locals.len(), self.syntax.code.targets.len());
+        let body = self.body(lines, indent)?;
+        let targets = self.syntax.code.targets.iter().zip(&self.syntax.target_spans).skip(first_target);
+        let bound: BTreeMap<_, _> = targets.filter_map(|(target, &span)| Some((target.local()?, span))).collect();
+        let carried = bound.into_iter().filter(|(local, _)| local.index() < earlier_locals);
+        let carried: Vec<Expr> = carried.map(|(local, span)| Expr { node: Node::Local(local), span }).collect();
+        Ok(Statement::While(condition, self.store(carried), body))
     }
 
     fn conditional(&mut self, lines: &mut Lines<'a>, indent: usize) -> Checked<Statement> {
@@ -221,8 +235,16 @@ impl<'a> Parser<'_, 'a> {
         };
         self.tokens.take();
         let span = self.tokens.last;
-        let ty = if self.tokens.eat(":") { Some(self.result_type()?) } else { None };
-        let mut class = Text::default();
+        let (has_type, mut class) = (self.tokens.eat(":"), Text::default());
+        // As in MIR: `%x:gpr(s32)`.
+        if let Some(Kind::Name(name)) = self.tokens.kind().filter(|_| has_type)
+            && self.is_free(name)
+            && self.tokens.call_follows(1)
+        {
+            self.tokens.take();
+            class = self.syntax.code.add_text(name.trim_start_matches('_'));
+        }
+        let ty = if has_type { Some(self.result_type()?) } else { None };
         if let Some(Kind::Symbol(name)) = self.tokens.kind() {
             self.tokens.take();
             class = self.syntax.code.add_text(name);

@@ -16,7 +16,7 @@ pub(in crate::legalize::pass::glue) fn plainest_form(view: View, def: Inst) -> (
         PACK if view.has_equal_parts(def) => op.opcode = merge_opcode(ty, source).unwrap_or(PACK),
         SLICE => {
             let Span { of, offset, .. } = view.span_of(def);
-            if let Some(opcode) = conversion(source, ty).filter(|_| offset == 0) {
+            if let Some(opcode) = conversion(source, ty).filter(|_| offset == 0 && !view.reorders(source, ty)) {
                 return (Op::new(opcode, &[ty], [of]), 0);
             } else if can_unmerge(source, ty) && offset.is_multiple_of(ty.bits()) {
                 let results = vec![ty; (source.bits() / ty.bits()) as usize];

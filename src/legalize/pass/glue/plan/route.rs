@@ -157,7 +157,8 @@ impl<'p> Planner<'p> {
 
     #[inline]
     pub fn is_legal(&mut self, opcode: Opcode, types: &[Type]) -> bool {
-        self.oracle.is_legal(&Query::new(opcode, types))
+        let moves_bits = opcode == G_BITCAST && self.view.reorders(types[1], types[0]);
+        !moves_bits && self.oracle.is_legal(&Query::new(opcode, types))
     }
 
     pub fn is_legal_extract(&mut self, whole: Type, offset: u32, part: Type) -> bool {

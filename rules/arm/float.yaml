@@ -1,0 +1,20 @@
+# Floating point in VFP registers. What the chip lacks goes to the runtime library.
+define:
+  isNativeFloat(i): type(i) == s32 and hasSingles or type(i) == s64 and hasDoubles
+
+opcodes:
+  G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FNEG, G_FCONSTANT:
+    - legalIf(isNativeFloat(0))
+  G_FMA:
+    - legalIf(isNativeFloat(0)) when vfp4d16sp
+
+  G_FCMP:
+    - legalIf(type(0) == s1 and isNativeFloat(1))
+    - clampScalar(0, s1, s1) when isNativeFloat(1)
+
+  G_FPEXT, G_FPTRUNC:
+    - legalIf(isNativeFloat(0) and isNativeFloat(1))
+  G_FPTOSI, G_FPTOUI:
+    - legalIf(type(0) == s32 and isNativeFloat(1))
+  G_SITOFP, G_UITOFP:
+    - legalIf(isNativeFloat(0) and type(1) == s32)
