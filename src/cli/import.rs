@@ -68,10 +68,7 @@ fn write_folder(folder: &Path, files: &[(&str, String)]) -> std::io::Result<()> 
     written.inspect_err(|_| _ = fs::remove_dir_all(folder))
 }
 
-fn report(
-    target: &str,
-    Shortfall { queries, legal, disagreements, refusals, cpus, is_big_endian }: &Shortfall,
-) -> String {
+fn report(target: &str, Shortfall { queries, legal, disagreements, refusals, cpus }: &Shortfall) -> String {
     let agreed = queries - disagreements.len();
     let mut text =
         format!("Wrote {target}. llc calls {legal} of {queries} queries legal, and the table agrees on {agreed}.\n");
@@ -79,7 +76,6 @@ fn report(
     left.extend(
         (!disagreements.is_empty()).then(|| format!("Answered otherwise: {}", abridged(disagreements.iter(), 8))),
     );
-    left.extend(is_big_endian.then(|| "Rules that split accesses and casts in big-endian order".to_owned()));
     if !cpus.is_empty() {
         left.push(format!("CPUs that no feature explains; import each with --cpu: {}", abridged(cpus.iter(), 20)));
     }

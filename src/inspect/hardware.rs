@@ -2,7 +2,7 @@
 
 use crate::mir::{Function, Module};
 use crate::rules::{Stop, Subtarget, Value};
-use crate::semantics::{Denormals, Hardware, RegisterPart};
+use crate::semantics::{ByteOrder, Denormals, Hardware, RegisterPart};
 
 /// The entries of a definition that is a list.
 fn entries<T>(subtarget: &Subtarget, name: &str, read: impl Fn(&Value) -> Result<T, Stop>) -> Result<Vec<T>, String> {
@@ -26,6 +26,7 @@ pub(super) fn of(subtarget: &Subtarget) -> Result<Hardware, String> {
     let spaces = |value: &Value| row(value).and_then(|[first, second]| Ok([first.count()?, second.count()?]));
     let names = |list| entries(subtarget, list, |value| value.text().map(str::to_owned));
     Ok(Hardware {
+        byte_order: if subtarget.settings().is_big_endian { ByteOrder::Big } else { ByteOrder::Little },
         registers: entries(subtarget, "registerLayouts", layout)?,
         kept_roots: names("keptRegisters")?,
         constant_roots: names("constantRegisters")?,

@@ -16,6 +16,8 @@ pub struct RegisterPart {
 /// How a machine's registers and address spaces are related.
 #[derive(Clone, Debug, Default)]
 pub struct Hardware {
+    /// How values lie in memory.
+    pub byte_order: super::ByteOrder,
     /// The parts of each register, low part first. A `#` in both names stands for one number.
     pub registers: Vec<(String, RegisterPart)>,
     /// The roots that a routine of the runtime library leaves as they are.

@@ -22,5 +22,5 @@ pub use conventions::{Conventions, Denormals, Hardware, RegisterPart};
 pub use inputs::{Assignment, Setting};
 pub use run::{Execution, Observed, run};
 pub use scalable::fix_vector_lengths;
-pub use state::Halt;
+pub use state::{ByteOrder, Halt};
 pub use verify::{Counterexample, Effort, Verdict, refute, verify};

@@ -48,8 +48,6 @@ pub struct Shortfall {
     pub refusals: Refusals,
     /// The CPUs that are left out, since no feature explains what they lack.
     pub cpus: Vec<String>,
-    /// Whether the machine is big-endian, so that the table refuses to split an access.
-    pub is_big_endian: bool,
 }
 
 impl Import {
@@ -96,12 +94,8 @@ impl Import {
     pub fn shortfall(&self, subtarget: &Arc<Subtarget>) -> Shortfall {
         let (module, mut legalizer) = (Module::default(), Legalizer::new());
         let (setup, word) = (Setup { module: &module, subtarget }, Type::scalar(subtarget.settings().register_bits));
-        let mut shortfall = Shortfall {
-            queries: self.answers.len(),
-            cpus: self.features.unexplained.clone(),
-            is_big_endian: self.machine.is_big_endian,
-            ..Shortfall::default()
-        };
+        let mut shortfall =
+            Shortfall { queries: self.answers.len(), cpus: self.features.unexplained.clone(), ..Shortfall::default() };
         for Answer { probe: Probe { case, .. }, response, .. } in &self.answers {
             let is_legal = *response == Response::Legal;
             shortfall.legal += usize::from(is_legal);

@@ -90,6 +90,9 @@ impl Import {
             self.machine.exits.iter().for_each(|exit| _ = writeln!(text, "  {exit}: [terminator, barrier]"));
         }
         _ = writeln!(text, "\ndefine:\n  replace registerBits: {}", word.bits());
+        if self.machine.is_big_endian {
+            _ = writeln!(text, "  replace isBigEndian: true");
+        }
         let compared = self.legal_types(G_ICMP).filter(|types| types[1] == word).map(|types| types[0]);
         let branched: Vec<Type> = self.legal_types(G_BRCOND).map(|types| types[0]).collect();
         if let Some(condition) =
@@ -159,9 +162,6 @@ impl Import {
             rules.extend(cover(&queries(&|other| other == Some(guard)), &illegal).into_iter().map(guarded));
         }
         let opcode = answers[0].probe.case.query.opcode;
-        if self.machine.is_big_endian && matches!(opcode, G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD | G_BITCAST) {
-            rules.push("unsupported(\"the generic rules would take the bytes in little-endian order\")".to_owned());
-        }
         rules.extend(self.adaptation(opcode));
         rules
     }

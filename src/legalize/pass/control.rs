@@ -87,15 +87,18 @@ impl Control {
         draft.join_regions();
         let side_exits = self.side_exits.drain(..).map(|(branch, exit)| (branch, Cut::SideExit(exit)));
         let of_loops = self.loops.iter().flat_map(|it| [(it.entry, it.head), (it.exit, it.body), (it.repeat, it.tail)]);
-        let cuts: HashMap<Inst, Cut> = side_exits.chain(of_loops.map(|(branch, next)| (branch, Cut::Before(next)))).collect();
+        let cuts: HashMap<Inst, Cut> =
+            side_exits.chain(of_loops.map(|(branch, next)| (branch, Cut::Before(next)))).collect();
         if cuts.is_empty() {
             return;
         }
         cuts.keys().for_each(|&branch| draft.end_side_exit(branch));
         let function = draft.function_mut();
-        function.layout = function.layout.clone().into_iter().flat_map(|block| self.split(function, block, &cuts)).collect();
+        function.layout =
+            function.layout.clone().into_iter().flat_map(|block| self.split(function, block, &cuts)).collect();
 
-        let ended_by: HashMap<Inst, Block> = function.layout.iter().filter_map(|&it| Some((*function[it].insts.last()?, it))).collect();
+        let ended_by: HashMap<Inst, Block> =
+            function.layout.iter().filter_map(|&it| Some((*function[it].insts.last()?, it))).collect();
         for Loop { head, entry, repeat, .. } in self.loops.drain(..) {
             for phi in function.phis(head).collect::<Vec<_>>() {
                 let edges = function.uses_mut(phi);
@@ -112,7 +115,8 @@ impl Control {
             match cut {
                 Cut::Before(next) => {
                     parts.push(move_rest(function, block, position, next));
-                    let branches = function[block].insts.iter().rev().take_while(|&&inst| function[inst].is_terminator());
+                    let branches =
+                        function[block].insts.iter().rev().take_while(|&&inst| function[inst].is_terminator());
                     let targets = branches.flat_map(|&inst| function.uses(inst)).filter_map(|operand| match *operand {
                         Operand::Block(target) => Some(target),
                         _ => None,
@@ -126,7 +130,11 @@ impl Control {
                         add_edge(function, block, tail);
                     }
                     add_edge(function, block, exit);
-                    if function[exit].insts.last().is_some_and(|&last| function.uses(last).contains(&Operand::Block(exit))) {
+                    if function[exit]
+                        .insts
+                        .last()
+                        .is_some_and(|&last| function.uses(last).contains(&Operand::Block(exit)))
+                    {
                         add_edge(function, exit, exit);
                     }
                 }
@@ -173,7 +181,8 @@ fn pass_registers_on(function: &mut Function, parts: &[Block]) {
     let (mut holders, mut passed) = (HashMap::<String, usize>::from_iter(live_ins), BTreeSet::new());
     for (position, &part) in parts.iter().enumerate() {
         for &inst in &function[part].insts {
-            let operands = function.uses(inst).iter().map(|it| (it, false)).chain(function.defs(inst).iter().map(|it| (it, true)));
+            let operands =
+                function.uses(inst).iter().map(|it| (it, false)).chain(function.defs(inst).iter().map(|it| (it, true)));
             for (operand, is_result) in operands {
                 let Operand::Physical { name, marks, .. } = *operand else { continue };
                 let name = format!("${}", function.text(name));

@@ -361,7 +361,8 @@ impl Emit for Emitter<'_> {
         }
         self.visit.nesting -= 1;
         // A loop moves on within the block, while a side exit only leaves it for the rest of the step.
-        let place = [self.draft.origin().place, self.control.left_at()].into_iter().find(|it| it.block == outer.place.block);
+        let place =
+            [self.draft.origin().place, self.control.left_at()].into_iter().find(|it| it.block == outer.place.block);
         self.draft.set_origin(Origin { place: place.unwrap_or(outer.place), ..outer });
         outcome
     }

@@ -53,7 +53,8 @@ impl OpenLoop {
     pub fn close(self, emitter: &mut Emitter, condition: VReg, next: &[VReg]) {
         let latch = emitter.draft.origin().place;
         let [head, body, tail] = [(); 3].map(|()| emitter.control.create_block(emitter.draft.function_mut()));
-        let jump = |emitter: &mut Emitter, to: Block| emitter.append(InstData::new(G_BR), &[], &[Operand::Block(to)], &[]);
+        let jump =
+            |emitter: &mut Emitter, to: Block| emitter.append(InstData::new(G_BR), &[], &[Operand::Block(to)], &[]);
 
         emitter.draft.move_to(self.before);
         self.carried.iter().for_each(|(shape, first)| feed(emitter, shape, 0, *first));

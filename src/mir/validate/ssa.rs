@@ -123,8 +123,10 @@ impl Checker<'_> {
                 let is_reachable = self.dominators.as_ref().is_none_or(|tree| tree.is_reachable(block));
                 let lacks = |&&from: &&Block| is_reachable && bound_by[from].is_none_or(|(by, _)| by != phi);
                 if let Some(&from) = predecessors[block].iter().find(lacks) {
-                    let last = self.function[from].insts.last().filter(|&&last| self.function[last].opcode == Opcode::TARGET);
-                    let open_end = last.filter(|&&last| !self.function[last].is_barrier() && !self.function[from].lists_successors);
+                    let last =
+                        self.function[from].insts.last().filter(|&&last| self.function[last].opcode == Opcode::TARGET);
+                    let open_end = last
+                        .filter(|&&last| !self.function[last].is_barrier() && !self.function[from].lists_successors);
                     let hint = open_end.map_or(String::new(), |&last| {
                         let ending = self.function.opcode_name(last);
                         format!("; if control never passes {ending}, list it under the table's `instructions` as `[terminator, barrier]`")

@@ -398,12 +398,20 @@ impl<'e> Evaluator<'e> {
 
     /// The body is made once. After the loop, every name is as it was in the head.
     #[inline(never)]
-    fn make_loop(&mut self, condition: NodeId, carried: Run, body: Run, frame: &mut Frame, locals: &mut [Value]) -> Flow<()> {
+    fn make_loop(
+        &mut self,
+        condition: NodeId,
+        carried: Run,
+        body: Run,
+        frame: &mut Frame,
+        locals: &mut [Value],
+    ) -> Flow<()> {
         if self.plan.is_some() {
             return Err(Halt::Unplannable);
         }
         let nodes = &self.program.code.nodes[carried.range()];
-        let carried = || nodes.iter().filter_map(|node| if let Node::Local(it) = node { Some(it.index()) } else { None });
+        let carried =
+            || nodes.iter().filter_map(|node| if let Node::Local(it) = node { Some(it.index()) } else { None });
         let registers = |locals: &[Value]| carried().map(|local| locals[local].reg()).collect::<Result<Vec<_>, _>>();
         let (place, initial) = (self.place, registers(locals)?);
         carried().zip(self.host()?.open_loop(&initial)?).for_each(|(local, value)| locals[local] = value.into());

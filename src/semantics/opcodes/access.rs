@@ -4,7 +4,7 @@ use super::Instance;
 use crate::mir::Opcode::*;
 use crate::mir::{Inst, MemFlags, MemOperand, Operand, Ordering, Type};
 use crate::semantics::scalable::fixed;
-use crate::semantics::state::{Access, Aim, EffectKind, Halt, Memory, Place, Pointee, State, Value};
+use crate::semantics::state::{Access, Aim, ByteOrder, EffectKind, Halt, Memory, Place, Pointee, State, Value};
 use crate::semantics::terms::{Moment, Op, Source, SourceKind, Term};
 
 /// The most bytes for which a `G_MEMCPY` or the like is followed one by one.
@@ -99,7 +99,7 @@ impl<'t> State<'t> {
             Target::Private(Pointee { object, offset }, is_poison) => {
                 let value = match &self.frame.objects[object] {
                     it if it.entries.is_empty() => it.memory.read_private(stage, offset, bytes, moment.block),
-                    _ => Value::plain(self.frame.entry(object, offset).zext(8 * bytes)),
+                    _ => self.byte_order().swap_bytes(Value::plain(self.frame.entry(object, offset).zext(8 * bytes))),
                 };
                 return value.poison_if(is_poison | self.frame.objects[object].is_spoiled);
             }
@@ -119,7 +119,6 @@ impl<'t> State<'t> {
     }
 
     fn write_memory(&mut self, inst: Inst, target: Target<'t>, value: Value<'t>, access: &MemOperand) {
-        let value = self.undefined.resize(value, value.width().next_multiple_of(8));
         match target {
             Target::Shared(place) => {
                 self.memory.write(place, value);
@@ -136,14 +135,32 @@ impl<'t> State<'t> {
         }
     }
 
+    pub(super) fn byte_order(&self) -> ByteOrder {
+        self.stage.conventions.hardware.byte_order
+    }
+
+    /// The scalar with the bytes that an access reads.
+    fn read_scalar(&mut self, inst: Inst, target: Target<'t>, access: &MemOperand) -> Value<'t> {
+        self.byte_order().swap_bytes(self.read_memory(inst, target, access.ty.bytes(), access))
+    }
+
+    fn write_value(&mut self, inst: Inst, target: Target<'t>, value: Value<'t>, access: &MemOperand) {
+        let scalar = self.byte_order().swap_lanes(value, access.ty);
+        let padded = self.undefined.resize(scalar, scalar.width().next_multiple_of(8));
+        self.write_memory(inst, target, self.byte_order().swap_bytes(padded), access);
+    }
+
     fn load_value(&mut self, each: &Instance<'t>, access: &MemOperand) -> Value<'t> {
         let target = self.target(each, 0, access.ty.bytes(), access);
-        let bytes = self.read_memory(each.inst, target, access.ty.bytes(), access);
+        let bytes = self.read_scalar(each.inst, target, access);
         // A type that does not fill its bytes may only be loaded from where it was stored, with its padding clear.
         if self.is_specification() {
             self.add_hazard(each.inst, !bytes.bits.fits(access.ty.bits(), false));
         }
-        let (value, (from, to)) = (bytes.extract(0, access.ty.bits()), lane_widths(access.ty, each.results[0]));
+        let value = self
+            .byte_order()
+            .swap_lanes(bytes.extract(0, access.ty.bits()), lanes_in_memory(access.ty, each.results[0]));
+        let (from, to) = lane_widths(access.ty, each.results[0]);
         let extend = |lane: Value<'t>| match each.opcode {
             G_LOAD | G_INDEXED_LOAD => self.undefined.resize(lane, to),
             opcode => lane.map(|term| term.extend(to, matches!(opcode, G_SEXTLOAD | G_INDEXED_SEXTLOAD))),
@@ -155,7 +172,8 @@ impl<'t> State<'t> {
         let (target, (to, from)) =
             (self.target(each, 1, access.ty.bytes(), access), lane_widths(access.ty, each.types[0]));
         let lanes: Vec<_> = each.args[0].split(from).into_iter().map(|lane| self.undefined.resize(lane, to)).collect();
-        self.write_memory(each.inst, target, Value::concat(&lanes), access);
+        let access = &MemOperand { ty: lanes_in_memory(access.ty, each.types[0]), ..*access };
+        self.write_value(each.inst, target, Value::concat(&lanes), access);
     }
 
     /// A copy or a fill that the implementation keeps is one effect. The bytes are followed only if it does not.
@@ -215,7 +233,8 @@ impl<'t> State<'t> {
         }
         let (ty, target) = (each.results[0], self.target(each, 0, access.ty.bytes(), access));
         let (bits, accesses) = (access.ty.bits().min(ty.bits()), self.stretch.accesses.len());
-        let old = self.read_memory(each.inst, target, access.ty.bytes(), access).extract(0, bits);
+        let old = self.read_scalar(each.inst, target, access).extract(0, bits);
+        let old = self.byte_order().swap_lanes(old, access.ty);
         self.stretch.accesses.truncate(accesses);
         let [operand, replacement] = [1, each.args.len() - 1].map(|index| each.args[index].extract(0, bits));
         let is_expected = Value::plain(old.bits.equals(operand.bits)).poison_if(old.is_poison() | operand.is_poison());
@@ -226,7 +245,7 @@ impl<'t> State<'t> {
             let pairs = old.split(lane_bits).into_iter().zip(operand.split(lane_bits));
             Value::concat(&pairs.map(|(old, operand)| self.update(each, old, operand)).collect::<Option<Vec<_>>>()?)
         };
-        self.write_memory(each.inst, target, new, access);
+        self.write_value(each.inst, target, new, access);
         self.stretch.accesses[accesses..].iter_mut().for_each(|both| both.is_load = true);
         let success = each.results.get(1).map(|ty| is_expected.map(|term| term.zext(ty.bits())));
         Some([self.undefined.resize(old, ty.bits())].into_iter().chain(success).collect())
@@ -279,4 +298,9 @@ fn lane_widths(memory: Type, register: Type) -> (u32, u32) {
     } else {
         (memory.bits(), register.bits())
     }
+}
+
+/// The type that lies in memory. Where the sizes agree, a memory operand may name any type for the value's.
+fn lanes_in_memory(stored: Type, value: Type) -> Type {
+    if stored.bits() == value.bits() { value } else { stored }
 }

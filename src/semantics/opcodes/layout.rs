@@ -25,7 +25,8 @@ impl<'t> State<'t> {
             G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR | G_JUMP_TABLE | G_CONSTANT_POOL => {
                 self.address(each, bits)?
             }
-            PACK | G_BITCAST | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
+            G_BITCAST => self.byte_order().swap_lanes(self.byte_order().swap_lanes(args[0], each.types[0]), ty),
+            PACK | G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => Value::concat(args),
             G_BUILD_VECTOR_TRUNC => {
                 Value::concat(&args.iter().map(|arg| arg.extract(0, element_bits)).collect::<Vec<_>>())
             }

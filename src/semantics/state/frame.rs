@@ -142,14 +142,17 @@ impl<'t> Frame<'t> {
         let start = self.private(name, size_bytes, align_bytes.unwrap_or(size_bytes), address.bits());
         if let Some(object) = self.objects.get_mut(count) {
             object.is_constant = true;
-            object.memory.write(Place::private(address.like(0)), Value::plain(contents));
+            let image = self.stage.conventions.hardware.byte_order.swap_bytes(Value::plain(contents));
+            object.memory.write(Place::private(address.like(0)), image);
         }
         Value { bits: address, ..start }
     }
 
     /// A constant is known by its text, whatever its number.
     fn pooled(&mut self, id: u32, bits: u32) -> Option<Value<'t>> {
-        let entry = self.program.objects.pool.get(&id)?;
+        // The pattern of a vector has its first lane lowest.
+        let is_little_endian = self.stage.conventions.hardware.byte_order == super::ByteOrder::Little;
+        let entry = self.program.objects.pool.get(&id).filter(|it| is_little_endian || !it.text.starts_with('<'))?;
         let address = self.symbol(format!("%const {}", entry.text), bits);
         let global = entry.text.strip_prefix(&format!("i{bits} ptrtoint (ptr "));
         let contents = match (entry.pattern(), global.and_then(|rest| rest.strip_suffix(&format!(" to i{bits})")))) {

@@ -1,4 +1,4 @@
-//! Memory: arrays of bytes, kept as the list of all stores. Only `bytes_of` and `value_of` know the byte order.
+//! Memory: arrays of bytes, kept as the list of all stores. Its values are images, as in `byte_order`.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;

@@ -1,5 +1,6 @@
 //! What a function works on while it is run on terms, and the record of what it has done.
 
+mod byte_order;
 mod float;
 mod frame;
 mod memory;
@@ -11,6 +12,7 @@ mod trace;
 mod undefined;
 mod value;
 
+pub use byte_order::ByteOrder;
 pub use float::Float;
 pub use memory::{Key, Memory, Place};
 pub use program::{Program, global_in};

@@ -25,7 +25,8 @@ impl Checker<'_> {
         (self.flow.start, self.summary.needs_instruction) = (first, true);
         pattern.into_iter().for_each(|pattern| self.pattern(pattern));
         let results = pattern.map_or(&[][..], |pattern| &pattern.results);
-        let mut exits = Exits { results, result: Ty::default(), gives_value: false, without_value: None, is_in_loop: false };
+        let mut exits =
+            Exits { results, result: Ty::default(), gives_value: false, without_value: None, is_in_loop: false };
         self.block(lines, &mut exits);
         let (runs_out, branches) = (self.flow.is_live, self.flow.branches);
         self.leave(last, None, &mut exits);
@@ -68,7 +69,9 @@ impl Checker<'_> {
             }
             Statement::For(entry, list, body) => self.repetition(entry, list, body, exits),
             Statement::While(condition, carried, body) => self.made_loop(span, condition, carried, body, exits),
-            Statement::Return(_) if exits.is_in_loop => self.report(span, "a `while` can be left only by its condition"),
+            Statement::Return(_) if exits.is_in_loop => {
+                self.report(span, "a `while` can be left only by its condition")
+            }
             Statement::Return(values) => {
                 let types: Vec<Ty> = values.nodes().map(|value| self.expression(value, &Ty::any())).collect();
                 self.leave(span, (!types.is_empty()).then(|| Ty::of_results(types)), exits);
