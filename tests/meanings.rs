@@ -140,3 +140,25 @@ fn scalable_vectors_are_tested_but_never_proved() {
     let (_, verdict, _) = outcome(command.stdin(file_of(&binary("G_ADD", "<vscale x 2 x s32>", ["$v8", "$v9"]))));
     assert!(verdict.starts_with("tested") && verdict.contains("at one length"), "{verdict}");
 }
+
+#[test]
+fn o32_passes_an_integer_after_a_double_in_the_third_word() {
+    let body = "%0:_(s64) = COPY $d10\n%1:_(s32) = COPY $s0\n%2:_(s64) = G_FLDEXP %0, %1\n$d10 = COPY %2";
+    check("mipsel-linux-gnu", body, &[("$a2 = COPY", "$a0 = COPY"), ("$d6 = COPY", "$d7 = COPY")]);
+}
+
+#[test]
+fn the_halves_of_a_pair_follow_the_byte_order() {
+    let body = "%0:_(p0) = COPY $r4\n%1:_(s64) = G_LOAD %0 :: (load (s64))\n%2:_(s64) = G_CONSTANT i64 7\n\
+                %3:_(s64) = G_SREM %1, %2\nG_STORE %3, %0 :: (store (s64))";
+    for triple in ["armv7-linux-gnueabi", "armebv7-linux-gnueabi"] {
+        check(triple, body, &[("= COPY $r2", "= COPY $r0"), ("__aeabi_ldivmod", "__aeabi_uldivmod")]);
+    }
+}
+
+#[test]
+fn i386_passes_on_the_stack_and_windows_by_position() {
+    check("i686-linux-gnu", &binary("G_FPOW", "s32", ["$esi", "$edi"]), &[("i32 4", "i32 0")]);
+    let body = "%0:_(s64) = COPY $xmm8\n%1:_(s32) = COPY $esi\n%2:_(s64) = G_FLDEXP %0, %1\n$xmm8 = COPY %2";
+    check("x86_64-pc-windows-msvc", body, &[("$edx = COPY", "$ecx = COPY")]);
+}

@@ -18,8 +18,12 @@ struct Build {
 
 impl Build {
     fn new(machine: &'static str, level: &str, clang_flags: &str, llc_flags: &str) -> Build {
-        let clang = format!("--target={machine}-linux-gnu -ffp-contract=off -fno-vectorize {level} {clang_flags}");
-        let llc = format!("-mtriple={machine}-linux-gnu {level} {llc_flags} -global-isel -global-isel-abort=1");
+        Build::for_triple(machine, &format!("{machine}-linux-gnu"), level, clang_flags, llc_flags)
+    }
+
+    fn for_triple(machine: &'static str, triple: &str, level: &str, clang_flags: &str, llc_flags: &str) -> Build {
+        let clang = format!("--target={triple} -ffp-contract=off -fno-vectorize {level} {clang_flags}");
+        let llc = format!("-mtriple={triple} {level} {llc_flags} -global-isel -global-isel-abort=1");
         Build { folder: tempfile::tempdir().unwrap(), machine, clang, llc }
     }
 
@@ -136,5 +140,34 @@ fn calls_pass_in_memory_what_does_not_fit_in_registers() {
         build.legalize_and_finish("--target=.");
         let expected = "-1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 -17 18 19 20 21 22 23 24";
         assert_eq!(build.output_of("calls.c out.o"), expected, "{machine}");
+    }
+}
+
+/// Also holds the interpreter against each machine.
+#[test]
+#[ignore = "needs LLVM 22 and qemu-user"]
+fn bytes_lie_in_the_order_of_the_machine() {
+    const MIPS: &str = "-march=mips32r2 -mno-abicalls";
+    for (machine, triple, clang_flags, [first, second, result]) in [
+        ("arm", "armv7-linux-gnueabi", "", ["$r0", "$r1", "$r0"]),
+        ("arm", "thumbv7-linux-gnueabihf", "", ["$r0", "$r1", "$r0"]),
+        ("armeb", "armebv7-linux-gnueabi", "", ["$r0", "$r1", "$r0"]),
+        ("mipsel", "mipsel-linux-gnu", MIPS, ["$a0", "$a1", "$v0"]),
+        ("mips", "mips-linux-gnu", MIPS, ["$a0", "$a1", "$v0"]),
+        ("aarch64_be", "aarch64_be-linux-gnu", "", ["$w0", "$w1", "$w0"]),
+        ("i386", "i686-linux-gnu", "-mregparm=2", ["$eax", "$edx", "$eax"]),
+    ] {
+        let build = Build::for_triple(machine, triple, "-O1", &format!("-fno-pic {clang_flags}"), "");
+        build.add("bytes.c", "in.c");
+        build.add("bare.c", "bare.c");
+        build.translate();
+        build.legalize_and_finish("");
+        let plain = build.output_of("-nostdlib -Wl,-e,start bare.c in.c");
+        assert_eq!(plain.lines().count(), 8);
+        assert_eq!(build.output_of("-nostdlib -Wl,-e,start bare.c out.o"), plain, "{triple}");
+
+        let inputs = format!("--set {first}=0x9E3779B9 --set {second}=0x7F4A7C15");
+        let interpreted = build.run(env!("CARGO_BIN_EXE_gisel"), &format!("run in.mir --triple {triple} {inputs}"));
+        assert!(interpreted.contains(&format!("{result} = 0x{}", &plain[..8])), "{triple}: {interpreted}{plain}");
     }
 }

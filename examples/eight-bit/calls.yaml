@@ -8,6 +8,18 @@ define:
   replace longDoubleBits: 64
   replace isLibraryFloat(i): type(i) in [s32, s64]
 
+  # The same from the routine's side, for `run` and `verify`.
+  replace calleeWordRegisters: >-
+    [[$a], [$x], [$z0], [$z1], [$z2], [$z3], [$z4], [$z5], [$z6], [$z7], [$z8], [$z9], [$z10], [$z11], [$z12], [$z13]]
+  replace calleeWordResults: calleeWordRegisters
+  replace calleeWidestInWords: 64
+  replace keptRegisters: '["sp"]'
+
+meanings:
+  JSR: meansCall
+  ADJCALLSTACKDOWN: meansCallStart
+  ADJCALLSTACKUP: meansCallEnd
+
 expansions:
   replace beginCall(stackBytes): |
     ADJCALLSTACKDOWN stackBytes

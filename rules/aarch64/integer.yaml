@@ -213,7 +213,7 @@ expansions:
     if not isVector(1) and (not hasNeon or hasAttribute("noimplicitfloat")):
       decline
     let size = max(bits(1), 64)
-    %counts = G_CTPOP cast(%x if isVector(1) else zext(%x, scalar(size)), vector(size / 8, s8))
+    %counts = G_CTPOP G_BITCAST:(vector(size / 8, s8))(%x if isVector(1) else zext(%x, scalar(size)))
     if not isVector(1):
       return zext(G_EXTRACT_VECTOR_ELT(G_UADDLV:<4 x s32>(%counts), 0), type(0))
     for step in range(3, log2(elementBits(1))):

@@ -177,7 +177,7 @@ expansions:
   mergeThroughStack: |
     %dst = G_MERGE_VALUES words...
     =>
-    %dst = throughStack(words, s128)
+    %dst = throughStack(inOrderOfMemory(words), s128)
 
   unmergeThroughStack: |
     parts... = G_UNMERGE_VALUES %whole

@@ -46,7 +46,7 @@ define:
 
   wordBitsFor(bits): integerSlotBits(min(bits, registerBits))
   partCount(way, t): roundUp(bits(t), bits(way.slot)) / bits(way.slot)
-  inOrderOfMemory(parts): reversedList(parts) if isBigEndian else parts
+  export inOrderOfMemory(parts): reversedList(parts) if isBigEndian else parts
 
 expansions:
   # The place of each value, and last a place whose offset is the end of those on the stack.

@@ -24,8 +24,18 @@ define:
   export calleeFloatResult(bits): calleeFloatRegisters(bits)[0]
   # The room that a float has on the stack, or 0 if it comes in registers.
   export calleeStackBytes(bits): 0
+  # The register of the float at this position, after so many floats and words; empty if it comes as an integer.
+  export calleeFloatRegister(bits, position, floats, words): >-
+    calleeFloatRegisters(bits)[floats] if floats < length(calleeFloatRegisters(bits)) else []
+  # Whether a float in a register of its own uses up words all the same.
+  export calleeFloatsTakeWords: false
   # Whether a value of two words starts at an even register.
   export calleeAlignsPairs: false
+  export calleeFirstWordMultiple(bits): 2 if calleeAlignsPairs and bits > registerBits else 1
+  # A wider value comes by its address.
+  export calleeWidestInWords: 2 * registerBits
+  # The room below the first word on the stack, which the routine may write.
+  export calleeOwnStackBytes: 0
   # Whether an `int` or `unsigned` fills a wider register with its sign.
   export calleeExtendsInt: false
   # Whether a conversion between a half and a float of that width passes the half as an integer.
@@ -142,6 +152,14 @@ expansions:
       decline
     %dst = G_PTR_ADD G_INTRINSIC:p0(@emutls, G_GLOBAL_VALUE:p0(description)), symbolOffset(name)
 
+  # What `freezeByCopy` makes: a register of the machine holds one value.
+  export meansCopyInClass: |
+    %dst = COPY source
+    =>
+    if not isRegister(source) or classOf(source) == "" or type(source) != type(0):
+      decline
+    %dst = G_FREEZE source
+
   export meansCall: |
     runRoutine(false)
 
@@ -153,7 +171,7 @@ expansions:
   export meansCallStart: |
     * bytes, rest...
     =>
-    if rest[0] != 0 or bytes > 0 and length(routineNamed(callee)) == 0:
+    if anyOf(sublist(rest, 0, 1), it > 0) or bytes > 0 and length(routineNamed(callee)) == 0:
       decline
     copyTo($model_is_calling, const(s1, 1))
     if bytes > 0:
@@ -163,7 +181,7 @@ expansions:
   export meansCallEnd: |
     * bytes, rest...
     =>
-    if rest[0] != 0 or bytes > 0 and length(routineNamed(callee(true))) == 0:
+    if anyOf(sublist(rest, 0, 1), it > 0) or bytes > 0 and length(routineNamed(callee(true))) == 0:
       decline
     copyTo($model_is_calling, const(s1, 0))
     if bytes > 0:
@@ -205,6 +223,9 @@ expansions:
         for it in [["mul", G_MUL], ["div", G_SDIV], ["udiv", G_UDIV], ["mod", G_SREM], ["umod", G_UREM]]:
           if name == "__" + it[0] + mode[0] + "3":
             return [it[1], t, [t, t]]
+        for it in [["ashl", G_SHL], ["lshr", G_LSHR], ["ashr", G_ASHR]]:
+          if name == "__" + it[0] + mode[0] + "3":
+            return [it[1], t, [t, cInteger(bits(shiftCountType))]]
     for mode in cFloatModes:
       if matches(name, "*" + mode[0] + "*"):
         let routine = softFloatRoutineNamed(name, mode[0], cFloat(mode[1]))
@@ -306,8 +327,10 @@ expansions:
     if length(routine) == 0 or not anyOf(operands, not isRegister(it) and calleeKeeps(spelling(it), name)):
       decline
     let result = routine[1]
-    let isIndirect = length(result) > 0 and bits(result[0]) > 2 * registerBits and not isGivenAsFloat(result)
+    let isIndirect = length(result) > 0 and bits(result[0]) > calleeWidestInWords and not isGivenAsFloat(result)
     let arguments = takeArguments(([cPointer] if isIndirect else []) + routine[2])
+    if calleeOwnStackBytes > 0 and not isTail:
+      storeForCaller(undef(scalar(8 * calleeOwnStackBytes)), COPY:p0(stackPointer))
     overwriteRegisters
     if not isTail:
       copyTo($model_is_calling, const(s1, 0))
@@ -328,27 +351,44 @@ expansions:
     let offset = 0
     for parameter in parameters:
       let t = parameter[0]
+      let count = roundUp(bits(t), registerBits) / registerBits
+      let first = roundUp(words, calleeFirstWordMultiple(bits(t)))
+      let floatRegister = calleeFloatRegister(bits(t), length(arguments), floats, first) if parameter[1] else []
       if parameter[1] and calleeStackBytes(bits(t)) > 0:
-        %address = G_PTR_ADD COPY:p0(stackPointer), offset
-        %value:t = G_LOAD %address :: access("load", t, 1, 0)
+        %value = takeFromStack(offset, t)
         let offset = offset + calleeStackBytes(bits(t))
-      elif parameter[1] and floats < length(calleeFloatRegisters(bits(t))):
-        %value = takeRegister(calleeFloatRegisters(bits(t))[floats], t)
+      elif length(floatRegister) > 0:
+        %value = takeRegister(floatRegister, t)
         let floats = floats + 1
-      elif bits(t) > 2 * registerBits:
-        %value:t = G_LOAD takeRegister(calleeWordRegisters[words], p0) :: access("load", t, 1, 0)
+        let words = first + count if calleeFloatsTakeWords else words
+      elif bits(t) > calleeWidestInWords:
+        %value:t = G_LOAD takeWord(words, p0) :: access("load", t, 1, 0)
         let words = words + 1
-      elif bits(t) > registerBits:
-        let words = roundUp(words, 2 if calleeAlignsPairs else 1) + 2
-        %value = pack(t, takeRegister(calleeWordRegisters[words - 2], word), takeRegister(calleeWordRegisters[words - 1], word))
+      elif count > 1:
+        let parts = []
+        for position in range(first, first + count):
+          let parts = parts + [takeWord(position, word)]
+        %value = cast(pack(scalar(count * registerBits), inOrderOfMemory(parts)), t)
+        let words = first + count
       elif calleeExtendsInt and parameter == cInt and bits(t) < registerBits:
-        %value = trunc(G_ASSERT_SEXT(takeRegister(calleeWordRegisters[words], word), bits(t)), t)
+        %value = trunc(G_ASSERT_SEXT(takeWord(words, word), bits(t)), t)
         let words = words + 1
       else:
-        %value = takeRegister(calleeWordRegisters[words], t)
+        %value = takeWord(words, t)
         let words = words + 1
       let arguments = arguments + [%value]
     return arguments
+
+  # The words that find no register are on the stack.
+  takeWord(position, t): |
+    let spilled = position - length(calleeWordRegisters)
+    if spilled < 0:
+      return takeRegister(calleeWordRegisters[position], t)
+    return cast(takeFromStack(calleeOwnStackBytes + spilled * registerBits / 8, word), t)
+
+  takeFromStack(offset, t): |
+    %value:t = G_LOAD G_PTR_ADD(COPY:p0(stackPointer), offset) :: access("load", t, 1, 0)
+    return %value
 
   # A register that the call does not list holds garbage, and so does any once the routine has used it.
   export takeRegister(names, t): |
@@ -364,8 +404,9 @@ expansions:
     if isGivenAsFloat(result):
       giveRegister(calleeFloatResult(size), %value, isTail)
     elif size > registerBits:
-      giveRegister(calleeWordResults[0], slice(%value, 0, word), isTail)
-      giveRegister(calleeWordResults[1], slice(%value, registerBits, word), isTail)
+      let parts = inOrderOfMemory(split(%value, word))
+      for position in range(0, length(parts)):
+        giveRegister(calleeWordResults[position], parts[position], isTail)
     else:
       giveRegister(calleeWordResults[0], sext(%value, word) if calleeExtendsInt and result == cInt else %value, isTail)
 

@@ -10,6 +10,9 @@ define:
   export accessTo(slot, kind): access(kind, slot.held, naturalAlignBytes(slot.held), 0, slot.name)
   alignWithin(slot, offset): (offset | naturalAlignBytes(slot.held)) & -(offset | naturalAlignBytes(slot.held))
   export addressInteger: scalar(bits(p0))
+  # Where the bits from `low` on lie in memory. They are within one lane.
+  byteOffsetOf(low, size, whole): >-
+    (low + (elementBits(whole) - size - 2 * (low % elementBits(whole)) if isBigEndian else 0)) / 8
 
 lowerings:
   G_DYN_STACKALLOC: allocateOnStack
@@ -44,10 +47,15 @@ expansions:
   export partsThroughStack(%whole, partType, count): |
     let slot = stackSlot(scalar(max(bits(%whole), count * bits(partType))))
     storeTo(Slot(slot.address, type(%whole), slot.name), %whole)
+    let unit = element(type(%whole)) if isBigEndian and bits(partType) > elementBits(type(%whole)) else partType
     let parts = []
-    for offset in range(0, count * bits(partType) / 8, bits(partType) / 8):
-      %part:partType = G_LOAD G_PTR_ADD(slot.address, offset) :: access("load", partType, alignWithin(slot, offset), 0)
-      let parts = parts + [%part]
+    for position in range(0, count):
+      let units = []
+      for low in range(position * bits(partType), (position + 1) * bits(partType), bits(unit)):
+        let offset = byteOffsetOf(low, bits(unit), type(%whole))
+        %unit:unit = G_LOAD G_PTR_ADD(slot.address, offset) :: access("load", unit, alignWithin(slot, offset), 0)
+        let units = units + [%unit]
+      let parts = parts + [pack(partType, units)]
     return parts
 
   export buildOnStack: |

@@ -47,8 +47,8 @@ expansions:
   asInstruction(stem): |
     %dst = * %x, second
     =>
-    %result:type(0) = (stem + laneLetter) inClass(%x, vectorClass), inClass(second, vectorClass) if isRegister(second) else second
-    %dst = inClass(%result, vectorClass)
+    let operands = [inClass(%x, vectorClass), inClass(second, vectorClass) if isRegister(second) else second]
+    %dst = asResult(0, inClass((stem + laneLetter):type(0)(operands), vectorClass))
 
   lanesThroughStack: |
     lanes... = G_UNMERGE_VALUES %whole

@@ -11,17 +11,27 @@ define:
      ["rsp", "rsp", 0, 64], ["esp", "rsp", 0, 32], ["sp", "rsp", 0, 16], ["spl", "rsp", 0, 8],
      ["r#", "r#", 0, 64], ["r#d", "r#", 0, 32], ["r#w", "r#", 0, 16], ["r#b", "r#", 0, 8],
      ["zmm#", "zmm#", 0, 512], ["ymm#", "zmm#", 0, 256], ["xmm#", "zmm#", 0, 128]]
-  replace keptRegisters: '["rsp", "ssp", "rbx", "rbp", "r12", "r13", "r14", "r15", "mxcsr", "fpcw"]'
+  replace keptRegisters: >-
+    ["rsp", "ssp", "rbx", "rbp", "r12", "r13", "r14", "r15", "mxcsr", "fpcw"]
+    + (["rsi", "rdi"] if isWindows64 or not 64bit-mode else [])
   replace calleeWordRegisters: >-
+    [] if not 64bit-mode else [[$rcx, $ecx, $cx, $cl], [$rdx, $edx, $dx, $dl], [$r8, $r8d], [$r9, $r9d]] if isWindows64 else
     [[$rdi, $edi, $di, $dil], [$rsi, $esi, $si, $sil], [$rdx, $edx, $dx, $dl], [$rcx, $ecx, $cx, $cl],
      [$r8, $r8d, $r8w, $r8b], [$r9, $r9d, $r9w, $r9b]]
   replace calleeWordResults: "[[$rax, $eax, $ax, $al], [$rdx, $edx]]"
-  replace calleeFloatRegisters(bits): "[[$xmm0], [$xmm1], [$xmm2]] if hasSse or bits == 80 else []"
-  replace calleeFloatResult(bits): "[$fp0] if bits == 80 else [$xmm0]"
-  replace calleeStackBytes(bits): 16 if bits == 80 else 0
+  replace calleeFloatRegisters(bits): >-
+    [[$xmm0], [$xmm1], [$xmm2]] if bits == 80 or (hasSse if 64bit-mode or bits == 16 else hasX87 and bits <= 64) else []
+  replace calleeFloatRegister(bits, position, floats, words): >-
+    [] if not 64bit-mode or not hasSse else calleeFloatRegisters(bits)[position if isWindows64 else floats]
+  replace calleeFloatsTakeWords: isWindows64
+  replace calleeOwnStackBytes: 32 if isWindows64 else 0
+  replace calleeWidestInWords: 64 if isWindows64 else 128
+  replace calleeFirstWordMultiple(bits): 4 if bits == 128 and not 64bit-mode else 1
+  replace calleeFloatResult(bits): "[$fp0] if bits == 80 or bits != 16 and not 64bit-mode else [$xmm0]"
+  replace calleeStackBytes(bits): 16 if bits == 80 and 64bit-mode else 0
   replace calleeTakesHalfAsInteger(otherBits): isApple and otherBits <= 64
   replace calleePacksPair(bits): bits == 32
-  replace calleeKeeps(mask, name): mask == "csr_64"
+  replace calleeKeeps(mask, name): mask == ("csr_win64" if isWindows64 else "csr_64" if 64bit-mode else "csr_32")
   spellingOf(operand): '"" if isRegister(operand) else spelling(operand)'
   # Whether the four operands after a base name no index, and this segment.
   hasNoIndex(rest, segment = "$noreg"): spellingOf(rest[1]) == "$noreg" and spellingOf(rest[3]) == segment
@@ -34,9 +44,9 @@ meanings:
   SUBSSrr, SUBSDrr, SUB_Fp80: meansArithmetic(G_STRICT_FSUB)
   MULSSrr, MULSDrr, MUL_Fp80: meansArithmetic(G_STRICT_FMUL)
   DIVSSrr, DIVSDrr, DIV_Fp80: meansArithmetic(G_STRICT_FDIV)
-  CALL64pcrel32: meansCall
-  ADJCALLSTACKDOWN64: meansCallStart
-  ADJCALLSTACKUP64: meansCallEnd
+  CALL64pcrel32, CALLpcrel32: meansCall
+  ADJCALLSTACKDOWN32, ADJCALLSTACKDOWN64: meansCallStart
+  ADJCALLSTACKUP32, ADJCALLSTACKUP64: meansCallEnd
   LEA64r: meansNearAddress
   MOV64ri: meansFarAddress
   MOV64rm: meansLoadOfAddress

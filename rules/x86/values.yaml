@@ -40,10 +40,12 @@ opcodes:
   G_MERGE_VALUES:
     - expandFor(mergeOnStack, [s128, s64]) when hasSse and 64bit-mode
     - legalFor([s64, s32]) when not 64bit-mode
+    - expandFor(buildX87OnStack, [s80, s16]) when not 64bit-mode
     - lowerIf(bits(0) <= 128)
     - legalIf(splitsInto(0, 1))
   G_UNMERGE_VALUES:
     - legalIf(type(0) == s32 and type(1) in [s64, s128]) when not 64bit-mode
+    - expandFor(unmergeOnStack, [s16, s80]) when not 64bit-mode
     - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or hasSse and type(1) in [s128, <2 x p0>]), unmergeOnStack)
     - lowerIf(isScalar(1) and bits(1) <= 128)
     - legalIf(splitsInto(1, 0))

@@ -59,6 +59,11 @@ expansions:
       let pattern = pattern | (unsignedConstant(lanes[i]) if isConstant(lanes[i]) else 0) << i * bits(1)
     %dst = loadPoolEntry(pattern, type(0))
 
+  buildX87OnStack: |
+    %dst = G_MERGE_VALUES parts...
+    =>
+    %dst = throughStack(parts, s80)
+
   mergeOnStack: |
     %dst = G_MERGE_VALUES words...
     =>

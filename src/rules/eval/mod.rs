@@ -7,6 +7,7 @@ mod mismatch;
 mod operators;
 mod plan;
 mod rewrite;
+mod statements;
 mod template;
 mod walk;
 
