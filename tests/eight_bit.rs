@@ -22,7 +22,8 @@ fn its_table_has_no_gap() {
 
 #[test]
 fn a_shift_by_a_variable_is_a_loop_with_the_right_result() {
-    let file = file_of("%0:_(s8) = COPY $a\n%1:_(s8) = COPY $x\n%2:_(s8) = G_ASHR %0, %1\n$a = COPY %2\nRTS implicit $a");
+    let file =
+        file_of("%0:_(s8) = COPY $a\n%1:_(s8) = COPY $x\n%2:_(s8) = G_ASHR %0, %1\n$a = COPY %2\nRTS implicit $a");
     let (_, output, errors) = outcome(gisel().args(["legalize", "-"]).args(TABLE).stdin(file.as_str()));
     assert!(output.contains("G_PHI") && output.contains("G_SHR_CARRY"), "{output}{errors}");
     for (amount, expected) in [("$x=0", "$a = 0x94"), ("$x=1", "$a = 0xca"), ("$x=7", "$a = 0xff")] {

@@ -6,6 +6,7 @@ define:
     [G_STRICT_FADD, G_STRICT_FSUB, G_STRICT_FMUL, G_STRICT_FDIV, G_STRICT_FREM, G_STRICT_FMA, G_STRICT_FSQRT,
      G_STRICT_FLDEXP]
   refuseStrict: unsupportedIf(opcode in strictOpcodes, "there is no strict conversion to a wider format")
+  refuseQuad(i): unsupportedIf(type(i) == s128, "the platform's library has no routines for `fp128`")
   # The library converts integers of one or two words, and of 32 bits at least.
   toLibraryInteger(i): lowerIf(bits(i) > max(64, 2 * registerBits)) or minScalar(i, s32) or widenScalarToNextPow2(i)
 
@@ -22,6 +23,7 @@ opcodes:
   : - scalarize(0)
     - halfInF32(0)
     - libcallIf(isLibraryFloat(0))
+    - refuseQuad(0)
 
   # Few C libraries have these two yet.
   G_FMINIMUM, G_FMAXIMUM:
@@ -37,6 +39,7 @@ opcodes:
     - scalarize(0)
     - halfInF32(1)
     - libcallIf(isLibraryFloat(1))
+    - refuseQuad(1)
 
   G_LROUND, G_LLROUND, G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT:
     - scalarize(0)
@@ -46,10 +49,12 @@ opcodes:
     - scalarize(0)
     - lowerIf(type(1) == s16 and type(0) != s32)
     - libcallIf(isLibraryFloat(0))
+    - refuseQuad(0)
 
   G_FPTRUNC:
     - scalarize(0)
     - libcallIf(isLibraryFloat(1))
+    - refuseQuad(1)
 
   G_FPTOSI, G_FPTOUI:
     - scalarize(0)
@@ -57,9 +62,11 @@ opcodes:
     - halfInF32(1)
     - toLibraryInteger(0)
     - libcallIf(isLibraryFloat(1))
+    - refuseQuad(1)
 
   G_SITOFP, G_UITOFP:
     - scalarize(0)
     - toLibraryInteger(1)
     - halfInF32(0)
     - libcallIf(isLibraryFloat(0))
+    - refuseQuad(0)

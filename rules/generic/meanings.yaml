@@ -154,11 +154,11 @@ expansions:
 
   # What `freezeByCopy` makes: a register of the machine holds one value.
   export meansCopyInClass: |
-    %dst = COPY source
+    results... = COPY source
     =>
-    if not isRegister(source) or classOf(source) == "" or type(source) != type(0):
+    if not (length(results) == 1 and results[0] == word and isRegister(source) and type(source) == word) or classOf(source) == "":
       decline
-    %dst = G_FREEZE source
+    return G_FREEZE(source)
 
   export meansCall: |
     runRoutine(false)
@@ -331,6 +331,9 @@ expansions:
     let arguments = takeArguments(([cPointer] if isIndirect else []) + routine[2])
     if calleeOwnStackBytes > 0 and not isTail:
       storeForCaller(undef(scalar(8 * calleeOwnStackBytes)), COPY:p0(stackPointer))
+    if (calleeOwnStackBytes > 0 or length(calleeWordRegisters) == 0) and not isTail:
+      ; An effect of the routine sees the caller's stack.
+      copyTo(stackPointer, COPY:p0($model_caller_stack))
     overwriteRegisters
     if not isTail:
       copyTo($model_is_calling, const(s1, 0))

@@ -8,7 +8,7 @@ use super::prove::{Attempt, Finding, Judge};
 use super::state::Precision;
 use super::test::{Refutable, Tester};
 use super::{Assignment, Conventions, Observed};
-use crate::mir::Function;
+use crate::mir::{Block, Function, Inst, MemOperand};
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug)]
@@ -87,12 +87,33 @@ pub fn refute(
     conventions: Conventions<'_>,
     trials: u64,
 ) -> Option<Box<Counterexample>> {
-    Tester::new(&Pair::new([specification, implementation], &conventions)).test(trials).err()
+    let pair = Pair::new([specification, implementation], &conventions);
+    if retries_ordered_access(&pair) { None } else { Tester::new(&pair).test(trials).err() }
+}
+
+/// Whether the result loops on such an access where the input does not, as an exchange that is tried again does. Its
+/// events then differ from the input's even if it is right.
+fn retries_ordered_access(pair: &Pair<'_>) -> bool {
+    let loops = |function: &Function| {
+        let successors = |block: Block| &function.blocks[block].successors;
+        let is_short_loop = |block| successors(block).iter().any(|next| successors(*next).contains(&block));
+        let is_ordered = |&inst: &Inst| function.memory(inst).iter().any(MemOperand::is_ordered);
+        function
+            .layout
+            .iter()
+            .filter(|&&block| is_short_loop(block) && function.blocks[block].insts.iter().any(is_ordered))
+            .count()
+    };
+    let [input, result] = [&pair.specification, &pair.implementation].map(|it| it.function);
+    result.layout.len() > input.layout.len() && loops(result) > loops(input)
 }
 
 fn decide(pair: &Pair<'_>, effort: Effort) -> Refutable<Verdict> {
     if let Some(fault) = pair.diminished_object() {
         return Err(Counterexample::everywhere(fault));
+    }
+    if retries_ordered_access(pair) {
+        return Ok(Verdict::Unknown("a new loop of atomic or volatile accesses is not modelled".into()));
     }
     let judge = Judge::new(effort.solver_time, pair.implementation.function.instructions().count());
     let coarse = Attempt::new(pair, &judge).by_blocks(Precision::Coarse);

@@ -3,19 +3,17 @@
 use std::slice::from_ref;
 
 use smallvec::SmallVec;
-use strum::VariantArray;
 
 use super::super::program::{
-    ActionName, ArchivedBody, ArchivedPattern, Binder, DefinitionId, InstructionId, Local, Node, NodeId, Operator,
-    Primitive, RuleId, Run, Statement, Text,
+    ArchivedPattern, Binder, DefinitionId, InstructionId, Local, Node, NodeId, Operator, Primitive, Run, Statement,
 };
 use super::super::stop::Stop;
-use super::super::value::{Action, Deferred, Shape, Unknown, Value};
+use super::super::value::{Shape, Value};
 use super::evaluator::{Evaluator, Flow, Halt, Values};
 use super::operators::nested_list;
 use super::plan::{Operation, Step, shape_of};
 use super::template::{Hint, Request};
-use crate::mir::{Int, Opcode, Predicate, RegMarks, Type};
+use crate::mir::{Opcode, Type};
 
 /// One running expansion.
 struct Frame<'p> {
@@ -210,7 +208,12 @@ impl<'e> Evaluator<'e> {
     }
 
     #[inline(never)]
-    pub(super) fn inner_instruction(&mut self, instruction: InstructionId, ty: Option<NodeId>, locals: &mut [Value]) -> Flow {
+    pub(super) fn inner_instruction(
+        &mut self,
+        instruction: InstructionId,
+        ty: Option<NodeId>,
+        locals: &mut [Value],
+    ) -> Flow {
         let stated = ty.map_or(Ok(Value::Nothing), |ty| self.value(ty, locals))?;
         self.request(instruction, None, [Hint { stated, of_result: None }].into_iter().collect(), locals)
     }

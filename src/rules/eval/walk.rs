@@ -5,17 +5,13 @@ use std::slice::from_ref;
 use smallvec::SmallVec;
 use strum::VariantArray;
 
-use super::super::program::{
-    ActionName, ArchivedBody, ArchivedPattern, Binder, DefinitionId, InstructionId, Local, Node, NodeId, Operator,
-    Primitive, RuleId, Run, Statement, Text,
-};
+use super::super::program::{ActionName, ArchivedBody, DefinitionId, Local, Node, NodeId, Operator, RuleId, Run, Text};
 use super::super::stop::Stop;
-use super::super::value::{Action, Deferred, Shape, Unknown, Value};
+use super::super::value::{Action, Deferred, Unknown, Value};
 use super::evaluator::{Evaluator, Flow, Halt, Values};
 use super::operators::nested_list;
-use super::plan::{Operation, Step, shape_of};
-use super::template::{Hint, Request};
-use crate::mir::{Int, Opcode, Predicate, RegMarks, Type};
+use super::plan::Operation;
+use crate::mir::{Int, Predicate, RegMarks, Type};
 
 fn fresh_locals(count: impl Into<usize>) -> Values {
     std::iter::repeat_n(Value::Nothing, count.into()).collect()
