@@ -6,7 +6,7 @@ define:
 opcodes:
   G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD:
     - refuseMisalignedAtomic
-    - unsupportedIf(isAtomic and memBits > registerBits, "no plain access of more than a word is sure to be atomic")
+    - unsupportedIf(isAtomic and memBits > registerBits, "no plain access of more than " + registerBits + " bits is sure to be atomic")
   # Selection extends no atomic load.
   G_LOAD, G_SEXTLOAD, G_ZEXTLOAD:
     - expandIf(isAtomic and isScalar(0) and memBits in [8, 16, 32] and memBits < bits(0), loadThenExtend)
