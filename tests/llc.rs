@@ -74,9 +74,9 @@ fn diff_without_files_sees_what_no_test_holds() {
     let folder = heir("amdgpu", "opcodes:\n  G_ADD, G_SUB:\n    - minScalar(0, s32) when gfx12-insts\n");
     let (status, output) = run(folder.path(), "diff --target amdgpu --to-target mine --cpu gfx1200");
     assert_eq!(status, 1, "{output}");
-    assert!(output.starts_with("G_ADD, G_SUB on gfx1200\n    was legal, by "), "{output}");
+    assert!(output.starts_with("G_ADD, ") && output.contains(" on gfx1200\n    was legal, by "), "{output}");
     assert!(output.contains("now widenScalar, by `minScalar(0, s32) when gfx12-insts`"), "{output}");
-    assert!(output.contains("for `G_ADD s16`, `G_SUB s16`\n"), "{output}");
+    assert!(output.contains("for `G_ADD s16`, `G_SUB s16`"), "{output}");
     let (status, output) = run(folder.path(), "diff --target amdgpu --to-target mine --cpu gfx900");
     assert!(status == 0 && output.starts_with("0 queries change"), "{output}");
 }

@@ -11,3 +11,6 @@ differences:
     - refused G_STORE s128, * atomic
   An unmerge gives the same register:
     - legal G_EXTRACT_SUBVECTOR *
+  LLVM steps the list as if it were a pointer, and so needs no IR to tell integers from floats:
+    - refused G_VAARG *
+    - longer G_VAARG *

@@ -127,18 +127,29 @@ impl Survey {
         self.for_each_case(opcode, Breadth::Core, |family, case, sample| visit(family, &case.query, sample));
     }
 
-    /// Beyond the core, a case is visited only on the first family on which some rule takes it.
+    /// Beyond the core, a case is visited only on the first family on which some rule takes it. A long vector that
+    /// goes lane by lane would only repeat what a short one shows.
     fn for_each_case(&self, opcode: Opcode, breadth: Breadth, mut visit: impl FnMut(usize, &Case, &Sample)) {
         let (mut samples, mut taken) = (HashMap::new(), HashSet::new());
         for (index, Family { subtarget, .. }) in self.families.iter().enumerate() {
             let word = Type::scalar(subtarget.settings().register_bits);
             let core: HashSet<Case> = cases_of(opcode, subtarget, Breadth::Core).into_iter().collect();
             for case in cases_of(opcode, subtarget, breadth) {
-                let write = || case.sample(Harness::Registers(word), "sample", &**subtarget).ok();
-                let Some(sample) = samples.entry((case.clone(), word)).or_insert_with(write) else { continue };
-                if core.contains(&case) || taken.insert((case.clone(), word, subtarget.decide(&case.query).rule)) {
-                    visit(index, &case, sample);
+                if !core.contains(&case) {
+                    let decision = subtarget.decide(&case.query);
+                    let is_by_lane = matches!(decision.action, Action::FewerElements(change) if !change.ty.is_vector());
+                    if is_by_lane && case.types().any(|ty| ty.lanes() > 8)
+                        || !taken.insert((case.clone(), word, decision.rule))
+                    {
+                        continue;
+                    }
                 }
+                let write = || case.sample(Harness::Registers(word), "sample", &**subtarget).ok();
+                samples
+                    .entry((case.clone(), word))
+                    .or_insert_with(write)
+                    .iter()
+                    .for_each(|sample| visit(index, &case, sample));
             }
         }
     }
