@@ -98,6 +98,10 @@ cpus:
   thunderxt83: []
   thunderxt88: []
   tsv110: [fullfp16, lse]
+  # Since LLVM 23
+  armagicpu: [fullfp16, lse]
+  hip12: [fullfp16, lse]
+  rigel: [fullfp16, lse]
 
 features:
   # These two are no features of LLVM's: the triple and the function's attributes turn them on.
@@ -454,3 +458,15 @@ features:
   zcz-fpr128: []
   zcz-gpr32: []
   zcz-gpr64: []
+  # Since LLVM 23
+  align-cmp-csel-pairs: []
+  disable-distinct-predicate-dst-reg: []
+  fast-ld1-single: []
+  fixed-load-latency-4: []
+  fuse-fcsel: []
+  has-limited-64bit-vector-mul-bandwidth: []
+  hinte: []
+  hip12: []
+  mca-streaming-sched: []
+  no-lfi-loads: []
+  no-lfi-stores: []

@@ -1,5 +1,6 @@
 define:
   hasIntegerAtomics: type(1) in [p1, p2, p3] or (type(1) == p0 and flat-address-space)
+  addsPairs(pointer): opcode == G_ATOMICRMW_FADD and type(0) == <2 x s16> and type(1) == pointer and alignBits >= 32
   refuseNarrowUpdate: >-
     unsupportedIf(memBits < 32 and not opcode in [G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD], "no atomic update is narrower than a word")
 
@@ -43,6 +44,11 @@ opcodes:
     - legalFor([s64, p1], [s64, p7]) when atomic-fmin-fmax-global-f64
     - legalFor([s32, p0]) when atomic-fmin-fmax-flat-f32
     - legalFor([s64, p0]) when atomic-fmin-fmax-flat-f64
+
+  bf16:
+    - legalIf(addsPairs(p3)) when atomic-ds-pk-add-16-insts
+    - legalIf(addsPairs(p1)) when atomic-global-pk-add-bf16-inst
+    - legalIf(addsPairs(p0)) when atomic-flat-pk-add-16-insts
 
   G_ATOMICRMW_NAND, G_ATOMICRMW_FSUB, G_ATOMICRMW_FMINIMUM, G_ATOMICRMW_FMAXIMUM:
     - unsupported("this needs a compare-and-exchange loop, which LLVM makes before it translates IR")

@@ -54,6 +54,7 @@ cpus:
   gfx1151: [gfx1150]
   gfx1152: [gfx1150]
   gfx1153: [gfx1150]
+  gfx1154: [gfx1150]
   gfx11-generic: [gfx1100]
   gfx1200: [gfx12, bvh-dual-bvh-8-insts, nsa-encoding, partial-nsa-encoding]
   gfx1201: [gfx1200]
@@ -62,6 +63,7 @@ cpus:
     gfx1250-insts, globally-addressable-scratch, minimum3-maximum3-pkf16, packed-fp32-ops]
   gfx1251: [gfx1250, dpp-64bit]
   gfx12-generic: [gfx1200]
+  gfx12-5-generic: [gfx1250]
 
   # Product names
   tahiti: [gfx600]

@@ -19,9 +19,10 @@ define:
 
   # The ray instructions take LLVM's number for the machine opcode, which changes with each release. The numbers start
   # here for gfx10 with one address register, and are counted from it for the other encodings.
-  rayOpcode(isWide, isHalf): (20324 if isHalf else 20329) if isWide else (20336 if isHalf else 20341)
-  bvh8Opcode: 20331
-  dualRayOpcode: 20332
+  firstRayOpcode: 22309 if llvmRelease == 23 else 20324
+  rayOpcode(isWide, isHalf): firstRayOpcode + ((0 if isHalf else 5) if isWide else (12 if isHalf else 17))
+  bvh8Opcode: firstRayOpcode + 7
+  dualRayOpcode: firstRayOpcode + 8
 
 intrinsics:
   llvm.amdgcn.image.bvh.intersect.ray:

@@ -62,13 +62,13 @@ expansions:
       G_STORE %bytes, G_PTR_ADD(%to, offset) :: memPart(offset, t)
 
   fillInline: |
-    G_MEMSET|G_BZERO %to, operands...
+    G_MEMSET|G_MEMSET_INLINE|G_BZERO %to, operands...
     =>
-    %length = operands[1] if opcode == G_MEMSET else operands[0]
+    %length = operands[1] if opcode != G_BZERO else operands[0]
     if needsLoop(%length):
-      return fillInLoop(%to, trunc(operands[0], s8) if opcode == G_MEMSET else const(s8, 0), %length)
+      return fillInLoop(%to, trunc(operands[0], s8) if opcode != G_BZERO else const(s8, 0), %length)
     let size = inlineLength(%length)
-    %fill = zext(trunc(operands[0], s8), word) if opcode == G_MEMSET else const(word, 0)
+    %fill = zext(trunc(operands[0], s8), word) if opcode != G_BZERO else const(word, 0)
     %fill = G_MUL(%fill, splatBits(1, 8, registerBits)) if size > 1 else anyext(trunc(%fill, s8), word)
     for offset in range(0, size, bytesAtOnce):
       let t = scalar(8 * min(bytesAtOnce, size - offset))

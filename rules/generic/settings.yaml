@@ -7,6 +7,7 @@ define:
   export keepsConstantsInPlace: false
   export isBigEndian: false
   export indexType: word
+  export operandKinds: "[]"
 
   export word: scalar(registerBits)
   # The longest memcpy, memmove or memset, in bytes, that `lower()` turns into loads and stores.

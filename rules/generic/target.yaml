@@ -1,3 +1,3 @@
 format: 2
-llvm: 22
+llvm: [22, 23]
 target: generic

@@ -8,7 +8,7 @@ use regex_lite::Regex;
 
 use super::failure::{Failure, Outcome};
 use super::settings::{OnFailure, Settings};
-use crate::mir::LlcStyle;
+use crate::mir::{LlcStyle, Release};
 use crate::rules::TargetOptions;
 
 /// The flags whose value may be the next word.
@@ -22,6 +22,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "run-pass",
     "global-isel-abort",
     "jobs",
+    "llvm",
     "target",
     "target-abi",
     "code-model",
@@ -76,6 +77,13 @@ pub fn flags_of_run_line(line: &str) -> Flags {
         _ = flags.take(word, &mut words);
     }
     flags.finish()
+}
+
+/// The release that a `RUN` line names, by `--llvm` or else by its program.
+pub fn release_of_run_line(line: &str) -> Option<Outcome<Release>> {
+    let of_program = || before_pipe(line).split_ascii_whitespace().find_map(Release::of_program);
+    let release = line.contains("-llvm").then(|| flags_of_run_line(line).options.release).flatten();
+    release.map(Ok).or_else(of_program).map(|release| release.map_err(Failure::usage))
 }
 
 /// Whether a `RUN` line is a way to legalize its file, unlike `rm %t` or `FileCheck %s < %t`.
@@ -154,6 +162,7 @@ impl Flags {
             ("mcpu", _) => self.options.cpu = text,
             ("mattr", _) if self.options.features.is_empty() => self.options.features = text,
             ("mattr", _) => self.options.features += &format!(",{text}"),
+            ("llvm", _) => self.options.release = Some(text.parse().map_err(Failure::usage)?),
             ("target", _) => self.table = Some(text),
             ("run-pass", "legalizer" | "none") => {
                 (self.has_pass, self.settings.skips_legalizing) = (true, text == "none")

@@ -7,6 +7,7 @@ use super::flags::{CHANGE_NOTHING, Flags};
 use super::legalize::legalize_files;
 use super::output;
 use super::target::{Request, load_table};
+use crate::mir::Release;
 
 const HELP: &str = "\
 Legalize MIR under the flags of llc
@@ -20,6 +21,7 @@ Usage: gisel llc [FLAGS] -run-pass=legalizer [FILE] [-o OUT]
   -simplify-mir                                 Leave out the successors that follow from the branches
   -o OUT                                        The output file [default: -]
   --target=TARGET                               A built-in table, or a folder of rules
+  --llvm=22|23                                  The release, if the name of the program or the file does not give it
   --time, --jobs=N, --split-phis,               As for gisel legalize
   --verify-fixpoint
 
@@ -29,7 +31,8 @@ change nothing:
   -x=mir
 ";
 
-pub fn run(words: &[OsString]) -> Outcome {
+/// `called_as` is the release that the name of the program gives.
+pub fn run(words: &[OsString], called_as: Option<Release>) -> Outcome {
     if words.iter().any(|word| ["-h", "-help", "--help"].iter().any(|flag| word == flag)) {
         let ignored: Vec<String> = CHANGE_NOTHING.iter().map(|flag| format!("  -{flag}\n")).collect();
         return output::print(&(HELP.to_owned() + &ignored.concat()));
@@ -37,7 +40,8 @@ pub fn run(words: &[OsString]) -> Outcome {
     if words.iter().any(|word| word == "-version" || word == "--version") {
         return output::print(concat!("gisel ", env!("CARGO_PKG_VERSION"), "\n"));
     }
-    let flags = Flags::parse(words.iter().cloned())?;
+    let mut flags = Flags::parse(words.iter().cloned())?;
+    flags.options.release = flags.options.release.or(called_as);
     if !flags.has_pass {
         return Err(Failure::usage("give -run-pass=legalizer or -run-pass=none: gisel runs no other part of llc"));
     }

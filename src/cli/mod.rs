@@ -107,12 +107,15 @@ pub fn main() -> ExitCode {
 
 fn dispatch(words: Vec<OsString>) -> Outcome {
     // Scripts call `llc` once for each small file, so that path builds no argument parser.
+    let called_as = words.first().and_then(|program| crate::mir::Release::of_program(&program.to_string_lossy()));
+    let called_as = called_as.transpose().map_err(failure::Failure::usage)?;
+    let is_llc = |program| called_as.is_some() || Path::new(program).file_stem().is_some_and(|stem| stem == "llc");
     match words.as_slice() {
-        [program, flags @ ..] if Path::new(program).file_stem().is_some_and(|stem| stem == "llc") => llc::run(flags),
-        [_, command, flags @ ..] if command == "llc" => llc::run(flags),
+        [program, flags @ ..] if is_llc(program) => llc::run(flags, called_as),
+        [_, command, flags @ ..] if command == "llc" => llc::run(flags, None),
         _ => match Command::parse_from(words) {
             Command::Legalize(arguments) => legalize::run(arguments),
-            Command::Llc { flags } => llc::run(&flags),
+            Command::Llc { flags } => llc::run(&flags, None),
             Command::Explain(arguments) => explain::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Diff(arguments) => diff::run(arguments),

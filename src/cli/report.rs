@@ -49,7 +49,8 @@ impl Accused<'_> {
             [("mtriple", triple), ("mcpu", cpu), ("mattr", features)].into_iter().filter(|(_, it)| !it.is_empty());
         let flags = named.chain(options.iter().map(|(name, value)| (name.as_str(), value)));
         let flags = table.into_iter().chain(flags.map(|(name, value)| format!("-{name}={value}")));
-        flags.chain(self.flags.iter().cloned()).map(|flag| shell_word(&flag) + " ").collect()
+        let release = self.options.release.filter(|_| self.program.is_none()).map(|it| format!("--llvm={it}"));
+        flags.chain(release).chain(self.flags.iter().cloned()).map(|flag| shell_word(&flag) + " ").collect()
     }
 
     fn command(&self, own_flags: &str) -> String {

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hashbrown::{HashMap, HashSet};
 
 use super::failure::{Failure, Outcome};
-use super::flags::flags_of_run_line;
+use super::flags::{flags_of_run_line, release_of_run_line};
 use super::settings::Settings;
-use crate::mir::{Errors, MirFile, Module, PlainDialect};
+use crate::mir::{Errors, MirFile, Module, PlainDialect, Release};
 use crate::rules::{Subtarget, Table, TargetOptions};
 
 /// Loads a table that needs no hook but the built-in ones, which are all that this program has.
@@ -34,6 +34,9 @@ pub struct TargetArguments {
     /// Features to turn on or off
     #[arg(long, value_name = "+a,-b", allow_hyphen_values = true)]
     pub features: Option<String>,
+    /// The release of LLVM: 22 or 23
+    #[arg(long, value_name = "RELEASE")]
+    pub llvm: Option<Release>,
 }
 
 /// What the command line says about the target, with its table loaded.
@@ -63,7 +66,7 @@ impl TargetArguments {
         let table = self.target.as_deref().map(load_table).transpose()?;
         Ok(Request {
             table,
-            options: TargetOptions { triple, cpu, features, options: Vec::new() },
+            options: TargetOptions { triple, cpu, features, options: Vec::new(), release: self.llvm },
             ..Request::default()
         })
     }
@@ -92,6 +95,9 @@ impl Request {
         fill(&mut options.triple, file.module.triple());
         fill(&mut options.cpu, &run.options.cpu);
         fill(&mut options.features, &run.options.features);
+        if options.release.is_none() {
+            options.release = run_line.and_then(release_of_run_line).transpose()?.or_else(|| file.release());
+        }
 
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let table = match (&self.table, run.table_in(folder)) {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::expand::expand_lowering;
 use super::hooks::InCallee;
+use super::kinds::Kinds;
 use super::op::Op;
 use super::oracle::Oracle;
 use super::pass::{self, Emitter, Hooks, Parts, Setting};
 use super::steps::{Obstacle, Refusal, Step, StepId};
 use super::{actions, split_phis};
-use crate::mir::{Checkpoint, Function, Inst, Module, Opcode, Type};
+use crate::mir::{Checkpoint, Dialect, Function, Inst, Module, Opcode, Type};
 use crate::rules::{Action, Decision, Location, Query, Stop, Subtarget, Value};
 
 /// Legalizes functions, one at a time. It remembers the tables' answers and reuses its buffers, so keep one per thread.
@@ -76,7 +77,11 @@ impl Legalizer {
             .map_err(|error| Refusal::new(Obstacle::Deliberate, error.to_string()))?;
         let oracle = oracle_for(&mut self.oracles, self.max_oracles, subtarget);
         let setting = Setting { module, subtarget, hooks: &self.hooks, actions: actions::apply };
-        self.parts.work_on(function, oracle, setting, |emitter| without_panics(|| pass::legalize(emitter)))
+        let kinds = Kinds::set_aside(function, subtarget);
+        self.parts.work_on(function, oracle, setting, |emitter| without_panics(|| pass::legalize(emitter)))?;
+        kinds.into_iter().for_each(|kinds| kinds.restore(function));
+        function.release = subtarget.release();
+        Ok(())
     }
 
     /// Turns each phi of a legalized function whose inputs are put together from parts, or whose users take it apart,

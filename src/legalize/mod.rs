@@ -5,6 +5,7 @@
 mod actions;
 mod expand;
 mod hooks;
+mod kinds;
 mod legalizer;
 mod notes;
 mod op;

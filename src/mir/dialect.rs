@@ -1,6 +1,6 @@
 //! What reading MIR needs to know about a target.
 
-use super::{Flags, Opcode};
+use super::{Flags, Opcode, Release};
 
 /// The facts about a target that MIR text leaves unsaid.
 pub trait Dialect {
@@ -9,6 +9,11 @@ pub trait Dialect {
 
     /// Which of [`Flags::PURE`], [`Flags::TERMINATOR`] and [`Flags::BARRIER`] hold for a target opcode.
     fn target_flags(&self, opcode_name: &str) -> Flags;
+
+    /// The release of LLVM whose MIR is read and printed.
+    fn release(&self) -> Release {
+        Release::default()
+    }
 
     /// Whether a name that starts with `G_` and is no [`Opcode`] is one of the target's own, and not a mistake.
     fn has_generic_opcode(&self, name: &str) -> bool {

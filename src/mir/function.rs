@@ -9,7 +9,8 @@ use hashbrown::HashMap;
 use super::instruction::Run;
 use super::undo::{Arena, Undoable};
 use super::{
-    Flags, Header, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Spelling, Traits, Type, wrap_signed,
+    Flags, Header, Inst, InstData, Int, Mask, MemOperand, Operand, RegMarks, Release, Spelling, Traits, Type,
+    wrap_signed,
 };
 
 /// A virtual register.
@@ -48,7 +49,7 @@ entity_impl!(WideInt, "wide");
 pub struct VRegData {
     /// The type; [`Type::NONE`] if it has only a class.
     pub ty: Type,
-    /// How the input wrote the type.
+    /// The kind with which the type is written.
     pub spelling: Spelling,
     /// The register class or bank; empty for `_`.
     pub class: Text,
@@ -99,6 +100,8 @@ entity_impl!(OperandSlot, "operand");
 pub struct Function {
     /// The name, without quotes.
     pub name: String,
+    /// The release of LLVM for which it is printed.
+    pub release: Release,
     /// The YAML keys that have no field here.
     pub(crate) header: Undoable<Header>,
     /// The header's `liveins`: physical registers without their `$`, each with the register that it is copied to.
@@ -127,6 +130,7 @@ impl Function {
     pub fn new(name: impl Into<String>) -> Function {
         Function {
             name: name.into(),
+            release: Release::default(),
             header: Undoable::default(),
             live_ins: Vec::new(),
             layout: Vec::new(),
@@ -292,6 +296,11 @@ impl Function {
         &self.memory[self.insts[inst].memory.range()]
     }
 
+    /// The memory operands, to be changed. No checkpoint undoes that.
+    pub(crate) fn memory_mut(&mut self, inst: Inst) -> &mut [MemOperand] {
+        &mut self.memory[self.insts[inst].memory.range()]
+    }
+
     /// The type of a register.
     #[inline]
     pub fn ty(&self, reg: VReg) -> Type {
@@ -347,7 +356,7 @@ impl Function {
     /// The name of an instruction's opcode.
     pub fn opcode_name(&self, inst: Inst) -> &str {
         let data = &self.insts[inst];
-        if data.name.is_empty() { data.opcode.name() } else { self.text(data.name) }
+        if data.name.is_empty() { self.release.name_of(data.opcode) } else { self.text(data.name) }
     }
 
     /// The name of the intrinsic that an instruction calls, without its `@`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Header, Int, Type, float, outline, scalar};
+use super::{Header, Int, Release, Type, float, outline, scalar};
 
 /// An entry of `stack` or `fixedStack`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +73,7 @@ impl PoolEntry {
     pub fn pattern(&self) -> Option<(Int, u32)> {
         let (ty, literal) = self.text.split_once(' ')?;
         let (pattern, bits) = match float::type_bits(ty) {
-            Some(bits) => (float::parse(ty, literal)?.into(), bits),
+            Some(bits) => (float::parse(ty, literal, Release::Llvm23)?.into(), bits),
             None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
         };
         (1..=Type::MAX_BITS).contains(&bits).then_some((pattern, bits))

@@ -124,6 +124,8 @@ bitflags! {
         const UNIQUE = 1 << 12;
         /// It exists only while a function is being legalized.
         const INTERNAL = 1 << 13;
+        /// LLVM 22 lacks it.
+        const SINCE_23 = 1 << 14;
     }
 }
 
@@ -286,13 +288,26 @@ opcodes! {
     [Any] = [Intrinsic, Any] MANY_DEFS MANY_USES: G_INTRINSIC;
     [Any] = [Intrinsic, Any] MANY_DEFS MANY_USES UNIQUE: G_INTRINSIC_CONVERGENT;
     [Any] = [Intrinsic, Any] MANY_DEFS MANY_USES EFFECT: G_INTRINSIC_W_SIDE_EFFECTS G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS;
+
+    // New in LLVM 23
+    [T0] = [T1] SINCE_23 LANEWISE: G_CTLS;
+    [T0] = [T0, T0] SINCE_23 LANEWISE COMMUTATIVE: G_CLMUL;
+    [T0] = [Predicate, T1, T1] SINCE_23 LANEWISE FLOAT EFFECT: G_STRICT_FCMP G_STRICT_FCMPS;
+    [T0] = [T1] SINCE_23 MEMORY UNIQUE: G_FPEXTLOAD;
+    [] = [T0, T1] SINCE_23 MEMORY EFFECT: G_FPTRUNCSTORE;
+    [T0] = [T1, T0] SINCE_23 MEMORY EFFECT FLOAT: G_ATOMICRMW_FMAXIMUMNUM G_ATOMICRMW_FMINIMUMNUM;
+    [] = [T0, T1, T2] SINCE_23 MEMORY EFFECT: G_MEMSET_INLINE;
 }
 
 impl Opcode {
     /// The most type indices that an opcode has.
     pub const MAX_TYPES: usize = 3;
 
-    /// The name in MIR.
+    /// The opcodes that LLVM 23 has other names for.
+    pub(crate) const RENAMED_IN_23: [(Opcode, &'static str); 2] =
+        [(Opcode::G_CTLZ_ZERO_UNDEF, "G_CTLZ_ZERO_POISON"), (Opcode::G_CTTZ_ZERO_UNDEF, "G_CTTZ_ZERO_POISON")];
+
+    /// The name in MIR, which is LLVM 22's if the releases differ.
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -322,7 +337,8 @@ impl Opcode {
 
     /// The opcode that MIR calls `name`, if it is one of these.
     pub fn from_name(name: &str) -> Option<Opcode> {
-        name.parse().ok().filter(|&opcode: &Opcode| opcode != Opcode::TARGET && !opcode.is(Traits::INTERNAL))
+        let renamed = || Opcode::RENAMED_IN_23.iter().find(|&&(_, each)| each == name).map(|&(opcode, _)| opcode);
+        name.parse().ok().or_else(renamed).filter(|&opcode| opcode != Opcode::TARGET && !opcode.is(Traits::INTERNAL))
     }
 
     /// The opcode of which `name` is most likely a misspelling.

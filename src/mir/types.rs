@@ -181,7 +181,7 @@ impl fmt::Debug for Type {
     }
 }
 
-/// How the input wrote a scalar or a vector's element. Rules do not see it.
+/// The kind with which a scalar or a vector's element is written. Rules do not see it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Spelling {
     /// `s16`

@@ -8,7 +8,7 @@ use super::stop::Stop;
 use super::table::Table;
 use super::triple::{Environment, Os, Triple};
 use super::value::Value;
-use crate::mir::{Type, suggestion};
+use crate::mir::{Release, Type, suggestion};
 
 /// What picks a [`Subtarget`](super::Subtarget). Empty fields stand for the table's defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,6 +21,8 @@ pub struct TargetOptions {
     pub features: String,
     /// Other `llc` flags, without their dashes, and their values.
     pub options: Vec<(String, String)>,
+    /// The release of LLVM, by default the first that the table lists.
+    pub release: Option<Release>,
 }
 
 /// Why there is no such [`Subtarget`](super::Subtarget).
@@ -37,6 +39,14 @@ pub enum TargetError {
         name: String,
         /// A suggestion, if any name is close.
         hint: String,
+    },
+    /// The table does not list a release of LLVM.
+    #[error("target `{target}` does not serve LLVM {release}; if its rules hold there, list it under `llvm:`")]
+    Release {
+        /// The table's name.
+        target: String,
+        /// The release.
+        release: Release,
     },
     /// The IR module was made for another machine.
     #[error("the module's data layout contradicts the triple `{triple}`: {cause}")]
@@ -56,6 +66,7 @@ pub struct Machine {
     /// With the defaults filled in.
     pub(super) options: TargetOptions,
     pub(super) triple: Triple,
+    pub(super) release: Release,
     normal_triple: String,
     knows_platform: bool,
     pub(super) features: Vec<bool>,
@@ -78,6 +89,7 @@ impl Machine {
         }
         let triple = Triple::parse(&options.triple);
         let mut machine = Machine {
+            release: choose_release(&table, options.release)?,
             normal_triple: triple.to_string(),
             knows_platform: knows(&table, &triple),
             constants: vec![OnceLock::new(); table.program().constant_count.to_native() as usize],
@@ -153,6 +165,14 @@ impl Machine {
         let bits = |space| self.pointer_bits.iter().find(|&&(known, _)| known == space).map(|&(_, bits)| bits);
         Type::pointer(address_space, bits(address_space).or_else(|| bits(0)).unwrap_or(64))
     }
+}
+
+/// A table that lists no release serves all.
+fn choose_release(table: &Table, asked: Option<Release>) -> Result<Release, TargetError> {
+    let listed = &table.program().releases;
+    let release = asked.or_else(|| listed.first()?.to_string().parse().ok()).unwrap_or_default();
+    let is_served = listed.is_empty() || listed.contains(&release.number());
+    is_served.then_some(release).ok_or_else(|| TargetError::Release { target: table.name().to_owned(), release })
 }
 
 /// A table that lists no platform knows bare metal.

@@ -10,6 +10,7 @@ mod data_layout;
 pub(crate) mod editor;
 pub(crate) mod eval;
 mod features;
+mod kinds;
 mod machine;
 pub(crate) mod migrate;
 mod program;
@@ -20,6 +21,7 @@ mod table;
 mod triple;
 mod value;
 
+pub(crate) use kinds::{KindRule, OperandKinds};
 pub use machine::{TargetError, TargetOptions};
 pub(crate) use program::{DefinitionId, Primitive};
 pub use program::{Location, RuleId, TableError};

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::data_layout::contradiction_in;
 use super::eval::{Evaluator, why_not};
+use super::kinds::OperandKinds;
 use super::machine::{Machine, TargetError, TargetOptions};
 use super::program::{ArchivedListing, ArchivedMember, RuleId, Run, TableError};
 use super::query::{Decision, Query};
@@ -11,7 +12,7 @@ use super::stop::Stop;
 use super::table::Table;
 use super::triple::Triple;
 use super::value::{Action, Value};
-use crate::mir::{Dialect, Flags, Module, Opcode, Type};
+use crate::mir::{Dialect, Flags, Module, Opcode, Release, Type};
 
 /// The definitions that actions read. `docs/rule-language.md` describes them.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +37,7 @@ pub struct Subtarget {
     /// The same with the features that a function's attributes ask for, by those features.
     variants: Mutex<Vec<(String, Arc<Subtarget>)>>,
     settings: Settings,
+    operand_kinds: Option<OperandKinds>,
 }
 
 impl Subtarget {
@@ -59,7 +61,15 @@ impl Subtarget {
             index_type: setting(&machine, "indexType", Value::ty)?.unwrap_or(Type::S32),
         };
         machine.index_type = settings.index_type;
-        Ok(Subtarget { machine, fitting_layout: OnceLock::new(), index_bits, variants: Mutex::default(), settings })
+        let operand_kinds = setting(&machine, "operandKinds", OperandKinds::read)?.flatten();
+        Ok(Subtarget {
+            operand_kinds,
+            machine,
+            fitting_layout: OnceLock::new(),
+            index_bits,
+            variants: Mutex::default(),
+            settings,
+        })
     }
 
     /// The subtarget for one function: this one, or one with the features that the function's attributes stand for.
@@ -129,6 +139,11 @@ impl Subtarget {
         &self.settings
     }
 
+    /// The kinds that instructions need, if the types of this target and release have kinds.
+    pub(crate) fn operand_kinds(&self) -> Option<&OperandKinds> {
+        self.operand_kinds.as_ref()
+    }
+
     /// The value of a definition that has no parameters and depends on no instruction, if the table has one.
     pub fn definition(&self, name: &str) -> Result<Option<Value>, TableError> {
         setting(&self.machine, name, |value| Ok(value.clone()))
@@ -189,6 +204,10 @@ impl Subtarget {
 impl Dialect for Subtarget {
     fn pointer_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).bits()
+    }
+
+    fn release(&self) -> Release {
+        self.machine.release
     }
 
     fn target_flags(&self, opcode_name: &str) -> Flags {

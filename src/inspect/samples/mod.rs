@@ -130,5 +130,8 @@ pub fn cases_of(opcode: Opcode, subtarget: &Arc<Subtarget>, breadth: Breadth) ->
 /// Every opcode to which rules apply. All intrinsics go under `G_INTRINSIC`.
 pub fn surveyed_opcodes() -> impl Iterator<Item = Opcode> {
     let all = <Opcode as strum::VariantArray>::VARIANTS.iter().copied();
-    all.filter(|&it| !it.is(Traits::EXEMPT | Traits::INTERNAL) && (!it.is_intrinsic() || it == Opcode::G_INTRINSIC))
+    all.filter(|&it| {
+        !it.is(Traits::EXEMPT | Traits::INTERNAL | Traits::SINCE_23)
+            && (!it.is_intrinsic() || it == Opcode::G_INTRINSIC)
+    })
 }

@@ -20,13 +20,17 @@ pub(super) const SIGN: Extension = Extension::By(G_SEXT);
 /// The extension under which the wider instruction gives the same low bits.
 pub(super) fn extension(opcode: Opcode, index: usize) -> Option<Extension> {
     Some(match (opcode, index) {
-        (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_SELECT | G_SEXT_INREG | G_SBFX | G_UBFX, 0)
+        (
+            G_ADD | G_SUB | G_MUL | G_CLMUL | G_AND | G_OR | G_XOR | G_SHL | G_SELECT | G_SEXT_INREG | G_SBFX | G_UBFX,
+            0,
+        )
         | (G_FREEZE | G_CONSTANT_FOLD_BARRIER | G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE | G_PTRTOINT, 0)
         | (G_ICMP | G_SCMP | G_UCMP | G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC, 0)
         | (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP | G_GET_ROUNDING | G_STEP_VECTOR, 0)
         | (G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_ATOMICRMW_SUB | G_ATOMIC_CMPXCHG, 0)
         | (G_ATOMICRMW_AND | G_ATOMICRMW_NAND | G_ATOMICRMW_OR | G_ATOMICRMW_XOR, 0)
         | (G_ATOMICRMW_MIN | G_ATOMICRMW_MAX | G_ATOMICRMW_UMIN | G_ATOMICRMW_UMAX, 0)
+        | (G_CTLS, 0)
         | (G_SPLAT_VECTOR, _)
         | (G_CTTZ_ZERO_UNDEF | G_ANYEXT | G_TRUNC, 1) => ANY,
         (G_UDIV | G_UREM | G_UDIVREM | G_UMIN | G_UMAX | G_LSHR | G_USUBSAT | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, 0)

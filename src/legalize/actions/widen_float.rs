@@ -19,7 +19,7 @@ pub(super) fn widen_float(emitter: &mut Emitter, op: &Op, index: usize, element:
     let extension = match (op.opcode, index) {
         (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => return Ok(smallvec![widen_saturating_conversion(emitter, op, element)]),
         (G_FPTOSI | G_FPTOUI | G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0)
-        | (G_FCMP | G_IS_FPCLASS, 0)
+        | (G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS | G_IS_FPCLASS, 0)
         | (G_FFREXP, 1) => G_ANYEXT,
         (G_SITOFP | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP, 1) => G_SEXT,
         (G_UITOFP, 1) => G_ZEXT,

@@ -69,6 +69,9 @@ impl Expander<'_, '_> {
                 _ => self.operand(value, op.opcode.signature().operand(position), &template.types)?,
             });
         }
+        if self.op.flags.contains(Flags::BFLOAT) && self.stays_bfloat(&op) {
+            op.flags |= Flags::BFLOAT;
+        }
         for value in operands.memory() {
             op.memory.push(*value.memory()?);
         }
@@ -81,6 +84,23 @@ impl Expander<'_, '_> {
             [] => self.emitter.emit_like(&op),
             constraints => self.append_with_constraints(&op, constraints),
         })
+    }
+
+    /// Whether the floats of 16 bits in an operation that is made for one on `bf16` are `bf16` too.
+    fn stays_bfloat(&self, op: &Op) -> bool {
+        let mut types = op.results.iter().copied().chain(op.regs().map(|reg| self.emitter.ty(reg)));
+        let may_compute = op.opcode.is(Traits::FLOAT) || op.opcode.is_intrinsic() || op.opcode == TARGET;
+        may_compute && types.any(|ty| ty.element_bits() == 16) && !self.converts_short_integer(op)
+    }
+
+    /// Whether the only 16 bits of a conversion are those of its integer.
+    fn converts_short_integer(&self, op: &Op) -> bool {
+        match op.opcode {
+            G_SITOFP | G_UITOFP | G_FLDEXP | G_FPOWI | G_FFREXP => op.results[0].element_bits() != 16,
+            G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT | G_FCMP | G_IS_FPCLASS | G_LROUND | G_LLROUND
+            | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT => op.regs().all(|reg| self.emitter.ty(reg).element_bits() != 16),
+            _ => false,
+        }
     }
 
     /// Appends an instruction that writes physical registers, or registers of a class. Gives its virtual results.

@@ -164,7 +164,7 @@ impl Printer<'_> {
             let text = self.floats.entry((operand, bits, data.flags)).or_insert_with(|| {
                 let (pattern, mut text) =
                     (u128::try_from(wrap_unsigned(&value(), 128)).unwrap_or_default(), String::new());
-                _ = float::write(pattern, bits, data.flags, &mut text);
+                _ = float::write(pattern, bits, data.flags, self.function.release, &mut text);
                 text
             });
             return self.out.push_str(text);

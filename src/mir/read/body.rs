@@ -202,9 +202,16 @@ impl<'a> Reader<'a> {
         for inst in function.insts.keys() {
             let opcode = function.insts[inst].opcode;
             let mut regs = function.operands(inst).iter().filter_map(Operand::reg);
-            if (opcode.is(Traits::FLOAT) || opcode == Opcode::G_FCONSTANT)
-                && regs.any(|reg| function.vregs[reg].spelling == Spelling::BFloat)
-            {
+            let is_bfloat = match opcode {
+                Opcode::G_FPEXTLOAD | Opcode::G_FPTRUNCSTORE => {
+                    function.memory(inst).iter().any(|access| access.spelling == Spelling::BFloat)
+                }
+                _ if opcode.is(Traits::FLOAT) || opcode == Opcode::G_FCONSTANT || opcode.is_intrinsic() => {
+                    regs.any(|reg| function.vregs[reg].spelling == Spelling::BFloat)
+                }
+                _ => false,
+            };
+            if is_bfloat {
                 function.insts[inst].flags |= Flags::BFLOAT;
             }
         }

@@ -115,6 +115,11 @@ impl<'a> MirFile<'a> {
         Ok(file)
     }
 
+    /// The release of LLVM that must have printed it, if it holds something that only one prints.
+    pub fn release(&self) -> Option<crate::mir::Release> {
+        crate::mir::Release::of_text(self.text)
+    }
+
     /// Reads every function under one dialect.
     pub fn parse(&self, dialect: &dyn Dialect) -> Result<Vec<Function>, Errors<ReadError>> {
         self.documents.iter().map(|document| document.parse(dialect)).collect()

@@ -303,7 +303,7 @@ impl<'a> Reader<'a> {
             let float_type = word.map_opt(|name| Some((name, float::type_bits(name)?)));
             let (at, (name, bits)) = expect("a constant such as `float 1.0`", float_type)(input)?;
             let (rest, literal) = operand_text(at)?;
-            let Some(pattern) = float::parse(name, &without_comments(literal)) else {
+            let Some(pattern) = float::parse(name, &without_comments(literal), self.function.release) else {
                 return fail(at, format!("`{literal}` is not exactly a value of the type `{name}`"));
             };
             data.flags.set(Flags::BFLOAT, name == "bfloat");

@@ -59,6 +59,7 @@ impl<'a> Reader<'a> {
         }
         (input, (access.ordering, access.failure_ordering)) = (ordering, ordering).parse(input)?;
         (input, (access.ty, access.spelling)) = self.accessed_type(input)?;
+        self.has_bfloat |= access.spelling == Spelling::BFloat;
         access.base_align = access.ty.bytes().next_power_of_two().into();
 
         let preposition = keyword(|word| matches!(word, "from" | "into" | "on").then_some(()));

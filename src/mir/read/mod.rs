@@ -105,6 +105,7 @@ impl<'a> Document<'a> {
             operands: Vec::new(),
             accesses: Vec::new(),
         };
+        reader.function.release = dialect.release();
         reader.keys();
         let Reader { function, mut errors, .. } = reader;
         if errors.is_empty() {

@@ -116,10 +116,9 @@ impl Operation<'_> {
                 return if allowed { Ok(()) } else { Err(format!("{opcode} takes no memory operand")) };
             }
             G_PREFETCH | G_VASTART => return Ok(()),
-            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => {
-                (&[LOAD], "one memory operand, such as `:: (load (s32))`")
-            }
-            G_STORE | G_INDEXED_STORE | G_MEMSET | G_BZERO => {
+            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_FPEXTLOAD | G_INDEXED_LOAD | G_INDEXED_SEXTLOAD
+            | G_INDEXED_ZEXTLOAD => (&[LOAD], "one memory operand, such as `:: (load (s32))`"),
+            G_STORE | G_FPTRUNCSTORE | G_INDEXED_STORE | G_MEMSET | G_MEMSET_INLINE | G_BZERO => {
                 (&[STORE], "one memory operand, such as `:: (store (s32))`")
             }
             G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE => (&[STORE, LOAD], "two memory operands, a store and then a load"),

@@ -63,7 +63,9 @@ pub(super) fn broken_rule(function: &Function, operation: &Operation, types: [Ty
         ),
         G_PTR_ADD | G_PTRMASK => require!(has_pointers(t0) && !has_pointers(t1) => "takes a pointer and an integer"),
         G_ICMP => require!(matches!(uses[0], Operand::Predicate(it) if !it.is_float()) => "takes an `intpred`"),
-        G_FCMP => require!(matches!(uses[0], Operand::Predicate(it) if it.is_float()) => "takes a `floatpred`"),
+        G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => {
+            require!(matches!(uses[0], Operand::Predicate(it) if it.is_float()) => "takes a `floatpred`")
+        }
         G_SCMP | G_UCMP => {
             require!(!has_pointers(t0) && t0.element_bits() > 1 => "makes an integer of at least two bits")
         }
@@ -183,7 +185,11 @@ fn broken_memory_rule(operation: &Operation, [t0, t1, t2]: [Type; 3]) -> Option<
         G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE => {
             require!(t0.is_pointer() && t1.is_pointer() && t2.is_scalar() => "takes two pointers and a length");
         }
-        G_MEMSET => {
+        G_FPEXTLOAD | G_FPTRUNCSTORE => require!(
+            t1.is_pointer() => "takes a pointer",
+            is_sized && access.ty.bits() < t0.bits() => "must access less than its register holds",
+        ),
+        G_MEMSET | G_MEMSET_INLINE => {
             require!(t0.is_pointer() && t1.is_scalar() && t2.is_scalar() => "takes a pointer, a byte and a length")
         }
         G_BZERO => require!(t0.is_pointer() && t1.is_scalar() => "takes a pointer and a length"),

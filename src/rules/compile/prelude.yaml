@@ -116,6 +116,8 @@ hooks:
   triple(pattern text): bool
   # The value of an `llc` flag that is listed under `options`.
   option(name text): text
+  # The release of LLVM that reads the result, such as 23.
+  llvmRelease: int
 
   # The least of some integers.
   min(first int, second int, more int ...): int

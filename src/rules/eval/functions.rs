@@ -53,6 +53,7 @@ pub fn apply(
         Function::WithLanes => with_lanes(ty(0)?, &arguments[1])?,
 
         Function::Triple => machine.triple_matches(arguments[0].text()?).into(),
+        Function::LlvmRelease => u32::from(machine.release.number()).into(),
         Function::Os => <&str>::from(machine.platform()?.os).into(),
         Function::Environment => <&str>::from(machine.platform()?.environment).into(),
         Function::ObjectFormat => <&str>::from(machine.platform()?.object_format).into(),

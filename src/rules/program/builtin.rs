@@ -22,7 +22,7 @@ names! {
         TypesAre TypesAreAmong AccessIsAmong IsLegal ChangeTo
         Type Bits Lanes Element ElementBits AddressSpace IsScalar IsPointer IsVector IsScalable HasPointers
         Vector WithElement WithLanes
-        Os Environment ObjectFormat OsIsAtLeast NeedsPlatform Triple Option
+        Os Environment ObjectFormat OsIsAtLeast NeedsPlatform Triple Option LlvmRelease
         Scalar Min Max Log2 IsPow2 NextPow2 RoundUp Ones SplatBits
         IsRegister Length Range Sublist Fields Matches Number
     }

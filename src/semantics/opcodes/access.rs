@@ -24,7 +24,9 @@ impl<'t> State<'t> {
         let accesses = self.function.memory(each.inst);
         let access = match (each.opcode, accesses.first()) {
             (G_PREFETCH, _) => return Ok(Some(Vec::new())),
-            (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO, Some(_)) => return self.bulk(each, accesses),
+            (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE | G_BZERO, Some(_)) => {
+                return self.bulk(each, accesses);
+            }
             (_, Some(access)) if !access.ty.is_none() => &MemOperand { ty: fixed(access.ty), ..*access },
             _ => return Ok(None),
         };
@@ -39,6 +41,7 @@ impl<'t> State<'t> {
                 self.store_value(&plain, access);
                 vec![moved]
             }
+            G_FPEXTLOAD | G_FPTRUNCSTORE => return Ok(None),
             G_STORE => {
                 self.store_value(each, access);
                 Vec::new()
@@ -189,7 +192,7 @@ impl<'t> State<'t> {
         };
         let second = match each.opcode {
             G_BZERO => Value::plain(stage.terms.constant(0, 8)),
-            G_MEMSET => self.undefined.resize(each.args[1], 8),
+            G_MEMSET | G_MEMSET_INLINE => self.undefined.resize(each.args[1], 8),
             _ if accesses.len() < 2 => return Ok(None),
             _ => each.args[1],
         };
@@ -276,6 +279,8 @@ impl<'t> State<'t> {
             G_ATOMICRMW_FMIN => G_FMINNUM,
             G_ATOMICRMW_FMAXIMUM => G_FMAXIMUM,
             G_ATOMICRMW_FMINIMUM => G_FMINIMUM,
+            G_ATOMICRMW_FMAXIMUMNUM => G_FMAXIMUMNUM,
+            G_ATOMICRMW_FMINIMUMNUM => G_FMINIMUMNUM,
             _ => return None,
         };
         Some(self.lane(each, opcode, &[old, operand], old.width())?[0])

@@ -50,6 +50,8 @@ impl<'t> State<'t> {
         let (flags, terms) = (lane.of.flags, self.stage.terms);
         let float = |bits: Term<'t>| Some(Float { bits, format: format_of(lane, bits.bits())? });
         let (float_args, makes_float) = match lane.opcode {
+            // The exceptions that these raise are not modelled.
+            G_STRICT_FCMP | G_STRICT_FCMPS => return None,
             G_SITOFP | G_UITOFP => (0, true),
             G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP => (1, true),
             G_FCMP | G_IS_FPCLASS | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT => (lane.args.len(), false),

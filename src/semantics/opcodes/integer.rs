@@ -134,6 +134,14 @@ impl<'t> State<'t> {
             G_BSWAP => done(reverse(a, 8)),
             G_BITREVERSE => done(reverse(a, 1)),
             G_CTPOP => done(count_ones(a).zext(bits)),
+            G_CTLS => {
+                let zeros = (a ^ a.sign().spread(a.bits())).count_zeros(true, bits);
+                done(zeros - zeros.like(1))
+            }
+            G_CLMUL => {
+                let row = |at: u32| shift(G_SHL, a, a.like(at)) & b.extract(at, 1).spread(bits);
+                done((0..bits).fold(a.like(0), |sum, at| sum ^ row(at)))
+            }
             G_CTLZ | G_CTTZ => done(a.count_zeros(opcode == G_CTLZ, bits)),
             G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF => {
                 done(a.count_zeros(opcode == G_CTLZ_ZERO_UNDEF, bits)).poison_if(a.is_zero())

@@ -1,0 +1,8 @@
+# From LLVM 23 on, types say whether they hold integers or floats.
+define:
+  replace operandKinds: kindsForSelection if llvmRelease >= 23 else []
+  kindsForSelection: >-
+    [["G_FPTRUNC_ODD", "f"],
+     ["G_ANYEXT", "is"],
+     ["G_TRUNC", "si"],
+     ["G_MERGE_VALUES", "?i"]]
