@@ -3,6 +3,7 @@ define:
   replace operandKinds: kindsForSelection if llvmRelease >= 23 else []
   kindsForSelection: >-
     [["G_FPTRUNC_ODD", "f"],
+     ["CASP*", "n?"],
      ["G_ANYEXT", "is"],
      ["G_TRUNC", "si"],
      ["G_MERGE_VALUES", "?i"]]

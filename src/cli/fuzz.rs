@@ -71,10 +71,12 @@ struct Search<'a> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let machines = machines(&arguments.target.load()?)?;
+    let mut request = arguments.target.load()?;
     if let Some(program) = &arguments.llc {
-        Llc::new(program, &TargetOptions::default()).release().map_err(Failure::usage)?;
+        let number = Llc::new(program, &TargetOptions::default()).release().map_err(Failure::usage)?;
+        request.options.release = request.options.release.or_else(|| number.to_string().parse().ok());
     }
+    let machines = machines(&request)?;
     let effort = Effort { trials: arguments.trials, solver_time: Duration::ZERO };
     let campaign = Campaign::new(machines, arguments.llc.clone(), arguments.seed, effort);
     if !campaign.can_start().map_err(Failure::usage)? {

@@ -12,6 +12,8 @@ use crate::mir::Opcode;
 pub(crate) enum KindRule {
     Integer,
     Float,
+    /// `s32`, which later passes do not take for any other type.
+    Kindless,
     Any,
     /// Any kind for a scalar, and integers in a vector.
     AnyScalar,
@@ -31,7 +33,7 @@ impl OperandKinds {
     pub(super) fn read(setting: &Value) -> Result<Option<OperandKinds>, Stop> {
         let mut by_pattern = Vec::new();
         for entry in setting.list()? {
-            let mistake = || entry.expected("[names, one of the letters `if?s=` for each register]");
+            let mistake = || entry.expected("[names, one of the letters `ifn?s=` for each register]");
             let [names, letters] = entry.list()? else { return Err(mistake()) };
             let rules: Option<Vec<_>> = letters.text()?.chars().map(rule_of).collect();
             let rules = rules.filter(|rules| !rules.is_empty()).ok_or_else(mistake)?;
@@ -58,6 +60,7 @@ fn rule_of(letter: char) -> Option<KindRule> {
     Some(match letter {
         'i' => KindRule::Integer,
         'f' => KindRule::Float,
+        'n' => KindRule::Kindless,
         '?' => KindRule::Any,
         's' => KindRule::AnyScalar,
         '=' => KindRule::Same,

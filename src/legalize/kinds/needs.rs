@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::mir::Opcode::*;
-use crate::mir::{Flags, Function, Inst, Opcode, Operand, RegMarks, Spelling, Traits, Type, VReg};
-use crate::rules::KindRule::{Any, AnyScalar, Float, Integer, Same};
+use crate::mir::{Flags, Function, Inst, Operand, RegMarks, Spelling, Traits, Type, VReg};
+use crate::rules::KindRule::{Any, AnyScalar, Float, Integer, Kindless, Same};
 use crate::rules::{KindRule, OperandKinds};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,17 +27,28 @@ pub(super) struct Demand {
 
 pub(super) struct Needs<'s> {
     table: &'s OperandKinds,
-    /// The kinds of the registers of the input's intrinsics and target opcodes, which hold for as long as those stay.
+    /// The kinds of the registers of the input's intrinsics, target opcodes and copies from physical registers. They
+    /// hold for as long as the instruction stays.
     written: HashMap<Inst, SmallVec<[Spelling; 8]>>,
+    /// What the input shows of each name, for the instructions of that name that are made anew.
+    learnt: HashMap<String, Vec<KindRule>>,
 }
 
 impl<'s> Needs<'s> {
     pub fn new(input: &Function, table: &'s OperandKinds) -> Needs<'s> {
-        let kinds = |inst| (inst, registers(input, inst).map(|(_, reg)| input[reg].spelling).collect());
-        Needs {
-            table,
-            written: input.instructions().filter(|&inst| own_name(input, inst).is_some()).map(kinds).collect(),
+        let mut needs = Needs { table, written: HashMap::new(), learnt: HashMap::new() };
+        for inst in input.instructions() {
+            let (name, kinds) = (own_name(input, inst), || registers(input, inst).map(|(_, reg)| input[reg].spelling));
+            let is_received = input[inst].opcode == COPY && matches!(input.uses(inst), [Operand::Physical { .. }]);
+            if name.is_some() || is_received {
+                needs.written.insert(inst, kinds().collect());
+            }
+            if let Some(name) = name {
+                let rule = |kind| if matches!(kind, Spelling::Float | Spelling::BFloat) { Float } else { Integer };
+                needs.learnt.entry_ref(name).or_insert_with(|| kinds().map(rule).chain([Integer]).collect());
+            }
         }
+        needs
     }
 
     /// The demands on all registers that can have a kind, in the order of the listing.
@@ -49,10 +60,12 @@ impl<'s> Needs<'s> {
 
     fn add_demands(&self, function: &Function, inst: Inst, demands: &mut Vec<Demand>) {
         let (data, name, start) = (&function[inst], own_name(function, inst), demands.len());
-        let (rules, written) = match name {
-            Some(name) => (self.table.of_name(name).unwrap_or(&[Integer]), self.written.get(&inst)),
-            None => (self.table.of_opcode(data.opcode).unwrap_or_else(|| usual_rules(function, inst)), None),
+        let rules = match name {
+            Some(name) => self.table.of_name(name).or_else(|| Some(self.learnt.get(name)?)).unwrap_or(&[Integer]),
+            None if data.opcode == TARGET => self.table.of_name(function.opcode_name(inst)).unwrap_or(&[Any]),
+            None => self.table.of_opcode(data.opcode).unwrap_or_else(|| usual_rules(function, inst)),
         };
+        let written = self.written.get(&inst);
         for (index, (use_position, reg)) in registers(function, inst).enumerate() {
             let ty = function.ty(reg);
             if ty.bits() == 0 || ty.address_space().is_some() {
@@ -89,6 +102,7 @@ fn need_of(rule: KindRule, ty: Type, flags: Flags) -> Need {
         Float if exists(Spelling::Float, ty) => Need::Kind(Spelling::Float),
         AnyScalar if !ty.is_vector() => Need::Any,
         Float | Integer | AnyScalar => Need::Kind(Spelling::Integer),
+        Kindless => Need::Kind(Spelling::Scalar),
         Any => Need::Any,
         Same => Need::Same,
     }
@@ -114,7 +128,7 @@ fn own_name(function: &Function, inst: Inst) -> Option<&str> {
 /// The rules that follow from what an opcode means. The last repeats.
 fn usual_rules(function: &Function, inst: Inst) -> &'static [KindRule] {
     let first_type = || registers(function, inst).next().map_or(Type::NONE, |(_, reg)| function.ty(reg));
-    let opcode: Opcode = function[inst].opcode;
+    let opcode = function[inst].opcode;
     match opcode {
         COPY | PHI | G_PHI | G_FREEZE | G_CONSTANT_FOLD_BARRIER | G_BUILD_VECTOR | G_CONCAT_VECTORS => &[Same],
         G_SHUFFLE_VECTOR | G_SPLAT_VECTOR | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => &[Same],
@@ -126,7 +140,7 @@ fn usual_rules(function: &Function, inst: Inst) -> &'static [KindRule] {
         G_LOAD | G_STORE if function.memory(inst).iter().all(|it| it.ty == first_type() && it.ordering.is_none()) => {
             &[Any]
         }
-        G_IMPLICIT_DEF | IMPLICIT_DEF | G_BITCAST | TARGET => &[Any],
+        G_IMPLICIT_DEF | IMPLICIT_DEF | G_BITCAST => &[Any],
         G_SITOFP | G_UITOFP => &[Float, Integer],
         G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP => &[Float, Float, Integer],
         G_FFREXP => &[Float, Integer, Float],
