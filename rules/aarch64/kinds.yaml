@@ -4,6 +4,7 @@ define:
   kindsForSelection: >-
     [["G_FPTRUNC_ODD", "f"],
      ["CASP*", "n?"],
+     ["G_EXTRACT", "is"],
      ["G_ANYEXT", "is"],
      ["G_TRUNC", "si"],
      ["G_MERGE_VALUES", "?i"]]

@@ -74,7 +74,9 @@ expansions:
   # log2(x), or log2(x * 2^32) for a denormal x, and which of the two it is.
   scaledLog2(%x): |
     %isTiny = G_FCMP floatpred(olt), %x, 0x1p-126
-    return G_INTRINSIC(@llvm.amdgcn.log, G_FMUL(%x, G_SELECT:s32(%isTiny, 0x1p32, 1.0))), %isTiny
+    ; LLVM 23 turns a product with a choice of float constants into a shift that it cannot select. These are their bits.
+    %scale = G_SELECT:s32(%isTiny, 0x4F800000, 0x3F800000) if llvmRelease == 23 else G_SELECT:s32(%isTiny, 0x1p32, 1.0)
+    return G_INTRINSIC(@llvm.amdgcn.log, G_FMUL(%x, %scale)), %isTiny
 
   log2F32: |
     %dst = G_FLOG2 %x
