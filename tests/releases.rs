@@ -112,3 +112,11 @@ fn llvm_23_selects_the_result() {
     let (status, assembly, errors) = outcome(llc.stdin(legalized(GFX900, MIXED)));
     assert!(status == 0 && assembly.contains("v_div_fixup_f32"), "{errors}");
 }
+
+#[test]
+fn the_examples_give_their_expected_output_and_none_is_refuted() {
+    let (status, out, errors) = outcome(gisel().args(["test", "tests/llvm-23"]));
+    assert_eq!(status, 0, "{out}{errors}");
+    let (status, out, errors) = outcome(gisel().args(["verify", "tests/llvm-23", "--solver-time", "0"]));
+    assert!(status == 0 && out.contains(" 0 refuted, 1 unknown"), "{out}{errors}");
+}
