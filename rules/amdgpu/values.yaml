@@ -98,10 +98,11 @@ opcodes:
   G_BUILD_VECTOR_TRUNC:
     - legalFor([<2 x s16>, s32]) when vop3p
 
+  # LLVM 23 finds no register banks for these two.
   G_EXTRACT:
-    - legalIf(isField(0, 1))
+    - legalIf(isField(0, 1)) when llvmRelease < 23
   G_INSERT:
-    - legalIf(isField(1, 0))
+    - legalIf(isField(1, 0)) when llvmRelease < 23
 
   # Registers can be indexed at run time, in lanes of 32 or 64 bits.
   G_EXTRACT_VECTOR_ELT, G_INSERT_VECTOR_ELT:
