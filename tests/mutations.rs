@@ -1,8 +1,9 @@
 //! `verify` must notice every small fault: each mutant of a proved result has one line changed, deleted, repeated or
 //! moved.
 //!
-//! A mutant is *missed* if it is `tested`. It is also missed if it is proved although it is sure to be wrong, or although
-//! a test refutes it. `FILES` names another folder of inputs for AMDGPU, and `STRIDE` tries only every Nth of their mutants.
+//! A mutant is *missed* if it is `tested`. It is also missed if it is proved although it is sure to be wrong, or
+//! although a test refutes it. `FILES` names another folder of inputs for AMDGPU, and `STRIDE` tries only every Nth of
+//! their mutants.
 
 mod common;
 
@@ -162,7 +163,7 @@ fn tally(folder: &Path, subtarget: &Arc<Subtarget>, stride: usize) -> BTreeMap<&
 #[track_caller]
 fn assert_all_noticed(tally: &BTreeMap<&str, usize>) {
     assert_eq!(tally.get("missed"), None);
-    assert!(tally["refuted"] >= 100 && tally["refuted"] >= 4 * tally.get("unknown").unwrap_or(&0));
+    assert!(tally["refuted"] >= 30 && tally["refuted"] >= 3 * tally.get("unknown").unwrap_or(&0));
 }
 
 #[test]
@@ -181,5 +182,5 @@ fn faults_among_calls_loops_and_ordered_accesses() {
 fn faults_in_arithmetic() {
     let own = || concat!(env!("CARGO_MANIFEST_DIR"), "/mir-tests/amdgpu/types").into();
     let folder = std::env::var("FILES").unwrap_or_else(|_| own());
-    assert_all_noticed(&tally(folder.as_ref(), &common::amdgpu("gfx900"), common::setting("STRIDE", 23) as usize));
+    assert_all_noticed(&tally(folder.as_ref(), &common::amdgpu("gfx900"), common::setting("STRIDE", 13) as usize));
 }

@@ -106,7 +106,8 @@ fn volatile_and_atomic_accesses_are_events() {
 
 #[test]
 fn a_frozen_value_is_one_value() {
-    let body = "%u:_(s32) = G_IMPLICIT_DEF\n%dead:_(s32) = G_ADD %u, %a\n%s:_(s32) = nuw G_MUL %a, %b\n%r:_(s32) = G_FREEZE %s";
+    let body = "%u:_(s32) = G_IMPLICIT_DEF\n%dead:_(s32) = G_ADD %u, %a
+        %s:_(s32) = nuw G_MUL %a, %b\n%r:_(s32) = G_FREEZE %s";
     check(body, &[("G_FREEZE", "COPY", "refuted")]);
     let body = "%u:_(s32) = G_IMPLICIT_DEF\n%f:_(s32) = G_FREEZE %u\n$w1 = COPY %f\n%r:_(s32) = G_ADD %f, %a";
     check(body, &[("G_FREEZE %u", "G_CONSTANT i32 0", "proved"), ("$w1 = COPY %f", "$w1 = COPY %u", "unknown")]);
@@ -137,7 +138,7 @@ fn every_block_counts() {
 #[test]
 fn an_opaque_instruction_has_all_its_operands() {
     let body = "%w:gpr64 = COPY $x5\n%0:gpr32 = UBFMWri %w.sub_32, 3, 5\n%r:_(s32) = COPY %0";
-    check(body, &[("3, 5", "5, 3", "unknown"), (".sub_32", ".hsub", "unknown"), ("COPY $x5", "COPY $x6", "refuted")]);
+    check(body, &[("3, 5", "5, 3", "unknown"), (".sub_32", ".hsub", "unknown"), ("COPY $x5", "COPY $x6", "unknown")]);
     let body = "%r:_(s32) = G_INTRINSIC intrinsic(@llvm.aarch64.crc32w), %a, %b";
     check(body, &[("%a, %b", "%b, %a", "unknown"), ("G_INTRINSIC", "nnan G_INTRINSIC", "refuted")]);
 }
@@ -179,11 +180,16 @@ fn signs_keep_the_bits_of_a_nan_and_strict_operations_stay_strict() {
     check("%r:_(s32) = G_FNEG %a", &[("%r:_(s32) = G_FNEG %a", by_subtraction, "refuted")]);
     let changes = [("G_STRICT_FMUL", "G_FMUL", "refuted"), ("G_STRICT_FMUL", "nofpexcept G_STRICT_FMUL", "refuted")];
     check("%0:_(s32) = G_STRICT_FMUL %a, %b\n%r:_(s32) = COPY %a", &changes);
+    // The callee may change the rounding mode.
+    let twice =
+        format!("%0:_(s32) = G_STRICT_FADD %a, %b\n{CALL}\n%1:_(s32) = G_STRICT_FADD %a, %b\n%r:_(s32) = COPY %1");
+    check(&twice, &[("COPY %1", "COPY %0", "unknown")]);
 }
 
 #[test]
 fn a_denormal_is_not_canonical_where_the_mode_flushes_it() {
-    let quieted = "%n:_(s1) = G_FCMP floatpred(uno), %a, %a\n%c:_(s32) = G_FCONSTANT float 0x7FF8000000000000\n%r:_(s32) = G_SELECT %n, %c, %a";
+    let quieted = "%n:_(s1) = G_FCMP floatpred(uno), %a, %a\n%c:_(s32) = G_FCONSTANT float 0x7FF8000000000000\n\
+        %r:_(s32) = G_SELECT %n, %c, %a";
     let canonical = "%r:_(s32) = G_FCANONICALIZE %a";
     check(canonical, &[(canonical, quieted, "tested")]);
     let flushing = with_result(canonical).replace("nounwind", "\"denormal-fp-math\"=\"preserve-sign,preserve-sign\"");

@@ -29,8 +29,8 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    /// What a register consists of. A name that is not listed may join listed ones with `_`. With no parts, the register
-    /// is a root of any width.
+    /// What a register consists of. A name that is not listed may join listed ones with `_`. With no parts, the
+    /// register is a root of any width.
     pub(super) fn register_parts(&self, name: &str) -> Vec<RegisterPart> {
         let listed = |name: &str| -> Vec<RegisterPart> {
             let part = |(pattern, part): &(String, RegisterPart)| {

@@ -1,8 +1,8 @@
 //! What MIR means: an interpreter, and a checker that one function may stand in for another.
 //!
 //! Each opcode is defined once, in `opcodes`, as `terms` over bit vectors. The `machine` runs a function on them and
-//! leaves a trace in its `state`, and `compare` turns two traces into conditions that must not hold. Those are evaluated
-//! on numbers to `test` them, or shown to be false to `prove` them. `docs/verification.md` states the model.
+//! leaves a trace in its `state`, and `compare` turns two traces into conditions that must not hold. Those are
+//! evaluated on numbers to `test` them, or shown to be false to `prove` them. `docs/verification.md` states the model.
 
 mod compare;
 mod conventions;

@@ -43,7 +43,8 @@ impl<'a, 't> Comparison<'a, 't> {
             let given = by_operation.get(&operation(got, claim)).into_iter().chain(by_term.get(&claim.result));
             given.fold(claim.flags, |missing, &given| missing - given)
         };
-        // A lane that the input lacks only pads a vector, if another lane of its instruction has the right to the flags.
+        // A lane that the input lacks only pads a vector, if another lane of its instruction has the right to the
+        // flags.
         let entitled: HashSet<_> = flagged(new).filter(|it| missing(it).is_empty()).map(|it| it.inst).collect();
         let is_padding =
             |claim: &Claim| entitled.contains(&claim.inst) && !by_operation.contains_key(&operation(got, claim));
@@ -74,7 +75,8 @@ impl<'a, 't> Comparison<'a, 't> {
         cone
     }
 
-    /// Whether the result is only some bits of other terms, so that no search finds it among the steps of an instruction.
+    /// Whether the result is only some bits of other terms, so that no search finds it among the steps of an
+    /// instruction.
     fn is_folded(&self, claim: &Claim) -> bool {
         let result = self.stage.terms.term(claim.result);
         result.pieces().len() > 1 || result.as_constant().is_some() || claim.operands.contains(&claim.result)
@@ -121,8 +123,8 @@ impl<'a, 't> Comparison<'a, 't> {
         if all.clone().flat_map(orders).any(|floats| ids(&floats) == ids(&one.floats)) {
             return terms.truth(true);
         }
-        if all.clone().any(|other| other.floats[0].format != one.floats[0].format) {
-            self.caveat = Some("a strict operation is done in another format, where other exceptions arise".into());
+        if self.stage.is_proving() && all.clone().any(|other| other.floats[0].format != one.floats[0].format) {
+            self.doubt("a strict operation is done in another format, where other exceptions arise".into());
         }
         let differs = |(&a, &b): (&Float<'t>, &Float<'t>)| {
             let format = if a.format.bits() < b.format.bits() { b.format } else { a.format };

@@ -34,7 +34,8 @@ pub(super) fn is_as_strong(old: Option<Ordering>, new: Option<Ordering>) -> bool
     old.is_some() == new.is_some() && old <= new && (old, new) != (Some(Ordering::Acquire), Some(Ordering::Release))
 }
 
-/// Whether `new` is as strictly ordered as `old`, and claims nothing that `old` does not. `flags` are its instruction's.
+/// Whether `new` is as strictly ordered as `old`, and claims nothing that `old` does not. `flags` are its
+/// instruction's.
 pub(super) fn permits(programs: [&Program<'_>; 2], old: &MemOperand, new: &MemOperand, flags: Flags) -> bool {
     let texts = |old, new| [programs[0].function.text(old), programs[1].function.text(new)];
     let is_kept = |old, new| {
@@ -51,6 +52,7 @@ pub(super) fn permits(programs: [&Program<'_>; 2], old: &MemOperand, new: &MemOp
     is_ordered
         && old.flags.contains(new.flags & (MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT | MemFlags::NON_TEMPORAL))
         && new.align_bytes() <= old.align_bytes()
+        && [0, old.address_space].contains(&new.address_space)
         && (new.range.is_empty() || old.ty == new.ty)
         && [
             (old.scope, new.scope),

@@ -175,7 +175,7 @@ impl<'a, 't> Comparison<'a, 't> {
 
     /// Requires that two terms are equal.
     pub fn same(&mut self, old: Term<'t>, new: Term<'t>, subject: impl FnOnce() -> String) {
-        if let Some(check) = self.forbid(values::differ(old, new), subject) {
+        if let Some(check) = self.forbid(old.differs_in_pieces(new), subject) {
             check.sides = Some([old.id, new.id]);
         }
     }

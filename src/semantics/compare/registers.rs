@@ -1,7 +1,7 @@
 //! The physical registers at the end of a stretch.
 //!
-//! Those that its effect lists must be the same. So must those that either side has written, since a test of a legalizer
-//! leaves its results in registers that nothing reads; but there a routine may overwrite them afterwards.
+//! Those that its effect lists must be the same. So must those that either side has written, since a test of a
+//! legalizer leaves its results in registers that nothing reads; but there a routine may overwrite them afterwards.
 
 use hashbrown::HashMap;
 

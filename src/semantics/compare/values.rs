@@ -8,10 +8,6 @@ use crate::semantics::terms::{Contents, Node, Op, Term};
 /// How many choices are looked through for the operation that made a float.
 const MAX_CHOICES: u32 = 4;
 
-pub fn differ<'t>(a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    if a.id == b.id { a.terms.truth(false) } else { a.terms.any(a.align(b).into_iter().map(|[a, b]| a.differs(b))) }
-}
-
 /// When a term is a NaN that an operation has made, and its format.
 fn made_nan(bits: Term<'_>, choices: u32) -> Option<(Term<'_>, Format)> {
     let Node { op, args, .. } = bits.node();
@@ -29,53 +25,66 @@ fn made_nan(bits: Term<'_>, choices: u32) -> Option<(Term<'_>, Format)> {
 impl<'t> Comparison<'_, 't> {
     /// Requires that `got` has the bits of `wanted` wherever those are neither poison nor undefined.
     pub fn values(&mut self, wanted: Value<'t>, got: Value<'t>, subject: impl Fn() -> String) -> &mut [Check] {
-        let (start, terms) = (self.checks.len(), self.stage.terms);
+        let start = self.checks.len();
         if !self.stage.is_proving() {
             self.informative.push((!wanted.poison).is_nonzero());
         }
         for [old, new] in wanted.defined_runs(got) {
-            let mut added_poison = old.poison_added_by(new, self.excuse);
-            let mut doubt = None;
             if !old.bits.is_same_as(new.bits) {
-                let pieces =
-                    old.bits.pieces().into_iter().map(|(at, it)| [old, new].map(|value| value.extract(at, it.bits())));
-                let (pieces, is_far) =
-                    (Vec::from_iter(pieces), |[old, _]: &[Value<'t>; 2]| self.may_be_far_off(old.bits));
-                let far = pieces
-                    .iter()
-                    .any(is_far)
-                    .then_some("an approximate result is off by more than 2^-8, which may be allowed");
-                let fails = terms.any(pieces.iter().map(|&[old, new]| self.has_other_bits(old, new)));
-                if let Some(check) = self.forbid(fails, &subject) {
-                    check.sides = Some([old.bits.id, new.bits.id]);
-                    check.doubt = check.doubt.take().or(far.map(Into::into));
-                }
+                self.same_bits(old, new, &subject);
             }
-            let is_open = |contents| old.bits.contains(contents) || old.poison.contains(contents);
-            if !self.stage.is_proving() && !added_poison.is(0) && is_open(Contents::UNSETTLED) {
-                // Poison does no harm in bits that nothing may rely on. A padding lane may bring it there.
-                doubt = Some(format!("{} is poison where the input computes with undefined bits", subject()));
-                if !is_open(Contents::FROZEN) {
-                    let open = terms.make(Op::Openness, old.width(), &[old.bits]);
-                    added_poison = (new.poison & !old.poison & !open).is_nonzero();
-                }
-            } else if !self.stage.is_proving() && old.bits.contains(Contents::GUESS) {
-                doubt = Some(format!("{} is poison where the input's depends on something unknown", subject()));
-            } else if !self.stage.is_proving() && old.bits.contains(Contents::APPROXIMATION) {
-                doubt = Some("an approximate result is poison where the exact one is not".into());
-            }
-            if let Some(check) = self.forbid(added_poison, &subject) {
-                check.doubt = check.doubt.take().or(doubt);
-            }
+            self.no_more_poison(old, new, &subject);
         }
         let ids = [wanted, got].map(|value| [value.bits.id, value.poison.id]);
         self.checks[start..].iter_mut().for_each(|check| check.values = Some(ids));
         &mut self.checks[start..]
     }
 
+    fn same_bits(&mut self, old: Value<'t>, new: Value<'t>, subject: &impl Fn() -> String) {
+        let pair = |(at, piece): (u32, Term<'t>)| [old, new].map(|value| value.extract(at, piece.bits()));
+        let pieces: Vec<_> = old.bits.pieces().into_iter().map(pair).collect();
+        let fails = self.stage.terms.any(pieces.iter().map(|&[old, new]| self.has_other_bits(old, new)));
+        let doubt = if self.stage.is_proving() {
+            None
+        } else if pieces.iter().any(|[old, _]| self.may_be_far_off(old.bits)) {
+            Some("an approximate result is off by more than 2^-8, which may be allowed")
+        } else {
+            // A padding lane may bring poison to bits that are undefined in the input.
+            let is_padded = self.stage.has_guessed.get() && new.bits.contains(Contents::FROZEN);
+            is_padded.then_some("the result may freeze poison where the input computes with undefined bits")
+        };
+        if let Some(check) = self.forbid(fails, subject) {
+            check.sides = Some([old.bits.id, new.bits.id]);
+            check.doubt = check.doubt.take().or(doubt.map(Into::into));
+        }
+    }
+
+    fn no_more_poison(&mut self, old: Value<'t>, new: Value<'t>, subject: &impl Fn() -> String) {
+        let (mut fails, mut cause) = (old.poison_added_by(new, self.excuse), None);
+        if !self.stage.is_proving() && !fails.is(0) {
+            let has = |contents| old.bits.contains(contents) || old.poison.contains(contents);
+            if has(Contents::UNSETTLED) && !has(Contents::FROZEN) {
+                // Poison does no harm in bits that nothing may rely on.
+                let open = self.stage.terms.make(Op::Openness, old.width(), &[old.bits]);
+                fails = (new.poison & !old.poison & !open).is_nonzero();
+            }
+            let is_padded = self.stage.has_guessed.get() && new.poison.contains(Contents::GARBAGE);
+            let causes = [
+                (has(Contents::UNSETTLED) || is_padded, "computes with undefined bits"),
+                (has(Contents::GUESS), "depends on something unknown"),
+                (has(Contents::APPROXIMATION), "has an approximate result"),
+            ];
+            cause = causes.into_iter().find_map(|(holds, cause)| holds.then_some(cause));
+        }
+        if let Some(check) = self.forbid(fails, subject) {
+            let doubt = cause.map(|cause| format!("{} is poison where the input {cause}", check.subject));
+            check.doubt = check.doubt.take().or(doubt);
+        }
+    }
+
     /// When a piece of the implementation's value differs, in bits that neither side has as poison.
     fn has_other_bits(&self, wanted: Value<'t>, got: Value<'t>) -> Term<'t> {
-        let (terms, differs) = (self.stage.terms, differ(wanted.bits, got.bits));
+        let (terms, differs) = (self.stage.terms, wanted.bits.differs_in_pieces(got.bits));
         if differs.is(0) {
             return differs;
         }
@@ -105,7 +114,6 @@ impl<'t> Comparison<'_, 't> {
     fn may_be_far_off(&self, wanted: Term<'t>) -> bool {
         let is_approximate = |&id: &_| wanted.terms.term(id).contains(Contents::APPROXIMATION);
         match wanted.node() {
-            _ if self.stage.is_proving() => false,
             Node { op: Op::Float(FloatOp { kind: Kind::Library(_), .. }), args, .. }
                 if self.got.trace.calls_routine =>
             {

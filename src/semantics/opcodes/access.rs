@@ -14,7 +14,8 @@ const MAX_BULK_BYTES: u32 = 4096;
 #[derive(Clone, Copy)]
 enum Target<'t> {
     Shared(Place<'t>),
-    /// With whether the pointer is poison. That only spoils the values, since the offset must fit whatever its bits are.
+    /// With whether the pointer is poison. That only spoils the values, since the offset must fit whatever its bits
+    /// are.
     Private(Pointee<'t>, Term<'t>),
 }
 

@@ -61,8 +61,12 @@ impl<'t> State<'t> {
         let mut floats: Floats<'t> = lane.args[..float_args].iter().map(|&arg| float(arg)).collect::<Option<_>>()?;
         let format = if makes_float { Some(format_of(lane, lane.bits)?) } else { None };
         let mut computed = self.under_mode(lane, &floats, format)?;
+        if let Some(rounded) =
+            self.note_strict(lane, &floats, has_poison).filter(|_| self.program.is_strict && self.stage.is_proving())
+        {
+            computed.results[0].usual = rounded;
+        }
         let result = format.map(|format| Float { bits: computed.results[0].usual, format });
-        self.note_strict(lane, &floats, has_poison);
         if !is_bitwise(lane.opcode) || lane.opcode == G_IS_FPCLASS {
             computed = computed.poison_if(terms.any(floats.iter().map(|float| float.is_malformed())));
             let float_results = if lane.opcode == G_FFREXP { 1 } else { 2 };
@@ -118,11 +122,11 @@ impl<'t> State<'t> {
         Some(computed)
     }
 
-    /// A routine can no more be moved or folded than a strict operation.
-    fn note_strict(&mut self, lane: &Lane<'_, 't>, floats: &Floats<'t>, is_poison: Term<'t>) {
+    /// Gives its result in the unknown rounding mode of this stretch. A routine is as good as a strict operation.
+    fn note_strict(&mut self, lane: &Lane<'_, 't>, floats: &Floats<'t>, is_poison: Term<'t>) -> Option<Term<'t>> {
         let mut floats = floats.clone();
         let kind = match lane.opcode {
-            _ if !lane.opcode.is(Traits::EFFECT) && !lane.of.flags.contains(Flags::IN_CALLEE) => return,
+            _ if !lane.opcode.is(Traits::EFFECT) && !lane.of.flags.contains(Flags::IN_CALLEE) => return None,
             G_STRICT_FADD | G_FADD => Kind::Add,
             G_STRICT_FSUB | G_FSUB => {
                 floats[1] = floats[1].negate();
@@ -134,9 +138,16 @@ impl<'t> State<'t> {
             G_STRICT_FMA | G_FMA => Kind::Fma,
             G_STRICT_FSQRT | G_FSQRT => Kind::Sqrt,
             G_STRICT_FLDEXP | G_FLDEXP => Kind::Scale,
-            _ => return,
+            _ => return None,
         };
+        let integers = lane.args[floats.len()..].iter().map(|it| it.sext(it.bits().max(64)));
+        let mut arguments: Vec<_> = floats.iter().map(|it| it.bits).chain(integers).collect();
+        if matches!(kind, Kind::Add | Kind::Mul | Kind::Fma) {
+            arguments[..2].sort_by_key(|it| it.id);
+        }
+        let name = format!("{kind:?} of {:?} at {:?}", floats[0].format, self.moment());
         self.stretch.strict.push(StrictOperation { inst: lane.of.inst, kind, floats, is_poison });
+        Some(self.stage.terms.make(Op::Guess(name), lane.bits, &arguments))
     }
 
     fn make_float(&mut self, lane: &Lane<'_, 't>, floats: &[Float<'t>], format: Format) -> Option<Computed<'t>> {

@@ -30,6 +30,8 @@ pub enum Ruling {
     Holds(Assignment),
     /// It does not hold on the values that were tried. There is no proof, for this reason.
     Open(String),
+    /// The solver finds values on which it holds, but it does not hold on them, for this reason.
+    Unconfirmed(String),
 }
 
 pub struct Judge {
@@ -118,7 +120,7 @@ impl Judge {
                 }
                 let is_foreign = |node: &_| matches!(node, Op::Float(float) if !solver::is_in_theory(*float));
                 let has_foreign = graph.nodes.values().any(|node| is_foreign(&node.op));
-                Ruling::Open(
+                Ruling::Unconfirmed(
                     if has_foreign { "z3 is not told about an operation" } else { "it depends on the bits of a NaN" }
                         .into(),
                 )

@@ -147,7 +147,7 @@ impl<'a> Matcher<'a> {
         for excerpt in excerpts {
             match self.judge.rule(&excerpt) {
                 Ruling::Never => return true,
-                Ruling::Holds(_) => {}
+                Ruling::Holds(_) | Ruling::Unconfirmed(_) => {}
                 Ruling::Open(_) if !self.assumes => return false,
                 Ruling::Open(reason) => {
                     let function = self.pair.specification.function;
@@ -258,7 +258,7 @@ fn is_forbidden<'t>(lane: &Latitude<'t>, other: Term<'t>) -> Term<'t> {
         Some(format) if bits.id != other.id => {
             other.equals(bits) | Float { bits, format }.is_nan() & Float { bits: other, format }.is_nan()
         }
-        _ => other.equals(bits),
+        _ => !other.differs_in_pieces(bits),
     };
     // The exact result is as good as any approximation.
     let exact = match usual.node() {

@@ -88,14 +88,14 @@ impl<'a> Attempt<'a> {
             let own = *contents.get_or_insert(excerpt.graph.contents(excerpt.root));
             match self.judge.rule(&excerpt) {
                 Ruling::Never => return Ok(()),
-                Ruling::Open(reason) => return self.note_obstacle(reason),
+                Ruling::Open(reason) | Ruling::Unconfirmed(reason) => return self.note_obstacle(reason),
                 Ruling::Holds(_) if own.contains(Contents::APPROXIMATION) => {
                     return self.note_obstacle("approximate results are compared within 2^-8".into());
                 }
                 Ruling::Holds(values) => last = Some((values, excerpt.is_truncated)),
             }
         }
-        let has_chosen = stage.has_guessed.get() && (check.values.is_some() || check.sides.is_some())
+        let has_chosen = stage.has_guessed.get() && graph.as_constant(check.fails).is_none()
             || contents.is_some_and(|own| own.contains(Contents::ARBITRARY))
             || graph.contents(check.fails).contains(Contents::CHOICE);
         if has_chosen && check.doubt.is_none() {

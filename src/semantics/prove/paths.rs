@@ -100,7 +100,7 @@ impl Attempt<'_> {
         }
         match self.judge.rule(&excerpt) {
             Ruling::Never => Ok(()),
-            Ruling::Open(reason) => Err(Finding::Obstacle(reason)),
+            Ruling::Open(reason) | Ruling::Unconfirmed(reason) => Err(Finding::Obstacle(reason)),
             Ruling::Holds(values) => {
                 let values = (is_exact && !fails.contains(Contents::GUESS | Contents::ARBITRARY)).then_some(values);
                 Err(Finding::Differs {

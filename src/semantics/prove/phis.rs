@@ -170,8 +170,8 @@ impl<'t> Relation<'t> {
     }
 }
 
-/// The ways in which a phi may hold the bits of a specification's from `offset` on, the likeliest first. `siblings` phis
-/// seem to have come from that one.
+/// The ways in which a phi may hold the bits of a specification's from `offset` on, the likeliest first. `siblings`
+/// phis seem to have come from that one.
 fn layouts(phis: [usize; 2], [old, new]: [Type; 2], offset: u32, siblings: u32) -> Vec<Vec<Link>> {
     let (lane_bits, left) = (old.element_bits(), old.bits() - offset);
     let run = |bits: u32| vec![Link { phis, offsets: [offset, 0], bits: bits.min(new.bits()) }];

@@ -26,6 +26,8 @@ pub struct Program<'a> {
     pub positions: SecondaryMap<Block, u32>,
     /// The instructions that an effect depends on.
     pub live: EntitySet<Inst>,
+    /// Whether the specification has strict operations, so that the rounding mode may be any.
+    pub is_strict: bool,
     pub objects: Objects,
     /// The globals whose addresses it takes, in the code or in the pool.
     pub globals: HashSet<String>,
@@ -60,6 +62,7 @@ impl<'a> Program<'a> {
         let modules = conventions.modules.iter().flatten().rev().copied().collect();
         let mut program = Program::new(function, Role::Implementation, self.first_temporary, modules);
         program.escaping.truncate(self.escaping.len());
+        program.is_strict = self.is_strict;
         program
     }
 
@@ -77,7 +80,9 @@ impl<'a> Program<'a> {
             _ => None,
         });
         let pooled = objects.pool.values().filter_map(|entry| entry.text.split(" to ").next());
+        let is_strict = |it: Opcode| it.is(Traits::FLOAT) && it.is(Traits::EFFECT) && !it.is(Traits::MEMORY);
         Program {
+            is_strict: function.instructions().any(|inst| is_strict(function.insts[inst].opcode)),
             globals: named.chain(pooled).filter_map(global_in).map(str::to_owned).collect(),
             function,
             role,

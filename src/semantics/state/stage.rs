@@ -128,7 +128,7 @@ pub struct Stage<'t> {
     pub has_routines: bool,
     pub side_effects: HashSet<String>,
     pub precedent: RefCell<Precedent>,
-    /// Whether the specification has committed to a value without a precedent, which may have been the wrong one.
+    /// Whether the specification has had a choice to make without a precedent, which it may have made badly.
     pub has_guessed: Cell<bool>,
     parts: RefCell<HashMap<String, Rc<[RegisterPart]>>>,
     /// The low bits of each root on entry, as far as they have been read, and whether they are poison.

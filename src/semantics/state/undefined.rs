@@ -113,14 +113,17 @@ impl<'t> Undefined<'t> {
                 stage.precedent.borrow_mut().garbage.insert(key, garbage.id);
                 garbage
             }
-            (_, Aim::Run | Aim::Test) => self.draw(Settling::Unsettled, bits),
+            (_, Aim::Run | Aim::Test) => {
+                stage.has_guessed.set(stage.has_guessed.get() || self.is_live);
+                self.draw(Settling::Unsettled, bits)
+            }
             (_, Aim::Prove(Precision::Free)) => self.draw(Settling::Seen, bits),
             _ => {
                 let same = stage.precedent.borrow().garbage.get(&key).map(|&id| stage.terms.term(id));
-                same.filter(|same| same.bits() == bits).unwrap_or_else(|| {
-                    stage.has_guessed.set(stage.has_guessed.get() || self.is_live);
-                    stage.terms.constant(0, bits)
-                })
+                let same = same.filter(|same| same.bits() == bits);
+                // Instructions without a result share one name.
+                stage.has_guessed.set(stage.has_guessed.get() || self.is_live && (same.is_none() || self.origin == 0));
+                same.unwrap_or_else(|| stage.terms.constant(0, bits))
             }
         }
     }

@@ -48,7 +48,8 @@ impl Graph {
         self.as_constant(id).is_some_and(|value| *value == low_ones(self.bits(id)))
     }
 
-    /// The nodes that `roots` depend on, each after its arguments. It looks no further below those that `is_last` names.
+    /// The nodes that `roots` depend on, each after its arguments. It looks no further below those that `is_last`
+    /// names.
     pub fn cone(&self, roots: impl IntoIterator<Item = Id>, mut is_last: impl FnMut(Id) -> bool) -> Vec<Id> {
         let (mut pending, mut seen) = (Vec::from_iter(roots), HashSet::new());
         while let Some(id) = pending.pop() {

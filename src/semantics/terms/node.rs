@@ -129,6 +129,8 @@ impl Op {
             Op::Input(Input::Choice(Settling::Seen, _)) => Contents::CHOICE,
             Op::Input(Input::Choice(Settling::Frozen, _)) => Contents::CHOICE | Contents::FROZEN,
             Op::Input(Input::Garbage(Settling::Unsettled, _)) => Contents::UNSETTLED,
+            Op::Input(Input::Garbage(Settling::Seen, _)) => Contents::GARBAGE,
+            Op::Input(Input::Garbage(Settling::Frozen, _)) => Contents::GARBAGE | Contents::FROZEN,
             Op::Guess(_) => Contents::GUESS,
             Op::Arbitrary => Contents::ARBITRARY,
             Op::Float(float) if float.is_approximate => Contents::FLOAT | Contents::APPROXIMATION,
@@ -152,11 +154,13 @@ bitflags! {
         const CHOICE = 1;
         /// Undefined bits of either side that each read sees anew.
         const UNSETTLED = 1 << 1;
-        /// The choice of a `G_FREEZE`.
+        /// What a `G_FREEZE` of either side has made up.
         const FROZEN = 1 << 2;
         const GUESS = 1 << 3;
         const FLOAT = 1 << 4;
         const APPROXIMATION = 1 << 5;
         const ARBITRARY = 1 << 6;
+        /// Undefined bits that an implementation has computed with.
+        const GARBAGE = 1 << 7;
     }
 }

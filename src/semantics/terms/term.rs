@@ -248,6 +248,12 @@ impl<'t> Term<'t> {
         pairs.into_iter().map(|pair| pair.map(|id| self.terms.term(id))).collect()
     }
 
+    /// When they differ, without the pieces that are the same.
+    pub fn differs_in_pieces(self, other: Term<'t>) -> Term<'t> {
+        let pairs = if self.id == other.id { Vec::new() } else { self.align(other) };
+        self.terms.any(pairs.into_iter().map(|[own, other]| own.differs(other)))
+    }
+
     /// Whether they are the same, piece by piece.
     pub fn is_same_as(self, other: Term<'t>) -> bool {
         self.id == other.id || self.align(other).iter().all(|[own, other]| own.id == other.id)
