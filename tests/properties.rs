@@ -27,9 +27,9 @@ fn random_functions() {
 fn past_findings() {
     let (_, verdicts, errors) =
         outcome(gisel().args(["verify", "tests/findings", "--quiet", "--solver-time=0", "--trials=100"]));
-    // In two of them a padding lane brings poison to undefined bits, and MIR does not say what comes of that.
-    assert!(verdicts.ends_with(" 0 refuted, 2 unknown, 0 skipped\n"), "{verdicts}{errors}");
-    assert_eq!(verdicts.matches("computes with undefined bits").count(), 2, "{verdicts}");
+    // In one of them a padding lane brings poison to undefined bits, and MIR does not say what comes of that.
+    assert!(verdicts.ends_with(" 0 refuted, 1 unknown, 0 skipped\n"), "{verdicts}{errors}");
+    assert_eq!(verdicts.matches("computes with undefined bits").count(), 1, "{verdicts}");
     let paths = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/findings")).unwrap();
     let (status, _, errors) =
         outcome(gisel().args(["legalize", "--verify-fixpoint"]).args(paths.map(|it| it.unwrap().path())));
