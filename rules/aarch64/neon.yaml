@@ -5,6 +5,8 @@ intrinsics:
   llvm.aarch64.neon.fmaxnm: expand(asOpcode(G_FMAXNUM))
   llvm.aarch64.neon.fmin: expand(asOpcode(G_FMINIMUM))
   llvm.aarch64.neon.fminnm: expand(asOpcode(G_FMINNUM))
+  llvm.aarch64.neon.fcvtzs: expand(asOpcode(G_FPTOSI_SAT)) if llvmRelease >= 23 else legal()
+  llvm.aarch64.neon.fcvtzu: expand(asOpcode(G_FPTOUI_SAT)) if llvmRelease >= 23 else legal()
   llvm.aarch64.neon.pmull: expand(asOpcode(G_PMULL))
   llvm.aarch64.neon.pmull64: expand(asOpcode(G_PMULL))
   llvm.aarch64.neon.sabd: expand(asOpcode(G_ABDS))

@@ -124,6 +124,9 @@ opcodes:
     - toNativeFloat
     - expandFor(powerByLogarithm, s16, s32)
 
+  G_FEXP, G_FEXP2, G_FEXP10:
+    - expandFor(exponentialF64, s64) when llvmRelease >= 23
+
   G_FLOG2, G_FEXP2, G_FLOG, G_FLOG10, G_FEXP, G_FEXP10, G_FPOW:
     - scalarize(0)
     - unsupported("the hardware has logarithms and exponentials for f16 and f32 only")
@@ -166,7 +169,8 @@ opcodes:
     - scalarize(0)
 
   G_SITOFP, G_UITOFP:
-    - legalForCartesianProduct([s16, s32, s64], [s32])
+    - legalForCartesianProduct([s32, s64], [s32])
+    - legalFor([s16, s32]) when llvmRelease < 23
     - legalFor([s16, s16]) when 16-bit-insts
     - scalarize(0)
     - lowerIf(bits(1) == 1 or bits(1) > 64)
