@@ -204,7 +204,7 @@ expansions:
   reverseBitsOfBytes: |
     %dst = G_BITREVERSE %x
     =>
-    %dst = cast(G_BITREVERSE(cast(G_BSWAP(%x), vector(bits(0) / 8, s8))), type(0))
+    %dst = G_BITCAST G_BITREVERSE(G_BITCAST:(vector(bits(0) / 8, s8))(G_BSWAP(%x)))
 
   # `cnt` counts in each byte. The counts are then added across the register, or in pairs up to each lane.
   countByBytes: |

@@ -68,6 +68,8 @@ opcodes:
   G_UNMERGE_VALUES:
     - expandIf(isScalar(0) and bits(0) % 8 == 0 and (fillsVectorRegister(1) or type(1) == s128), unmergeThroughStack)
       when fp-armv8 and not hasNeon
+    # There a `G_BITCAST` moves the lanes, so it cannot serve to cut a vector elsewhere.
+    - expandIf(isScalar(0) and bits(0) % 8 == 0 and isNeon(1) and bits(0) > elementBits(1), unmergeThroughStack) when isBigEndian
     - legalFor([s64, s128], [s8, <4 x s8>], [s16, <2 x s16>])
     - legalIf(isNeon(1) and element(0) == element(1))
   G_BUILD_VECTOR:

@@ -38,7 +38,7 @@ expansions:
     if hasSeparateLanes(%vector):
       decline
     let combine = G_AND if opcode == G_VECREDUCE_AND else G_OR if opcode == G_VECREDUCE_OR else G_XOR
-    %bits = cast(%vector, scalar(bits(1)))
+    %bits = G_BITCAST:(scalar(bits(1)))(%vector)
     for step in range(1, log2(lanes(1)) + 1):
       %bits = combine %bits, G_LSHR(%bits, bits(1) >> step)
     %dst = anyext(trunc(%bits, element(1)), type(0))

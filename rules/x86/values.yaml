@@ -24,12 +24,12 @@ opcodes:
     - maxScalar(0, s1)
 
   G_TRUNC:
-    - expandFor(truncateToX87, [s80, s128])
+    - expandFor(truncateToX87, [s80, s128]) when 64bit-mode
     - lowerIf(type(1) == s80)
     - legalIf(isScalar(0))
 
   G_ANYEXT:
-    - legalIf(isScalar(0) and (isRegisterSize(0) or 64bit-mode and type(0) == s128))
+    - legalIf(isScalar(0) and (isRegisterSize(0) or type(0) == s128 and (64bit-mode or type(1) == s80)))
   # LLVM calls these two legal as well, but cannot select them.
   G_SEXT:
     - lowerFor([s8, s1], [s16, s1])
@@ -44,8 +44,8 @@ opcodes:
     - lowerIf(bits(0) <= 128)
     - legalIf(splitsInto(0, 1))
   G_UNMERGE_VALUES:
-    - legalIf(type(0) == s32 and type(1) in [s64, s128]) when not 64bit-mode
-    - expandFor(unmergeOnStack, [s16, s80]) when not 64bit-mode
+    - expandFor(wordsOfX87, [s32, s128]) when not 64bit-mode
+    - legalFor([s32, s64]) when not 64bit-mode
     - expandIf(isScalar(0) and bits(0) % 8 == 0 and (isVectorRegister(1) or hasSse and type(1) in [s128, <2 x p0>]), unmergeOnStack)
     - lowerIf(isScalar(1) and bits(1) <= 128)
     - legalIf(splitsInto(1, 0))

@@ -64,6 +64,13 @@ expansions:
     =>
     %dst = throughStack(parts, s80)
 
+  wordsOfX87: |
+    parts... = G_UNMERGE_VALUES %whole
+    =>
+    if definedBy(%whole) != G_ANYEXT or type(operandOf(%whole, 0)) != s80:
+      keep
+    return partsThroughStack(operandOf(%whole, 0), s32, 4)
+
   mergeOnStack: |
     %dst = G_MERGE_VALUES words...
     =>

@@ -20,6 +20,7 @@ const SMALL: &Strategies = &[
     (ExtendedFromWord, convert::extend_in_working_type),
     (InPlace, convert::extend_in_place_anyway),
     (FromWider, convert::constant_from_word),
+    (JoinedFromParts, join::small_from_halves),
 ];
 
 const VECTOR: &Strategies = &[
@@ -44,6 +45,7 @@ const WIDE: &Strategies = &[
     (JoinedFromWords, |planner, want| join::from_words(planner, want, want.ty)),
     (FromScalar, join::pointer_from_scalar),
     (FromWider, join::from_wider_scalar),
+    (JoinedFromParts, join::from_half_words),
 ];
 
 /// A plan that needs no rule, since the table calls all that it starts with legal.

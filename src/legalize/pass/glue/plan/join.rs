@@ -113,7 +113,21 @@ pub(super) fn small_by_shifts(planner: &mut Planner, want: Want) -> Option<Plan>
     (want.opcode == PACK).then(|| Plan::new(Start::Shifted(working), working))?.converted(planner, want.ty)
 }
 
+/// For a vector's bits where no `G_BITCAST` leaves them in place.
+pub(super) fn small_from_halves(planner: &mut Planner, want: Want) -> Option<Plan> {
+    let source = (want.opcode == SLICE).then(|| planner.view.ty(planner.view.span_of(want.def).of))?;
+    let half = Type::scalar(want.ty.bits().div_ceil(2));
+    planner.view.reorders(source, want.ty).then(|| joined(planner, G_MERGE_VALUES, want.ty, half))?
+}
+
 // Wide scalars and pointers
+
+/// For a scalar that is no whole number of words, if the table has an expansion that joins it.
+pub(super) fn from_half_words(planner: &mut Planner, Want { ty, .. }: Want) -> Option<Plan> {
+    let part = Type::scalar(planner.view.word().bits().div_ceil(2));
+    (ty.is_scalar() && is_whole_number_of(ty, part) && planner.can_make(G_MERGE_VALUES, &[ty, part]))
+        .then(|| Plan::new(Start::Joined { opcode: G_MERGE_VALUES, ty, part }, ty))
+}
 
 /// The value's bits as a `ty` that is no vector.
 pub(super) fn from_words(planner: &mut Planner, want: Want, ty: Type) -> Option<Plan> {
