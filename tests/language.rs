@@ -100,7 +100,7 @@ fn a_private_name_changes_nothing_inherited() {
         Legalizer::new().legalize(&mut function, &Module::default(), &subtarget).map(|()| function.to_string()).unwrap()
     };
     assert_eq!(remainder("define:\n  countOnes: 7\n  private word: s8"), remainder(""));
-    assert!(remainder("internals: [countOnes]\ndefine:\n  replace countOnes: 7").contains(" 7\n"));
+    assert!(remainder("internals: [countOnes]\ndefine:\n  replace countOnes: const(type(0), 7)").contains(" 7\n"));
 }
 
 #[test]

@@ -90,6 +90,15 @@ fn the_tutorials_table() {
     assert!(text_of(folder.path()).contains("replace registerBits: 16"));
 }
 
+/// A table may list an opcode twice, which YAML does not allow. Spaces set the keys apart.
+fn with_distinct_keys(yaml: &str) -> String {
+    let line = |(number, line): (usize, &str)| match line.strip_prefix("  G_").and_then(|it| it.strip_suffix(':')) {
+        Some(key) => format!("  \"G_{key}{}\":\n", " ".repeat(number)),
+        None => format!("{line}\n"),
+    };
+    yaml.lines().enumerate().map(line).collect()
+}
+
 /// A table could call any definition that it inherited, and drop any rule.
 #[test]
 fn every_released_name_and_rule_can_still_be_named() {
@@ -97,8 +106,8 @@ fn every_released_name_and_rule_can_still_be_named() {
         let (mut calls, mut drops) = (String::new(), Vec::new());
         for table in ["generic", target] {
             for file in fs::read_dir(Path::new(RELEASED).join(table)).unwrap() {
-                let yaml: serde_yaml::Value =
-                    serde_yaml::from_str(&fs::read_to_string(file.unwrap().path()).unwrap()).unwrap();
+                let text = with_distinct_keys(&fs::read_to_string(file.unwrap().path()).unwrap());
+                let yaml: serde_yaml::Value = serde_yaml::from_str(&text).unwrap();
                 let entries = |section: &str| {
                     yaml[section].as_mapping().into_iter().flatten().map(|(key, it)| (key.as_str().unwrap(), it))
                 };

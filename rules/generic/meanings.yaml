@@ -156,7 +156,7 @@ expansions:
   export meansCopyInClass: |
     results... = COPY source
     =>
-    if not (length(results) == 1 and results[0] == word and isRegister(source) and type(source) == word) or classOf(source) == "":
+    if not (length(results) == 1 and results[0] == word and isRegister(source) and type(source) == word) or classOf(operandOf(source, 0)) == "":
       decline
     return G_FREEZE(source)
 

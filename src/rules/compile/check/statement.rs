@@ -90,9 +90,9 @@ impl Checker<'_> {
     fn repetition(&mut self, entry: Local, list: NodeId, body: Run, exits: &mut Exits) {
         let (before, gave_way) = (self.flow.clone(), std::mem::take(&mut self.summary.gives_way));
         self.for_each(entry, list, |checker| {
-            checker.flow.branches += 2;
             checker.widen_bound_in(body, entry);
             checker.block(body, exits);
+            checker.flow.branches += 2;
         });
         if let (true, None, Some(effect)) =
             (self.summary.gives_way && self.flow.is_live, before.effect, self.flow.effect)
