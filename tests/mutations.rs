@@ -169,8 +169,7 @@ fn assert_all_noticed(tally: &BTreeMap<&str, usize>) {
 #[test]
 #[ignore = "needs z3"]
 fn faults_among_calls_loops_and_ordered_accesses() {
-    let mut options = TargetOptions::default();
-    options.triple = "aarch64-linux-gnu".into();
+    let options = TargetOptions { triple: "aarch64-linux-gnu".into(), ..TargetOptions::default() };
     let subtarget = Arc::new(Subtarget::new(Table::load("aarch64").unwrap(), &options).unwrap());
     let tally = tally(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/subjects"), &subtarget, 1);
     assert_all_noticed(&tally);

@@ -107,7 +107,7 @@ fn the_mir_tests() {
             triple: flag("-mtriple="),
             cpu: flag("-mcpu="),
             features: flag("-mattr="),
-            options: vec![],
+            ..TargetOptions::default()
         };
         let Some(table) = Table::for_triple(&options.triple) else { continue };
         let subtarget = Arc::new(Subtarget::new(table, &options).unwrap());
