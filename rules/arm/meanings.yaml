@@ -32,12 +32,20 @@ meanings:
   BL, tBL: meansCall
   ADJCALLSTACKDOWN: meansCallStart
   ADJCALLSTACKUP: meansCallEnd
-  COPY: meansCopyInClass
+  MOVr, tMOVr: meansFreeze
   G_GLOBAL_VALUE: meansGlobalAddress
   llvm.threadlocal.address: passOperandOn
   llvm.va_copy: copyVariableArguments(4)
 
 expansions:
+  # A register of the machine holds one value.
+  meansFreeze: |
+    %dst = * source, condition, rest...
+    =>
+    if not isRegister(source) or condition != 14 or anyOf(rest, isRegister(it) or spelling(it) != "$noreg"):
+      decline
+    %dst = G_FREEZE source
+
   # These take floats as integers.
   replace ownRoutineNamed(name): |
     if name == "__gnu_h2f_ieee":

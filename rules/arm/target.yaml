@@ -44,6 +44,7 @@ instructions:
   BX_RET, MOVPCLR, tBX_RET, LDMIA_RET, t2LDMIA_RET, TCRETURN*, B, tB, t2B, BX, tBRIND: [terminator, barrier]
   Bcc, tBcc, t2Bcc: [terminator]
   tBL: []
+  MOVr, tMOVr: [pure]
 
 define:
   replace registerBits: 32

@@ -14,7 +14,7 @@ opcodes:
   G_IMPLICIT_DEF:
     - expandFor(zeroForUndefined, s32, p0)
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - expandFor(freezeByCopy("gpr"), s32)
+    - expandFor(freezeByMove, s32)
 
   G_PHI:
     - legalIf(type(0) in [s32, p0] or isDouble(0))
@@ -66,6 +66,13 @@ intrinsics:
     - expand(passOperandOn)
 
 expansions:
+  # Selection knows no `G_FREEZE`, and a `COPY` would be looked through.
+  freezeByMove: |
+    %dst = * %x
+    =>
+    let operands = [inClass(%x, "gpr"), always] + ([] if isThumb else [$noreg])
+    %dst:gpr(s32) = ("tMOVr" if isThumb else "MOVr") operands
+
   # An instruction holds eight bits at an even position. Without `movt`, what takes more than two is loaded.
   poolDearConstant: |
     %dst = G_CONSTANT value

@@ -152,14 +152,6 @@ expansions:
       decline
     %dst = G_PTR_ADD G_INTRINSIC:p0(@emutls, G_GLOBAL_VALUE:p0(description)), symbolOffset(name)
 
-  # What `freezeByCopy` makes: a register of the machine holds one value.
-  export meansCopyInClass: |
-    results... = COPY source
-    =>
-    if not (length(results) == 1 and results[0] == word and isRegister(source) and type(source) == word) or classOf(operandOf(source, 0)) == "":
-      decline
-    return G_FREEZE(source)
-
   export meansCall: |
     runRoutine(false)
 

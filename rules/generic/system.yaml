@@ -77,10 +77,3 @@ expansions:
   # For targets whose selector knows no undefined value.
   export zeroForUndefined: |
     return const(type(0), 0)
-
-  # For those whose selector knows no `G_FREEZE`. It would have selected this very copy.
-  export freezeByCopy(class): |
-    %dst = G_FREEZE|G_CONSTANT_FOLD_BARRIER %x
-    =>
-    %copy:type(0) = COPY inClass(%x, class)
-    %dst = inClass(%copy, class)

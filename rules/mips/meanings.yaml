@@ -29,7 +29,17 @@ meanings:
   JAL: meansCall
   ADJCALLSTACKDOWN: meansCallStart
   ADJCALLSTACKUP: meansCallEnd
-  COPY: meansCopyInClass
+  OR: meansFreeze
+  G_VAARG: nextVariableArgument
   G_GLOBAL_VALUE: meansGlobalAddress
   llvm.threadlocal.address: passOperandOn
   llvm.va_copy: copyVariableArguments(4)
+
+expansions:
+  # A register of the machine holds one value.
+  meansFreeze: |
+    %dst = * source, other
+    =>
+    if not isRegister(source) or isRegister(other) or spelling(other) != "$zero":
+      decline
+    %dst = G_FREEZE source

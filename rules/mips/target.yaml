@@ -31,7 +31,7 @@ pointers:
 instructions:
   RetRA, ERet, PseudoReturn, TAILCALL*, B, J, PseudoIndirectBranch*: [terminator, barrier]
   BEQ, BNE: [terminator]
-  ADDVI_*, SUBVI_*, FMAX_A_*: [pure]
+  OR, ADDVI_*, SUBVI_*, FMAX_A_*: [pure]
 
 define:
   replace registerBits: 32

@@ -10,7 +10,7 @@ opcodes:
   G_IMPLICIT_DEF, G_PHI:
     - legalIf(type(0) in [s32, p0] or isDouble(0))
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
-    - expandFor(freezeByCopy("gpr32"), s32)
+    - expandFor(freezeByMove, s32)
 
   G_SELECT:
     - legalIf(type(1) == s32 and (type(0) in [s32, p0] or isDouble(0)))
@@ -52,3 +52,10 @@ intrinsics:
     - expand(copyVariableArguments(4))
   llvm.threadlocal.address:
     - expand(passOperandOn)
+
+expansions:
+  # Selection knows no `G_FREEZE`, and a `COPY` would be looked through.
+  freezeByMove: |
+    %dst = * %x
+    =>
+    %dst:gpr32(s32) = OR inClass(%x, "gpr32"), $zero

@@ -18,7 +18,6 @@ type BuiltIn = fn(&mut Emitter, &Op, &[Value]) -> Result<Value, Stop>;
 pub(super) const BUILT_IN: &[(&str, BuiltIn)] = &[
     ("liveIn", registers::live_in),
     ("inClass", registers::in_class),
-    ("classOf", registers::class_of),
     ("asResult", control::as_result),
     ("takeBranch", control::take_branch),
     ("takeReturn", control::take_return),

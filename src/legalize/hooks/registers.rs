@@ -44,13 +44,6 @@ pub(super) fn in_class(emitter: &mut Emitter, _: &Op, values: &[Value]) -> Resul
     Ok(reg.into())
 }
 
-/// `classOf(%x)`: the class of the value's register; empty if it has none.
-pub(super) fn class_of(emitter: &mut Emitter, _: &Op, values: &[Value]) -> Result<Value, Stop> {
-    let [value] = arguments(values)?;
-    let function = emitter.function();
-    Ok(function.text(function.vregs[value.reg()?].class).into())
-}
-
 fn copy_of(emitter: &mut Emitter, reg: VReg) -> VReg {
     let ty = emitter.ty(reg);
     let copy = emitter.function_mut().create_vreg(ty);

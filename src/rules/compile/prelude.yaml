@@ -243,8 +243,6 @@ hooks:
   liveIn(name text, of type, class text): register
   # The value in a register of that class.
   inClass(value register, class text): register
-  # The class of the value's register; empty if it has none.
-  classOf(value register): text
   # The value, whose class the result of that position takes.
   asResult(position int, value register): register
   # Removes the branch on the first result.
