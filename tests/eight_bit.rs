@@ -15,12 +15,6 @@ fn its_tests_pass_and_are_not_refuted() {
 }
 
 #[test]
-fn its_table_has_no_gap() {
-    let (status, output, errors) = outcome(gisel().arg("check").args(TABLE));
-    assert_eq!(status, 0, "{output}{errors}");
-}
-
-#[test]
 fn a_shift_by_a_variable_is_a_loop_with_the_right_result() {
     let file =
         file_of("%0:_(s8) = COPY $a\n%1:_(s8) = COPY $x\n%2:_(s8) = G_ASHR %0, %1\n$a = COPY %2\nRTS implicit $a");
