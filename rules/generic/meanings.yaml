@@ -262,7 +262,9 @@ expansions:
                  ["lrint", G_INTRINSIC_LRINT, cLong, [t]], ["llrint", G_INTRINSIC_LLRINT, cInteger(64), [t]],
                  ["modf", "modf", t, [t, cPointer]], ["frexp", "frexp", t, [t, cPointer]],
                  ["sincos", "sincos", [], [t, cPointer, cPointer]]]:
-        if name == it[0] + suffix[0] and hasRoutine(it[0]) and hasRoutine(name):
+        ; The model forgets which temporary a pointer points to once it has been on the stack.
+        let isFollowed = length(calleeWordRegisters) > 0 or not it[0] in ["modf", "frexp", "sincos"]
+        if name == it[0] + suffix[0] and hasRoutine(it[0]) and hasRoutine(name) and isFollowed:
           return sublist(it, 1, 4)
     return []
 
