@@ -52,7 +52,7 @@ opcodes:
     - legalFor(s1, s16, s32, s64, s128, s256, <2 x s16>, <4 x s16>)
     - legalIf(isPointer(0))
     - legalIf(element(0) in [s32, s64] and hasRegisterClass(0))
-    - clampMaxNumElements(0, s32, 8)
+    - clampMaxNumElements(0, s32, 8) when not hasRegisterClass(0)
     - clampMaxNumElements(0, s16, 4)
     - bitcastIf(hasSmallLanes(0) and elementBits(0) != 1, changeTo(0, scalar(bits(0))))
     - widenScalarIf(isScalar(0) and bits(0) < 256, changeTo(0, scalar(max(32, nextPow2(bits(0))))))

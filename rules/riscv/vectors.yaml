@@ -46,7 +46,7 @@ opcodes:
     - legalIf(isDataVector(0) and type(1) == word and elementBits(0) <= registerBits)
     - legalIf(isDataVector(0) and isDoubleOnRv32(1) and zve64d)
     - expandIf(isMask(0), splatMask)
-    - expandIf(isDataVector(0) and elementBits(0) > registerBits, splatInHalves)
+    - expandIf(isDataVector(0) and elementBits(0) > registerBits, splatInHalves) when not (isDoubleOnRv32(1) and zve64d)
     - expandIf(isDataVector(0), splatFromWord)
 
   G_VSCALE:
