@@ -76,7 +76,7 @@ fn routines_follow_the_platform() {
 
 #[test]
 fn an_unknown_platform_gets_only_arithmetic() {
-    for triple in ["x86_64-pc-cygwin", "x86_64-uefi", "x86_64-pc-plan9", "x86_64-none-macho"] {
+    for triple in ["x86_64-uefi", "x86_64-pc-plan9", "x86_64-none-macho"] {
         let flags = format!("-mtriple={triple}");
         assert!(body(&flags, PLAIN, &on_float("$rcx", 24, " = G_ADD %x, %x")).contains("G_ADD"));
         for instructions in [

@@ -94,6 +94,7 @@ fn the_tutorials_table() {
 fn with_distinct_keys(yaml: &str) -> String {
     let line = |(number, line): (usize, &str)| match line.strip_prefix("  G_").and_then(|it| it.strip_suffix(':')) {
         Some(key) => format!("  \"G_{key}{}\":\n", " ".repeat(number)),
+        None if line.starts_with("  ? G_") => line.replacen(',', &format!(",{}", " ".repeat(number)), 1) + "\n",
         None => format!("{line}\n"),
     };
     yaml.lines().enumerate().map(line).collect()

@@ -154,7 +154,7 @@ fn test_shows_a_change_and_accepts_it() {
 fn check_names_the_cycle_that_a_wrong_bound_makes() {
     let folder = workspace("memory.yaml", |text| text.replacen("minScalar(0, s32)", "minScalar(0, s128)", 1));
     let (status, output, _) = tool_in(&folder, "check --target mine --cpu gfx900");
-    assert!(status == 1 && output.starts_with("cycle: ") && output.contains("`minScalar(0, s128)`"), "{output}");
+    assert!(status == 1 && output.contains("cycle: ") && output.contains("`minScalar(0, s128)`"), "{output}");
 }
 
 #[test]

@@ -22,6 +22,9 @@ fn is_tested(ty: Type) -> bool {
     ty.lanes() <= 16 && ty.element_bits() <= if ty.address_space().is_some() { 64 } else { 128 }
 }
 
+/// Longer results, such as wide divisions digit by digit, would take most of the time and repeat the shorter ones.
+const MOST_TESTED_INSTRUCTIONS: usize = 400;
+
 /// A kind of finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -175,6 +178,7 @@ impl Survey {
                 }
                 Err(refusal) => blame(refusal),
                 Ok(_) if query.types.iter().any(|ty| !is_tested(*ty)) => None,
+                Ok(output) if output.instructions().count() > MOST_TESTED_INSTRUCTIONS => None,
                 Ok(output) => {
                     let key =
                         |step: crate::legalize::Step<'_>| (step.decision.rule, step.query.opcode, step.query.types);

@@ -52,7 +52,10 @@ pub fn subjects(families: &[Family], is_quick: bool, works: impl Fn(&Subtarget) 
         seen(subtarget).into_iter().chain([width]).collect::<BTreeSet<_>>()
     };
     let mut open: Vec<_> = families.iter().map(|family| (family, states(&family.subtarget))).collect();
-    open.sort_by_key(|(_, states)| std::cmp::Reverse(states.iter().filter(|(_, is_on)| *is_on).count()));
+    // `llc` finishes little big-endian code, so that comes last.
+    open.sort_by_key(|(family, states)| {
+        (family.subtarget.settings().is_big_endian, std::cmp::Reverse(states.iter().filter(|it| it.1).count()))
+    });
     let (mut subjects, mut shown) = (Vec::<Subject>::new(), BTreeSet::new());
     while !open.is_empty() && (subjects.is_empty() || !is_quick) {
         let gain = |index: &usize| open[*index].1.difference(&shown).count();
