@@ -178,6 +178,8 @@ impl Survey {
                 }
                 Err(refusal) => blame(refusal),
                 Ok(_) if query.types.iter().any(|ty| !is_tested(*ty)) => None,
+                // A new loop may run as long as a made-up input says.
+                Ok(output) if output.layout.len() > sample.function.layout.len() => None,
                 Ok(output) if output.instructions().count() > MOST_TESTED_INSTRUCTIONS => None,
                 Ok(output) => {
                     let key =
