@@ -49,5 +49,11 @@ fn successor<'r>(old: &'r str, now: &[&'r str], then: &[&str]) -> Option<&'r str
     // The text goes into a scalar of any style.
     let candidates =
         now.iter().copied().filter(|rule| !is_among(then, rule) && !rule.contains(['"', '\'', '#', ':', '\n']));
-    candidates.filter(|rule| likeness(rule) >= MIN_LIKENESS).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    // A new rule stands for one old rule only, the most alike of those that are gone.
+    let has_closer = |rule: &&str| {
+        then.iter().any(|other| !is_among(now, other) && strsim::sorensen_dice(other, rule) > likeness(rule))
+    };
+    candidates
+        .filter(|rule| likeness(rule) >= MIN_LIKENESS && !has_closer(rule))
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
