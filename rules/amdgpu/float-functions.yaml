@@ -170,7 +170,8 @@ expansions:
     ; 2^(whole + fraction), where only the fraction goes through the hardware's estimate.
     %whole = G_INTRINSIC_ROUNDEVEN %product
     %fraction = G_FADD G_FSUB(%product, %whole), %error
-    %power = G_FLDEXP hardwareExp2(%fraction), G_FPTOSI:s32(%whole)
+    ; A NaN passes both tests below, and its conversion alone would be poison.
+    %power = G_FLDEXP hardwareExp2(%fraction), G_FREEZE(G_FPTOSI:s32(%whole))
     %dst = G_SELECT G_FCMP(floatpred(olt), %x, byBase(-0x1.9d1dap6, -0x1.66d3e8p5)), 0.0, %power
     if not hasFlag("ninf"):
       %dst = G_SELECT G_FCMP(floatpred(ogt), %x, byBase(0x1.62e43p6, 0x1.344136p5)), infinity, %dst

@@ -8,7 +8,7 @@ use super::shared::{lanes_of, not_implemented, pad};
 use crate::legalize::op::{Op, Results, Rewritten};
 use crate::legalize::pass::Emitter;
 use crate::mir::Opcode::*;
-use crate::mir::{Flags, Operand, Traits, VReg};
+use crate::mir::{Flags, Opcode, Operand, Traits, VReg};
 
 type Lanes = SmallVec<[VReg; 16]>;
 
@@ -64,17 +64,34 @@ pub(super) fn more_elements(emitter: &mut Emitter, op: &Op, index: usize, lanes:
         opcode if opcode.is(Traits::LANEWISE) && op.type_at(emitter.function(), index).is_vector() => {}
         _ => return Err(not_implemented(op, "moreElements")),
     }
-    // Undefined lanes could trap or raise exceptions here; copies of the first can do only what it does anyway.
-    let may_trap =
-        op.opcode.is(Traits::EFFECT) || matches!(op.opcode, G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM);
     let mut padded = op.without_promises();
     padded.results.iter_mut().filter(|ty| ty.is_vector()).for_each(|ty| *ty = ty.with_lanes(lanes));
-    for reg in padded.operands.iter_mut().filter_map(Operand::reg_mut) {
+    for (position, reg) in padded.operands.iter_mut().filter_map(Operand::reg_mut).enumerate() {
         if emitter.ty(*reg).is_vector() {
-            let filler = if may_trap { emitter.lane(*reg, 0) } else { emitter.undefined(emitter.ty(*reg).element()) };
+            let filler = filler(emitter, op.opcode, position, *reg);
             *reg = pad(emitter, *reg, lanes, filler);
         }
     }
     let results = emitter.emit(padded);
     Ok(results.into_iter().zip(&op.results).map(|(result, &ty)| emitter.cast(result, ty)).collect())
+}
+
+/// What to pad the register operand at `position` with.
+///
+/// The lanes that are added to a result may come to stand for undefined bits of the input, such as those of a
+/// `G_ANYEXT`, and those are not poison.
+fn filler(emitter: &mut Emitter, opcode: Opcode, position: usize, vector: VReg) -> VReg {
+    let element = emitter.ty(vector).element();
+    match (opcode, position) {
+        // Undefined lanes could trap or raise exceptions; copies of the first can do only what it does anyway.
+        (G_UDIV | G_SDIV | G_UREM | G_SREM | G_UDIVREM | G_SDIVREM, _) => emitter.lane(vector, 0),
+        _ if opcode.is(Traits::EFFECT) => emitter.lane(vector, 0),
+        // An amount that is the same in all lanes can stay an immediate.
+        (G_SHL | G_LSHR | G_ASHR | G_SSHLSAT | G_USHLSAT, 1) | (G_FPTOSI | G_FPTOUI, 0) | (G_UBFX | G_SBFX, 1..) => {
+            let same = emitter.constant_of(vector).unwrap_or_default();
+            emitter.constant(element, same)
+        }
+        (G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF, 0) => emitter.constant(element, 1),
+        _ => emitter.undefined(element),
+    }
 }

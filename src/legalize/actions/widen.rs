@@ -32,6 +32,10 @@ pub(super) fn widen_scalar(emitter: &mut Emitter, op: &Op, index: usize, element
         (G_UMULH | G_SMULH, 0) => widen_high_product(emitter, op, wide),
         (G_UADDSAT | G_SADDSAT | G_SSUBSAT | G_USHLSAT | G_SSHLSAT, 0) => widen_saturating(emitter, op, wide),
         (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ, 1) => widen_count(emitter, op, wide),
+        // An expansion may read the new high bits twice, and see other ones each time.
+        (G_CTTZ_ZERO_UNDEF, 1) if !counts_trailing_zeros(emitter, op.results[0], wide) => {
+            widen_count(emitter, op, wide)
+        }
         (G_FSHL | G_FSHR | G_ROTL | G_ROTR, 0) => widen_funnel_shift(emitter, op, wide),
         (G_BSWAP | G_BITREVERSE, 0) => {
             let value = emitter.trunc(op.reg(0), wide);
@@ -129,6 +133,12 @@ fn widen_saturating(emitter: &mut Emitter, op: &Op, wide: Type) -> VReg {
     }
     let capped = emitter.binary(G_SMIN, exact, low_ones(bits - 1));
     emitter.binary(G_SMAX, capped, !low_ones(bits - 1))
+}
+
+/// Whether one instruction counts the trailing zeros of a `wide`.
+fn counts_trailing_zeros(emitter: &mut Emitter, count: Type, wide: Type) -> bool {
+    let types = [[count, wide], [wide, wide]];
+    [G_CTTZ_ZERO_UNDEF, G_CTTZ].into_iter().any(|opcode| types.iter().any(|types| emitter.is_legal(opcode, types)))
 }
 
 fn widen_count(emitter: &mut Emitter, op: &Op, wide: Type) -> VReg {
