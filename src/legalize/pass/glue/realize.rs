@@ -73,8 +73,10 @@ impl<E: Emit> Realizer<'_, E> {
             let chosen =
                 plan::with_decision(&mut self.emitter.planner().avoiding(&self.declined), self.want, plain, action);
             self.emitter.note_strategy(chosen.as_ref().map(|&(strategy, _)| strategy));
-            let (_, plan) =
-                chosen.ok_or_else(|| Stop::refuse(format!("no legal instructions can make this {}", self.want.ty)))?;
+            let (_, plan) = chosen.ok_or_else(|| match action {
+                Action::Unsupported(Some(reason)) => Stop::refuse(reason.to_string()),
+                _ => Stop::refuse(format!("no legal instructions can make this {}", self.want.ty)),
+            })?;
             if let Start::Rule = plan.start {
                 match self.emitter.apply(plain, action) {
                     Err(Stop::Decline) => _ = self.decline(plain),

@@ -115,7 +115,16 @@ fn down_to_a_scalar(planner: &mut Planner, span: Span) -> Option<(Plan, u32)> {
                 start += offset;
                 plan.then(Move::Part { offset, length: part.bits(), ty: part }, part)
             }
-            None => closer_to_words(planner, plan)?,
+            None => match closer_to_words(planner, plan.clone()) {
+                Some(closer) => closer,
+                // In big-endian memory no cast keeps the lanes in place, so they are taken one by one.
+                None if ty.is_vector() && planner.can_make(G_UNMERGE_VALUES, &[ty.element(), ty]) => {
+                    let offset = bit - bit % lane.bits();
+                    start += offset;
+                    plan.then(Move::Part { offset, length: lane.bits(), ty: ty.element() }, ty.element())
+                }
+                None => return None,
+            },
         };
     }
     Some((plan, start))

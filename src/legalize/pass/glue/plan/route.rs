@@ -34,7 +34,7 @@ impl Want {
 }
 
 /// How to make a value.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::legalize::pass::glue) struct Plan {
     pub start: Start,
     pub moves: SmallVec<[Move; 2]>,
