@@ -26,3 +26,14 @@ fn a_shift_by_a_variable_is_a_loop_with_the_right_result() {
         assert!(result.contains(expected), "{result}{errors}");
     }
 }
+
+#[test]
+fn arguments_on_the_stack_are_followed_through_arithmetic_on_bytes() {
+    let file = file_of(
+        "%0:_(p0) = COPY $p\n%1:_(s64) = G_LOAD %0 :: (load (s64))\n%2:_(s64) = G_FMA %1, %1, %1\n\
+         G_STORE %2, %0 :: (store (s64))",
+    );
+    let verify = gisel().args(["verify", "-", "--need", "tested", "--solver-time", "0"]).args(TABLE);
+    let (status, output, errors) = outcome(verify.stdin(file.as_str()));
+    assert_eq!(status, 0, "{output}{errors}");
+}

@@ -69,8 +69,8 @@ meanings:
   MEMBARRIER: meansBarrier(6)
   MOVAPSrr, VMOVAPSrr: meansMove
   CHS_Fp80: meansNegation
-  LD_Fp32m80, LD_Fp64m80: meansLoadToX87
-  ST_Fp80m32, ST_Fp80m64: meansStoreFromX87
+  LD_Fp32m64, LD_Fp32m80, LD_Fp64m80: meansLoadToX87
+  ST_Fp64m32, ST_Fp80m32, ST_Fp80m64: meansStoreFromX87
   G_FILD: meansLoadOfInteger
   G_FIST: meansStoreAsInteger
 

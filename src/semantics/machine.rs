@@ -3,16 +3,9 @@
 //! Inputs stay symbolic, so one run serves for any number of tests and for a proof.
 
 use super::inputs::hash;
-use super::state::{Aim, EffectKind, Exit, Halt, Reading, State, Value, only_moves};
-use super::terms::{Input, Term};
+use super::opcodes::{Flow, branch, generic, jump, jump_through_table, opaque};
+use super::state::{Exit, Halt, Reading, State, Value, only_moves};
 use crate::mir::{Block, Flags, Inst, Opcode, Operand, Traits, Type};
-
-/// Where control goes after an instruction.
-pub enum Flow {
-    Next,
-    Jump(Block),
-    Leave,
-}
 
 impl<'t> State<'t> {
     /// Follows the guide from the start of a valid function, through at most `max_blocks` blocks.
@@ -99,18 +92,18 @@ impl<'t> State<'t> {
                 let condition = self.operand(uses[0], Type::NONE);
                 let condition = self.boolean(condition, false);
                 self.add_hazard(inst, condition.poison);
-                return Ok(self.branch(condition.bits, target));
+                return Ok(branch(self, condition.bits, target));
             }
-            Opcode::G_BRJT => return self.jump_through_table(inst),
+            Opcode::G_BRJT => return jump_through_table(self, inst),
             Opcode::G_BRINDIRECT => {
                 let address = self.operand(uses[0], Type::NONE);
                 self.add_hazard(inst, address.is_poison());
-                return Ok(self.jump(inst, address.bits));
+                return Ok(jump(self, inst, address.bits));
             }
             Opcode::TARGET | Opcode::COPY => None,
-            _ => self.generic(inst)?,
+            _ => generic(self, inst)?,
         };
-        let Some(results) = results else { return self.opaque(inst) };
+        let Some(results) = results else { return opaque(self, inst) };
         defs.iter().zip(results).try_for_each(|(&def, value)| self.define(inst, def, value))?;
         self.offer_results(inst);
         Ok(Flow::Next)
@@ -127,63 +120,5 @@ impl<'t> State<'t> {
             let lanes = self.values[reg].into_iter().flat_map(|value| value.split(self.type_of(reg).element_bits()));
             lanes.for_each(|lane| counterparts.note_lane(lane, self.function.insts[inst].line));
         }
-    }
-
-    pub(super) fn branch(&mut self, condition: Term<'t>, target: Option<Block>) -> Flow {
-        let Some(to) = target else { return Flow::Next };
-        match condition.as_constant().map(|it| !it.is_zero()).or_else(|| self.stage.guide.decide(condition)) {
-            Some(is_taken) => {
-                self.trace.path.push(if is_taken { condition } else { !condition });
-                if is_taken { Flow::Jump(to) } else { Flow::Next }
-            }
-            None => {
-                self.trace.exits.push(Exit { to, when: self.is_reached & condition });
-                self.is_reached = self.is_reached & !condition;
-                Flow::Next
-            }
-        }
-    }
-
-    fn successors(&self) -> &'t [Block] {
-        self.trace.blocks.last().map_or(&[], |&block| &self.function.blocks[block].successors)
-    }
-
-    /// A test lets a call throw now and then. A proof looks at each landing pad by itself.
-    pub(super) fn unwind(&mut self) -> Flow {
-        let pad = self.successors().iter().copied().find(|&block| self.program.is_landing_pad(block));
-        let Some(pad) = pad.filter(|_| self.stage.aim == Aim::Test) else { return Flow::Next };
-        self.branch(self.stage.terms.input(Input::Outside(format!("throws at {:?}", self.moment())), 1), Some(pad))
-    }
-
-    fn jump(&mut self, inst: Inst, address: Term<'t>) -> Flow {
-        if self.stage.is_proving() {
-            self.trace.jump = Some(self.is_reached.select(address, address.like(0)));
-            return Flow::Leave;
-        }
-        for &block in self.successors() {
-            let is_it = address.equals(self.frame.block_address(block, address.bits()));
-            if let flow @ Flow::Jump(_) = self.branch(is_it, Some(block)) {
-                return flow;
-            }
-        }
-        self.known_effect(inst, EffectKind::Call, "an indirect jump", vec![Value::plain(address)]);
-        Flow::Leave
-    }
-
-    /// It jumps to where the entry says, as its lowering does.
-    fn jump_through_table(&mut self, inst: Inst) -> Result<Flow, Halt> {
-        let uses = self.function.uses(inst);
-        let [pointer, index] = [uses[0], uses[2]].map(|operand| self.operand(operand, Type::NONE));
-        let table = self.program.symbol(uses).and_then(|name| self.frame.address(name, pointer.width()));
-        let Some((table, object)) = table.and_then(|table| Some((table.bits, table.pointee?.object))) else {
-            return Err(Halt::Unsupported("the header lacks a jump table".into()));
-        };
-        let (entries, bits) = (&self.frame.objects[object].entries, pointer.width());
-        let (size_bytes, entry_bytes) = (self.frame.objects[object].size_bytes, entries[0].bits() / 8);
-        let offset = index.bits.zext(bits) << table.like(entry_bytes.ilog2());
-        let is_outside = !index.bits.is_below(entries.len() as u64) | !offset.is_below(size_bytes);
-        self.add_hazard(inst, pointer.is_poison() | index.is_poison() | pointer.bits.differs(table) | is_outside);
-        let entry = self.frame.entry(object, offset).sext(bits);
-        Ok(self.jump(inst, if self.frame.entry_format.is_relative { table + entry } else { entry }))
     }
 }

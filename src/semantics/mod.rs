@@ -6,6 +6,7 @@
 
 mod compare;
 mod conventions;
+mod counterexample;
 mod inputs;
 mod machine;
 mod opcodes;
@@ -19,8 +20,9 @@ mod trials;
 mod verify;
 
 pub use conventions::{Conventions, Denormals, Hardware, RegisterPart};
+pub use counterexample::Counterexample;
 pub use inputs::{Assignment, Setting};
 pub use run::{Execution, Observed, run};
 pub use scalable::fix_vector_lengths;
 pub use state::{ByteOrder, Halt};
-pub use verify::{Counterexample, Effort, Verdict, refute, verify};
+pub use verify::{Effort, Verdict, refute, verify};

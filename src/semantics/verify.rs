@@ -1,13 +1,12 @@
 //! Deciding whether one function refines another: by a coarse proof, then by tests, then by finer proofs.
 
-use std::fmt;
 use std::time::Duration;
 
 use super::compare::Pair;
 use super::prove::{Attempt, Finding, Judge};
 use super::state::Precision;
 use super::test::{Refutable, Tester};
-use super::{Assignment, Conventions, Observed};
+use super::{Conventions, Counterexample};
 use crate::mir::{Block, Function, Inst, MemOperand};
 
 /// How hard to try.
@@ -41,33 +40,6 @@ pub enum Verdict {
     Refuted(Box<Counterexample>),
     /// Nothing could be shown, for this reason.
     Unknown(String),
-}
-
-/// An input on which the implementation does what the specification does not allow.
-#[derive(Clone, Debug)]
-pub struct Counterexample {
-    /// The registers and memory that matter.
-    pub inputs: Assignment,
-    /// The register or memory that differs, or else what goes wrong.
-    pub subject: String,
-    /// What the specification and the implementation leave there.
-    pub values: Option<[Observed; 2]>,
-}
-
-impl Counterexample {
-    /// A fault that shows on every input.
-    pub fn everywhere(fault: String) -> Box<Counterexample> {
-        Box::new(Counterexample { inputs: Assignment::default(), subject: fault, values: None })
-    }
-}
-
-impl fmt::Display for Counterexample {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.subject)?;
-        self.values.iter().try_for_each(|[wanted, got]| write!(out, " should be {wanted}, but is {got}"))?;
-        let circumstances = self.inputs.circumstances();
-        if circumstances.is_empty() { Ok(()) } else { write!(out, ", where {}", circumstances.join(" and ")) }
-    }
 }
 
 /// Checks that `implementation` may stand in for `specification`. Both must be valid.

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Emitter, Op, arguments};
+use super::arguments::arguments;
+use super::{Emitter, Op};
 use crate::mir::{Function, Inst, Opcode, Operand, Type, VReg};
 use crate::rules::{Stop, Value};
 

@@ -1,6 +1,7 @@
 //! Hooks for meanings.
 
-use super::{Emitter, Op, arguments};
+use super::arguments::arguments;
+use super::{Emitter, Op};
 use crate::mir::{Inst, Operand, RegMarks};
 use crate::rules::{Stop, Value};
 

@@ -1,5 +1,6 @@
 //! Hooks: what an expansion cannot do by making instructions. `docs/hooks.md` lists them.
 
+mod arguments;
 mod control;
 mod meanings;
 mod registers;
@@ -51,7 +52,3 @@ pub(super) const BUILT_IN: &[(&str, BuiltIn)] = &[
     ("instructionName", meanings::instruction_name),
     ("onEntry", meanings::on_entry),
 ];
-
-fn arguments<const N: usize>(values: &[Value]) -> Result<&[Value; N], Stop> {
-    values.try_into().map_err(|_| Stop::mistake(format!("this hook takes {N} arguments, not {}", values.len())))
-}

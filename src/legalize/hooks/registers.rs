@@ -1,6 +1,7 @@
 //! Hooks for registers that the function is given, and for register classes.
 
-use super::{Emitter, Op, arguments};
+use super::arguments::arguments;
+use super::{Emitter, Op};
 use crate::mir::{InstData, Opcode, VReg};
 use crate::rules::{Stop, Value};
 

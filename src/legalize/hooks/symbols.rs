@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Emitter, Op, arguments};
+use super::arguments::arguments;
+use super::{Emitter, Op};
 use crate::mir::{Global, Int, Layout, Operand, wrap_signed};
 use crate::rules::{Stop, Value};
 

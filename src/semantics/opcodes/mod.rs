@@ -1,58 +1,41 @@
 //! What each opcode computes. What has no definition here is *opaque*.
 
 mod access;
+mod branches;
 mod floating;
 mod freeze;
+mod instance;
 mod integer;
 mod lanes;
 mod layout;
 mod opaque;
+mod pointers;
 mod poison;
 
-use smallvec::SmallVec;
+pub(super) use branches::{Flow, branch, jump, jump_through_table};
+pub(super) use opaque::opaque;
 
 use super::state::{Halt, State, Value};
-use crate::mir::{Flags, Inst, Opcode, Operand, Predicate, Traits, Type};
+use crate::mir::{Inst, Opcode, Operand, Traits, Type};
+use access::{access, fence};
+use instance::Instance;
+use lanes::{lanewise, reduction};
+use layout::layout;
 
-/// A generic instruction with the values of its register operands.
-#[derive(Clone)]
-struct Instance<'t> {
-    inst: Inst,
-    opcode: Opcode,
-    flags: Flags,
-    results: SmallVec<[Type; 2]>,
-    types: SmallVec<[Type; 3]>,
-    args: Vec<Value<'t>>,
-    uses: &'t [Operand],
-}
-
-impl Instance<'_> {
-    /// The first immediate.
-    fn immediate(&self) -> u32 {
-        self.uses.iter().find_map(Operand::imm).unwrap_or(0) as u32
+/// The results of a generic instruction, if it has a definition.
+pub(super) fn generic<'t>(state: &mut State<'t>, inst: Inst) -> Result<Option<Vec<Value<'t>>>, Halt> {
+    let (data, (defs, uses)) = (&state.function.insts[inst], state.function.defs_and_uses(inst));
+    if data.opcode.is_intrinsic() {
+        return Ok(None);
     }
-
-    fn predicate(&self) -> Option<Predicate> {
-        if let Operand::Predicate(predicate) = self.uses[0] { Some(predicate) } else { None }
-    }
-}
-
-impl<'t> State<'t> {
-    /// The results of a generic instruction, if it has a definition.
-    pub(super) fn generic(&mut self, inst: Inst) -> Result<Option<Vec<Value<'t>>>, Halt> {
-        let (data, (defs, uses)) = (&self.function.insts[inst], self.function.defs_and_uses(inst));
-        if data.opcode.is_intrinsic() {
-            return Ok(None);
-        }
-        let types = |operands: &'t [Operand]| operands.iter().filter_map(Operand::reg).map(|reg| self.type_of(reg));
-        let (opcode, flags, results, types) = (data.opcode, data.flags, types(defs).collect(), types(uses).collect());
-        let args = uses.iter().filter(|it| it.reg().is_some()).map(|&it| self.operand(it, Type::NONE)).collect();
-        let each = Instance { inst, opcode, flags, results, types, args, uses };
-        Ok(match opcode {
-            Opcode::G_FENCE => self.fence(&each),
-            _ if opcode.is(Traits::MEMORY) => self.access(&each)?,
-            _ if opcode.is(Traits::LANEWISE) => self.lanewise(&each),
-            _ => self.layout(&each).or_else(|| self.reduction(&each).map(|result| vec![result])),
-        })
-    }
+    let types = |operands: &'t [Operand]| operands.iter().filter_map(Operand::reg).map(|reg| state.type_of(reg));
+    let (opcode, flags, results, types) = (data.opcode, data.flags, types(defs).collect(), types(uses).collect());
+    let args = uses.iter().filter(|it| it.reg().is_some()).map(|&it| state.operand(it, Type::NONE)).collect();
+    let each = Instance { inst, opcode, flags, results, types, args, uses };
+    Ok(match opcode {
+        Opcode::G_FENCE => fence(state, &each),
+        _ if opcode.is(Traits::MEMORY) => access(state, &each)?,
+        _ if opcode.is(Traits::LANEWISE) => lanewise(state, &each),
+        _ => layout(state, &each).or_else(|| reduction(state, &each).map(|result| vec![result])),
+    })
 }

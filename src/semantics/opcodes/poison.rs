@@ -3,8 +3,8 @@
 //! One register may hold several of the specification's values, so poison spreads bit by bit. A coarse proof takes more
 //! bits for poison than that, in runs that each have one condition.
 
+use super::instance::Lane;
 use super::integer::{field, funnel, reverse, shift};
-use super::lanes::Lane;
 use crate::mir::Opcode::*;
 use crate::mir::low_ones;
 use crate::semantics::state::Value;

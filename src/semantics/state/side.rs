@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use super::byte_order::ByteOrder;
 use super::frame::Frame;
 use super::memory::{Memory, Place, View};
 use super::program::{Program, Role};
@@ -78,6 +79,10 @@ impl<'t> State<'t> {
 
     pub fn is_specification(&self) -> bool {
         self.program.role == Role::Specification
+    }
+
+    pub fn byte_order(&self) -> ByteOrder {
+        self.stage.conventions.hardware.byte_order
     }
 
     pub fn moment(&self) -> Moment {

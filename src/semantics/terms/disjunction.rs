@@ -4,9 +4,7 @@
 //! another. So a disjunction has one form: a binary trie over the numbers of its *members*. Equal sets are one node,
 //! and sets that differ little share most of theirs.
 
-use hashbrown::HashMap;
-
-use super::graph::Graph;
+use super::graph::{Graph, Span};
 use super::node::{Id, Op};
 use super::term::Term;
 
@@ -16,22 +14,6 @@ const MAX_GUARDED: usize = 64;
 /// How many members that are left over are looked into, and how deeply.
 const MAX_LEFT_OVER: usize = 32;
 const MAX_DEPTH: u32 = 4;
-
-#[derive(Default)]
-pub(super) struct Disjunctions {
-    spans: HashMap<Id, Span>,
-    unions: HashMap<[Id; 2], Id>,
-    differences: HashMap<[Id; 2], Id>,
-    /// For each guard, the conditions that have been put under it, each with the conjunction.
-    guarded: HashMap<Id, Vec<[Id; 2]>>,
-}
-
-/// The numbers that agree with `first` in all but their `free_bits` low bits.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Span {
-    first: u64,
-    free_bits: u32,
-}
 
 impl Span {
     /// The half that holds all of a smaller span, if one does.

@@ -7,7 +7,6 @@ use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
 use smallvec::SmallVec;
 
-use super::disjunction::Disjunctions;
 use super::node::{Contents, Id, Input, Node, Op};
 use crate::mir::{Int, low_ones, wrap_unsigned};
 
@@ -25,6 +24,23 @@ pub struct Graph {
     pub(super) disjunctions: Disjunctions,
     /// How many simplifications are under way.
     pub(super) depth: u32,
+}
+
+/// What is remembered of the tries that stand for disjunctions.
+#[derive(Default)]
+pub(super) struct Disjunctions {
+    pub spans: HashMap<Id, Span>,
+    pub unions: HashMap<[Id; 2], Id>,
+    pub differences: HashMap<[Id; 2], Id>,
+    /// For each guard, the conditions that have been put under it, each with the conjunction.
+    pub guarded: HashMap<Id, Vec<[Id; 2]>>,
+}
+
+/// The numbers that agree with `first` in all but their `free_bits` low bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Span {
+    pub first: u64,
+    pub free_bits: u32,
 }
 
 impl Graph {
