@@ -5,7 +5,7 @@ opcodes:
     G_INDEXED_STORE, G_MEMCPY, G_MEMMOVE, G_MEMSET, G_PREFETCH, G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD,
     G_ATOMICRMW_SUB, G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_MAX,
     G_ATOMICRMW_UMIN, G_ATOMICRMW_UMAX
-  : - unsupportedIf(ilp32, "pointers of 32 bits are not supported") or refuseMisalignedAtomic
+  : - refuseMisalignedAtomic or ilp32 and withShortPointers
 
   ? G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD, G_INDEXED_LOAD, G_INDEXED_SEXTLOAD, G_INDEXED_ZEXTLOAD, G_ATOMIC_CMPXCHG,
     G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MIN,
@@ -13,3 +13,10 @@ opcodes:
   : - refuseOtherSpace(1)
   G_INDEXED_STORE, G_MEMCPY, G_MEMMOVE, G_MEMSET:
     - refuseOtherSpace(0)
+
+  G_VASTART, G_VAARG, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_BZERO, G_PTRAUTH_GLOBAL_VALUE:
+    - refuseShortPointers when ilp32
+
+intrinsics:
+  llvm.va_copy, llvm.frameaddress, llvm.returnaddress, llvm.aarch64.prefetch:
+    - refuseShortPointers when ilp32

@@ -29,6 +29,8 @@ expansions:
     let name = spelling(symbol)
     if not matches(name, "@*"):
       keep
+    elif ilp32:
+      return shortGlobalAddress(name)
     elif isThreadLocal(name) and emulatesThreadStorage:
       return emulatedThreadAddress(name)
     let isDirect = codeModel == "small" and isNearby(name)

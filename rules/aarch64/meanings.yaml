@@ -27,7 +27,9 @@ meanings:
   G_ADD_LOW: meansSumWithPageOffset
   LOADgot: meansLoadFromTable
   MOVbaseTLS: meansThreadPointer
-  ADDXri: meansSumWithThreadOffset
+  ADDXri: meansSumWithSymbol
+  LDRBBui, LDRHHui, LDRWui, LDRXui: meansShortLoad
+  STRBBui, STRHHui, STRWui, STRXui: meansShortStore
   TLSDESC_CALLSEQ, TLSDESC_AUTH_CALLSEQ: meansDescriptorCall
   llvm.threadlocal.address: passOperandOn
   G_VASTART: startVariableArguments
@@ -47,7 +49,7 @@ expansions:
   meansPage: |
     %dst = * symbol
     =>
-    %dst = cast(G_AND(cast(addressOfSymbol(symbolUnder("aarch64-page", symbol)), s64), -4096), type(0))
+    %dst = cast(G_AND(wideAddressOf(symbolUnder("aarch64-page", symbol)), -4096), type(0))
 
   meansSumWithPageOffset: |
     %dst = * %page, symbol
@@ -60,10 +62,45 @@ expansions:
     =>
     let variable = symbolUnder("aarch64-tls", symbol)
     if variable == "":
-      return addressOfSymbol(symbolUnder("aarch64-got", symbol))
+      return cast(wideAddressOf(symbolUnder("aarch64-got", symbol)), type(0))
     elif objectFormat != "elf":
       decline
     %dst = cast(offsetOfThreadVariable(variable, G_GLOBAL_VALUE:p0("%thread")), type(0))
+
+  meansSumWithSymbol: |
+    %dst = * base, symbol, shift
+    =>
+    if not ilp32 or shift != 0:
+      return meansSumWithThreadOffset
+    elif not isRegister(base) and symbol == 0:
+      return zext(cast(G_FRAME_INDEX:p0(base), s32), s64)
+    elif symbolUnder("aarch64-pageoff, aarch64-nc", symbol) == "":
+      decline
+    %dst = G_ADD base, G_AND(wideAddressOf(symbolUnder("aarch64-pageoff, aarch64-nc", symbol)), 4095)
+
+  wideAddressOf(name): |
+    return zext(cast(addressOfSymbol(name), scalar(bits(p0))), s64)
+
+  # Only the low half of the address is looked at, so the rest must be clear.
+  shortAddressIn(%base, offset): |
+    if not ilp32 or offset != 0 or length(mem) != 1:
+      decline
+    return cast(G_ASSERT_ZEXT(%base, 32), p0)
+
+  accessedType: |
+    return s8 if "BB" in instructionName else s16 if "HH" in instructionName else s32 if "W" in instructionName else s64
+
+  meansShortLoad: |
+    %dst = * %base, offset
+    =>
+    %address = shortAddressIn(%base, offset)
+    %value:accessedType = G_LOAD %address :: memPart(0, accessedType)
+    %dst = zext(%value, type(0))
+
+  meansShortStore: |
+    * %value, %base, offset
+    =>
+    G_STORE trunc(%value, accessedType), shortAddressIn(%base, offset) :: memPart(0, accessedType)
 
   # The linker refuses an offset that the two halves do not hold.
   meansSumWithThreadOffset: |

@@ -11,7 +11,7 @@ triples:
   "*-*-*-gnu_ilp32": [ilp32]
 
 platforms:
-  linux: [none, gnu, musl, android]
+  linux: [none, gnu, gnu_ilp32, musl, android]
   none: [none, eabi, gnu]
   freebsd, netbsd, openbsd: [none]
   darwin, ios, tvos, watchos, xros: [none, simulator, macabi]
