@@ -14,6 +14,10 @@ define:
      [["flat_scratch", $flat_scr, s64], ["flat_scratch_lo", $flat_scr_lo, s32], ["flat_scratch_hi", $flat_scr_hi, s32]])
 
 opcodes:
+  # Only `goesOn` makes such a condition.
+  G_BRCOND:
+    - expandIf(isVector(0), branchWhileLanesRemain)
+
   G_TRAP:
     - expand(endProgram) when not hasTrapHandler
     - expand(trapWithQueue) when not gfx9-insts
@@ -89,6 +93,22 @@ expansions:
     SI_LOOP inClass(%finished, laneMaskClass), branch.whenFalse, execEffects
     G_BR branch.whenTrue
     %done = branch.standIn
+
+  replace finishedLanes(%left, earlier = []): |
+    %before = earlier[0] if length(earlier) > 0 else const(scalar(waveSize), 0)
+    %finished:scalar(waveSize) = G_INTRINSIC @llvm.amdgcn.if.break, G_ICMP(intpred(eq), %left, 0), %before
+    return inClass(%finished, laneMaskClass)
+
+  replace goesOn(%left, %finished): |
+    return cast(%finished, vector(waveSize, s1))
+
+  branchWhileLanesRemain: |
+    G_BRCOND %finished, body
+    =>
+    SI_LOOP inClass(cast(%finished, scalar(waveSize)), laneMaskClass), body, execEffects
+
+  replace resumeLanes(%finished): |
+    G_INTRINSIC_W_SIDE_EFFECTS @llvm.amdgcn.end.cf, %finished
 
   trapToHandler(id): |
     S_TRAP id

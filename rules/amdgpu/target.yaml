@@ -39,6 +39,7 @@ instructions:
 
 define:
   replace hasLoops: false
+  replace hasCountedLoops: true
   isHsa: os == "amdhsa"
   isPal: os == "amdpal"
   isMesa: os == "mesa3d"

@@ -1,7 +1,8 @@
 # Lowerings that loop at run time.
 define:
-  # Whether a branch may depend on any value. Where lanes run in step, a loop needs more than that.
+  # Whether `while` may test a plain value. Where lanes run in step it may not, and only counted loops are made.
   export hasLoops: true
+  export hasCountedLoops: hasLoops
   # The widest division that is written out digit by digit.
   export widestUnrolledDivision: 1024
   plainOperations: >-
@@ -9,7 +10,7 @@ define:
      [G_ATOMICRMW_XOR, G_XOR], [G_ATOMICRMW_MAX, G_SMAX], [G_ATOMICRMW_MIN, G_SMIN], [G_ATOMICRMW_UMAX, G_UMAX],
      [G_ATOMICRMW_UMIN, G_UMIN], [G_ATOMICRMW_USUB_SAT, G_USUBSAT], [G_ATOMICRMW_FADD, G_FADD], [G_ATOMICRMW_FSUB, G_FSUB],
      [G_ATOMICRMW_FMAX, G_FMAXNUM], [G_ATOMICRMW_FMIN, G_FMINNUM], [G_ATOMICRMW_FMAXIMUM, G_FMAXIMUM],
-     [G_ATOMICRMW_FMINIMUM, G_FMINIMUM]]
+     [G_ATOMICRMW_FMINIMUM, G_FMINIMUM], [G_ATOMICRMW_FMAXIMUMNUM, G_FMAXIMUMNUM], [G_ATOMICRMW_FMINIMUMNUM, G_FMINIMUMNUM]]
 
 expansions:
   # For machines that shift by one bit at a time. Shifts by constants are left to the rules that follow.
@@ -24,27 +25,43 @@ expansions:
       %left = G_SUB %left, 1
     %dst = %x
 
+  # A counted loop carries a mask of the lanes that are done. Where there are no lanes, nothing reads it.
+  export finishedLanes(%left, earlier = []): |
+    return undef(word)
+
+  export goesOn(%left, %finished): |
+    return G_ICMP(intpred(ne), %left, 0)
+
+  export resumeLanes(%finished): |
+    return
+
   # Byte by byte. A move goes from the end if its target lies above its source.
   copyInLoop: |
     G_MEMCPY|G_MEMCPY_INLINE|G_MEMMOVE %to, %from, %length
     =>
-    %left = zext(%length, scalar(bits(%to)))
+    %left = zext(%length, scalar(max(bits(%to), bits(%from))))
     %offset, %step = const(%left, 0), const(%left, 1)
     if opcode == G_MEMMOVE:
       if type(%to) != type(%from):
         refuse "it is not known which of two address spaces lies above the other"
       %goesDown = G_ICMP intpred(ugt), %to, %from
       %offset, %step = G_SELECT(%goesDown, G_SUB(%left, 1), %offset), G_SELECT(%goesDown, -1, %step)
-    while G_ICMP(intpred(ne), %left, 0):
-      %byte:s8 = G_LOAD G_PTR_ADD(%from, %offset) :: anyByteOf(mem[1])
-      G_STORE %byte, G_PTR_ADD(%to, %offset) :: anyByteOf(mem[0])
+    %finished = finishedLanes(%left)
+    while goesOn(%left, %finished):
+      %byte:s8 = G_LOAD G_PTR_ADD(%from, trunc(%offset, scalar(bits(%from)))) :: anyByteOf(mem[1])
+      G_STORE %byte, G_PTR_ADD(%to, trunc(%offset, scalar(bits(%to)))) :: anyByteOf(mem[0])
       %offset, %left = G_ADD(%offset, %step), G_SUB(%left, 1)
+      %finished = finishedLanes(%left, [%finished])
+    resumeLanes(%finished)
 
   fillInLoop(%to, %byte, %length): |
     %left = zext(%length, scalar(bits(%to)))
-    while G_ICMP(intpred(ne), %left, 0):
+    %finished = finishedLanes(%left)
+    while goesOn(%left, %finished):
       %left = G_SUB %left, 1
       G_STORE %byte, G_PTR_ADD(%to, %left) :: anyByteOf(mem[0])
+      %finished = finishedLanes(%left, [%finished])
+    resumeLanes(%finished)
 
   # One bit of the quotient in each round. The bit that leaves the remainder makes it fit.
   divisionInLoop(%dividend, %divisor): |

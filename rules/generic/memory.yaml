@@ -2,7 +2,7 @@
 define:
   # How many bytes are moved by one load and one store, before those are legalized in turn.
   bytesAtOnce: 256
-  needsLoop(%length): hasLoops and not (isConstant(%length) and unsignedConstant(%length) <= maxInlineBytes)
+  needsLoop(%length): hasCountedLoops and not (isConstant(%length) and unsignedConstant(%length) <= maxInlineBytes)
 
 lowerings:
   G_INDEXED_LOAD: indexedLoad(G_LOAD)
