@@ -20,6 +20,15 @@ pub enum Delivery {
     Copy { draft: File, old: File },
 }
 
+/// What would be lost if the machine stopped just after a file was replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Worth {
+    /// Nothing: the same command makes it again.
+    Derived,
+    /// Perhaps the only copy.
+    Original,
+}
+
 /// The file to write to for `path`.
 pub fn open(path: &Path) -> io::Result<(File, Delivery)> {
     let mut target = path.to_owned();
@@ -63,13 +72,27 @@ fn stage(target: PathBuf, old: Option<&Metadata>) -> io::Result<(File, Delivery)
 }
 
 impl Delivery {
-    pub fn finish(self) -> io::Result<()> {
+    pub fn finish(self, worth: Worth) -> io::Result<()> {
         match self {
             Delivery::Direct => Ok(()),
+            Delivery::Rename(temporary, target) if worth == Worth::Derived && exchange(&temporary.0, &target) => Ok(()),
             Delivery::Rename(temporary, target) => fs::rename(&temporary.0, target),
             Delivery::Copy { draft, old } => uninterrupted(|_| overwrite(&old, &draft)),
         }
     }
+}
+
+/// Swaps the names of two files. When a file is renamed over another instead, ext4 sends it to the disk at once, which
+/// takes an eighth of a run.
+#[cfg(target_os = "linux")]
+fn exchange(one: &Path, other: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 /// The part beyond the old end is written first, so that a full disk shows before anything is lost.

@@ -2,7 +2,12 @@
 //!
 //! `name.mir` has `name.out.mir` and any `name@LABEL.out.mir`, unless that is the one of a test `name@LABEL.mir`.
 
+use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::failure::{Failure, Outcome};
 use super::input::{EXPECTED_SUFFIX, Source};
@@ -14,18 +19,36 @@ pub struct Expected {
     pub sources: Vec<Source>,
 }
 
+/// The names of the expected files in the folders of some tests, without their suffix.
+pub struct Listing<'a>(HashMap<&'a Path, BTreeSet<String>>);
+
+impl<'a> Listing<'a> {
+    pub fn beside(tests: &'a [Source]) -> Outcome<Listing<'a>> {
+        let mut folders = HashMap::new();
+        for folder in tests.iter().map(Source::folder) {
+            let Entry::Vacant(vacant) = folders.entry(folder) else { continue };
+            let entries = std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder.display(), error))?;
+            let name = |entry: DirEntry| Some(entry.file_name().to_str()?.strip_suffix(EXPECTED_SUFFIX)?.to_owned());
+            vacant.insert(entries.flatten().filter_map(name).collect());
+        }
+        Ok(Listing(folders))
+    }
+
+    /// What follows `stem` in each name that is just that, or goes on with `@`.
+    fn labels(&self, folder: &Path, stem: &str) -> Vec<&str> {
+        let (names, labelled) = (&self.0[folder], format!("{stem}@"));
+        let others = names.range(labelled.clone()..).take_while(|name| name.starts_with(&labelled));
+        names.get(stem).into_iter().chain(others).map(|name| &name[stem.len()..]).collect()
+    }
+}
+
 impl Expected {
-    pub fn of(test: &Source) -> Outcome<Expected> {
-        let (folder, stem) = (test.folder(), test.name.strip_suffix(".mir").unwrap_or(&test.name));
+    pub fn of(test: &Source, listing: &Listing<'_>) -> Outcome<Expected> {
+        let stem = test.name.strip_suffix(".mir").unwrap_or(&test.name);
         let own = Path::new(stem).file_name().unwrap_or_default().to_string_lossy();
-        let label = |name: String| Some(name.strip_suffix(EXPECTED_SUFFIX)?.strip_prefix(&*own)?.to_owned());
-        let entries = std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder.display(), error))?;
-        let mut labels: Vec<String> =
-            entries.flatten().filter_map(|it| label(it.file_name().into_string().ok()?)).collect();
-        labels.sort();
         let mut expected = Expected { stem: stem.to_owned(), sources: Vec::new() };
-        for label in labels {
-            let Some(path) = expected.path(&label) else { continue };
+        for label in listing.labels(test.folder(), &own) {
+            let Some(path) = expected.path(label) else { continue };
             let source = Source::read(&path)?;
             // A label tells `RUN` lines apart, so a labelled file without any is someone else's.
             if label.is_empty() || run_line_pieces(&source.text).next().is_some() {

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use hashbrown::HashMap;
 use walkdir::WalkDir;
 
 use super::contents::Contents;
@@ -108,7 +109,8 @@ impl Source {
         if let Some(line) = run_line.as_ref().filter(|line| !request.as_llc && !flags::has_closed_quotes(line)) {
             return Err(Failure::refused(format!("{}: a quote is not closed in `RUN: {line}`", self.name)));
         }
-        Ok(Input { source: self, targets: request.resolve(&file, run_line.as_deref(), self.folder())?, file, run_line })
+        let targets = request.resolve(&file, run_line.as_deref(), self.folder())?;
+        Ok(Input { source: self, targets, file, run_line, positions: OnceLock::new() })
     }
 
     pub fn split(&self) -> Outcome<MirFile<'_>> {
@@ -153,6 +155,8 @@ pub struct Input<'a> {
     pub file: MirFile<'a>,
     pub run_line: Option<Cow<'a, str>>,
     pub targets: Targets,
+    /// The position of each function by its name, once one has been asked for.
+    positions: OnceLock<HashMap<String, usize>>,
 }
 
 /// A function that has been read, and what it is for.
@@ -184,8 +188,9 @@ impl Input<'_> {
         Ok(Subject { document: *document, function, subtarget })
     }
 
+    /// A failure leaves the function half done.
     pub fn legalize(&self, legalizer: &mut Legalizer, subject: &mut Subject<'_>) -> Outcome {
-        let done = legalizer.legalize(&mut subject.function, &self.file.module, &subject.subtarget);
+        let done = legalizer.legalize_as_far_as_possible(&mut subject.function, &self.file.module, &subject.subtarget);
         done.map_err(|refusal| self.refusal(subject, refusal))?;
         subject.function.header.set("legalized", true);
         Ok(())
@@ -197,12 +202,19 @@ impl Input<'_> {
         Err(self.at_line(&legalized.document, legalized.document.line, title))
     }
 
+    pub fn named(&self, name: &str) -> Option<&Document<'_>> {
+        let documents = &self.file.documents;
+        let positions = self.positions.get_or_init(|| documents.iter().map(|it| it.name().into()).zip(0..).collect());
+        positions.get(name).map(|&position| &documents[position])
+    }
+
     /// The function of this name, or else all.
     pub fn select(&self, name: Option<&str>) -> Outcome<Vec<&Document<'_>>> {
-        let all = self.file.documents.iter();
-        let found: Vec<_> = all.clone().filter(|document| name.is_none_or(|name| document.name() == name)).collect();
-        let Some(name) = name.filter(|_| found.is_empty()) else { return Ok(found) };
-        let names: Vec<_> = all.map(Document::name).collect();
+        let Some(name) = name else { return Ok(self.file.documents.iter().collect()) };
+        if let Some(document) = self.named(name) {
+            return Ok(vec![document]);
+        }
+        let names: Vec<_> = self.file.documents.iter().map(Document::name).collect();
         let hint = suggestion(name, names.iter().map(AsRef::as_ref));
         Err(Failure::usage(format!("{} has no function `{name}`{hint}", self.source.name)))
     }

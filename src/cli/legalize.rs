@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use same_file::is_same_file;
+
+use super::destination::Worth;
 use super::failure::{Failure, MAX_MESSAGES, Outcome, catch_panic};
 use super::heap;
 use super::input::{Input, Source, Subject};
@@ -16,8 +19,14 @@ use super::target::{Request, TargetArguments};
 use crate::legalize::Legalizer;
 use crate::mir::{Document, Function, LlcStyle};
 
-/// How much text one thread takes at a time. A smaller file is not worth a second thread.
-const BATCH_BYTES: usize = 96 << 10;
+/// How much text one thread takes at a time.
+const BATCH_BYTES: usize = 48 << 10;
+
+/// Fewer batches are not worth a second thread.
+const MIN_SHARED_BATCHES: usize = 3;
+
+/// After a larger function, the legalizer's buffers make room for its text.
+const MAX_KEPT_INSTRUCTIONS: usize = 1 << 18;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gisel legalize in.mir --target amdgpu --cpu gfx900 -o out.mir")]
@@ -136,7 +145,9 @@ impl Run<'_> {
         let written = self.write(&source, output);
         // A change of the input is the cause of whatever else has gone wrong.
         source.check_unchanged()?;
-        written.and_then(|output| self.timed(Phase::Print, || output.finish()))
+        let may_be_input = || !output.is_file() || !path.is_file() || is_same_file(path, output).unwrap_or(true);
+        let worth = if may_be_input() { Worth::Original } else { Worth::Derived };
+        written.and_then(|output| self.timed(Phase::Print, || output.finish_as(worth)))
     }
 
     fn write(&self, source: &Source, output: &Path) -> Outcome<Output> {
@@ -147,7 +158,7 @@ impl Run<'_> {
             bytes >= BATCH_BYTES
         });
         let pieces: Vec<Piece<'_>> = [Piece::Preamble].into_iter().chain(batches.map(Piece::Functions)).collect();
-        let jobs = if pieces.len() > 2 { self.settings.jobs } else { Jobs::ONE };
+        let jobs = if pieces.len() > MIN_SHARED_BATCHES { self.settings.jobs } else { Jobs::ONE };
 
         let (mut output, mut outcome) = (Output::create(output)?, Ok(()));
         let written_texts = Mutex::new(Vec::new());
@@ -258,6 +269,9 @@ impl Run<'_> {
             }
             subject.function
         };
+        if function.insts.len() > MAX_KEPT_INSTRUCTIONS {
+            *legalizer = Legalizer::new();
+        }
         self.timed(Phase::Print, || match self.settings.style {
             Some(style) => style.print(&mut function, out),
             None => function.print(out),

@@ -10,7 +10,8 @@ use super::failure::{Failure, Outcome, catch_panic};
 use super::parallel::Jobs;
 use super::target::{Request, TargetArguments, load_table};
 use crate::inspect::samples::surveyed_opcodes;
-use crate::inspect::{Change, Changes, Pairing, families};
+use crate::inspect::{Change, Changes, Family, Pairing, families};
+use crate::mir::{Dialect, Release};
 use crate::rules::{Subtarget, Table, TargetOptions};
 
 /// The options that `diff` and `coverage` share.
@@ -25,6 +26,9 @@ pub struct OtherArguments {
     /// Compare with these features
     #[arg(long, value_name = "+a,-b", group = "other", allow_hyphen_values = true)]
     to_features: Option<String>,
+    /// Compare with this release of LLVM
+    #[arg(long, value_name = "RELEASE", group = "other")]
+    to_llvm: Option<Release>,
     /// Compare with the table that lacks this rule
     #[arg(long, value_name = "FILE:LINE", group = "other", value_parser = place)]
     without: Vec<(PathBuf, u32)>,
@@ -49,13 +53,14 @@ impl OtherArguments {
     }
 
     pub fn changes_options(&self) -> bool {
-        self.to_cpu.is_some() || self.to_features.is_some()
+        self.to_cpu.is_some() || self.to_features.is_some() || self.to_llvm.is_some()
     }
 
     pub fn options(&self, old: &TargetOptions) -> TargetOptions {
         let mut options = old.clone();
         options.cpu = self.to_cpu.clone().unwrap_or(options.cpu);
         options.features = self.to_features.clone().unwrap_or(options.features);
+        options.release = self.to_llvm.or(options.release);
         options
     }
 
@@ -73,7 +78,7 @@ impl OtherArguments {
         Ok(tables)
     }
 
-    /// On the one subtarget that the options name or, if only the table changes, on every CPU.
+    /// On the one subtarget that the options name or, if only the table or the release changes, on every CPU.
     pub fn compare(
         &self,
         target: &TargetArguments,
@@ -84,14 +89,16 @@ impl OtherArguments {
         let old = old.ok_or_else(|| Failure::usage("without files, give --target"))?;
         let name = self.to_target.as_deref().or(target.target.as_deref()).unwrap_or(old.name());
         let new = self.tables([name].into())?[name].clone();
-        let (pairings, lone_cpus) = if self.changes_options() || *options != TargetOptions::default() {
+        let on_all = TargetOptions { release: options.release, ..TargetOptions::default() };
+        let (pairings, lone_cpus) = if self.to_cpu.is_some() || self.to_features.is_some() || *options != on_all {
             let sides = [Subtarget::new(old, options)?, Subtarget::new(new, &self.options(options))?].map(Arc::new);
             (vec![Pairing { names: vec![sides[0].options().cpu.clone()], sides }], Default::default())
         } else {
-            pair_all(&old, &new)?
+            pair_all(families(&old, options.release)?, families(&new, self.options(options).release)?)?
         };
 
-        let (opcodes, mut changes) = (Vec::from_iter(surveyed_opcodes()), Changes::default());
+        let [old, new] = pairings[0].sides.each_ref().map(|side| side.release());
+        let (opcodes, mut changes) = (Vec::from_iter(surveyed_opcodes(old.min(new))), Changes::default());
         let progress = ProgressBar::new(opcodes.len() as u64);
         let commit = |more: Outcome<Changes>| {
             progress.inc(1);
@@ -106,8 +113,7 @@ impl OtherArguments {
 }
 
 /// A pairing for each family of the old table and each of the new that have CPUs in common.
-fn pair_all(old: &Arc<Table>, new: &Arc<Table>) -> Outcome<(Vec<Pairing>, [Vec<String>; 2])> {
-    let (old, new) = (families(old)?, families(new)?);
+fn pair_all(old: Vec<Family>, new: Vec<Family>) -> Outcome<(Vec<Pairing>, [Vec<String>; 2])> {
     let (mut pairings, mut lone_cpus) = (Vec::new(), [Vec::new(), Vec::new()]);
     for (one, other) in old.iter().flat_map(|one| new.iter().map(move |other| (one, other))) {
         let names: Vec<String> = one.names.iter().filter(|name| other.names.contains(name)).cloned().collect();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::destination::{self, Delivery};
+use super::destination::{self, Delivery, Worth};
 use super::failure::{Failure, Outcome};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -39,8 +39,12 @@ impl Output {
         written(&self.name, self.writer.write_all(text.as_bytes()))
     }
 
-    pub fn finish(mut self) -> Outcome {
-        written(&self.name, self.writer.flush().and_then(|()| self.delivery.finish()))
+    pub fn finish(self) -> Outcome {
+        self.finish_as(Worth::Original)
+    }
+
+    pub fn finish_as(mut self, worth: Worth) -> Outcome {
+        written(&self.name, self.writer.flush().and_then(|()| self.delivery.finish(worth)))
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::expected::{Expected, served_lines, serving};
+use super::expected::{Expected, Listing, served_lines, serving};
 use super::failure::{Failure, Outcome, catch_panic};
 use super::input::{Input, Source, is_expected_output};
 use super::output::{self, BAD, GOOD, Output};
@@ -63,9 +63,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(Failure::usage("a test must be a file, beside which its expected output is kept"));
     }
     let (request, sources) = (arguments.target.load()?, Source::read_all(&tests)?);
-    let (mut outcome, mut changed, mut broken) = (Ok(()), 0, 0);
+    let (listing, mut outcome, mut changed, mut broken) = (Listing::beside(&sources)?, Ok(()), 0, 0);
     let work = |legalizer: &mut Legalizer, source: &Source| {
-        (source.name.clone(), catch_panic(|| test_file(source, &request, legalizer, arguments.update)))
+        (source.name.clone(), catch_panic(|| test_file(source, &listing, &request, legalizer, arguments.update)))
     };
     let commit = |(file, done): (String, Outcome<Vec<Mismatch>>)| match done {
         Ok(mismatches) => {
@@ -105,10 +105,16 @@ impl Arguments {
     }
 }
 
-fn test_file(source: &Source, request: &Request, legalizer: &mut Legalizer, update: bool) -> Outcome<Vec<Mismatch>> {
+fn test_file(
+    source: &Source,
+    listing: &Listing<'_>,
+    request: &Request,
+    legalizer: &mut Legalizer,
+    update: bool,
+) -> Outcome<Vec<Mismatch>> {
     let inputs = source.open_each_run(request)?;
     let mut all = inputs.iter().map(|input| Results::of(input, legalizer)).collect::<Outcome<Vec<_>>>()?;
-    let expected = Expected::of(source)?;
+    let expected = Expected::of(source, listing)?;
     let files = expected.sources.iter().map(Source::split).collect::<Outcome<Vec<_>>>()?;
 
     // Configurations are grouped before they take their names from different files.

@@ -202,9 +202,9 @@ impl Arguments {
     ) -> Outcome<Report> {
         let skipped = |detail: String| Ok(Report { verdict: "skipped", detail, ..Report::default() });
         let name = document.name();
-        let given = against.map(|other| other.select(Some(&name)).map(|found| (other, found[0])));
+        let missing = || Failure::refused(format!("the other file has no function `{name}`"));
         let given =
-            given.transpose().map_err(|_| Failure::refused(format!("the other file has no function `{name}`")))?;
+            against.map(|other| other.named(&name).map(|found| (other, found)).ok_or_else(missing)).transpose()?;
         if document.has_failed() || given.is_some_and(|(_, other)| other.has_failed()) {
             return skipped("it is marked failedISel".into());
         }

@@ -1,5 +1,6 @@
 //! What differs between two legalizations of one function, register names aside.
 
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
@@ -14,7 +15,7 @@ pub struct Version {
     pub output: Result<Function, String>,
     /// What `llc` makes of the result, if that is to be compared in its place.
     pub assembly: Option<Reply>,
-    /// The table's answers in order: the query, the action and the rule.
+    /// The table's answers in order, each once: the query, the action and the rule.
     answers: Vec<(String, String, Option<Citation>)>,
 }
 
@@ -64,11 +65,13 @@ impl Setup<'_> {
     pub fn version(&self, legalizer: &mut Legalizer, input: &Function) -> Version {
         let output = self.legalized(legalizer, input).map_err(|refusal| refusal.message);
         let subtarget = self.subtarget;
-        let steps = legalizer.steps().map(|(_, step)| (*step.query, step.decision.clone()));
+        let mut taken = HashSet::new();
+        let steps = legalizer.steps().map(|(_, step)| step).filter(|it| taken.insert((*it.query, it.decision.tried)));
+        let steps = steps.map(|step| (*step.query, step.decision.clone()));
         let asked = output
             .iter()
             .flat_map(|output| output.instructions().filter_map(|inst| query_of(output, subtarget.table(), inst)));
-        let mut seen = hashbrown::HashSet::new();
+        let mut seen = HashSet::new();
         let answers =
             steps.chain(asked.filter(|query| seen.insert(*query)).map(|query| (query, subtarget.decide(&query))));
         let answers = answers.map(|(query, it)| {
@@ -125,7 +128,7 @@ impl Difference {
     pub fn shape(&self) -> String {
         let changed: String =
             self.lines.iter().filter(|line| line.starts_with(['+', '-'])).map(|line| format!("{line}\n")).collect();
-        let mut numbers = hashbrown::HashMap::new();
+        let mut numbers = HashMap::new();
         let renumber = |after_percent: &str| {
             let end =
                 after_percent.find(|each: char| !each.is_alphanumeric() && each != '_').unwrap_or(after_percent.len());

@@ -24,9 +24,9 @@ pub(super) struct Oracle {
     /// What follows a decision whose expansion declines.
     next: HashMap<DecisionId, DecisionId>,
     /// The last answer for each [`Query::fingerprint`].
-    recent: Box<[Option<(Query, Answer)>; 256]>,
+    recent: [Option<Answer>; 256],
     /// For each row of [`ShortQuery`], the entries last found legal.
-    known_legal: Vec<[[u64; 2]; 4]>,
+    known_legal: Vec<Option<Box<[[u64; 2]; 4]>>>,
     intrinsics: HashMap<String, Option<RuleSet>>,
     expansions_run: EntitySet<DefinitionId>,
     notes: Notes,
@@ -72,8 +72,8 @@ impl Oracle {
             decisions: PrimaryMap::new(),
             first: HashMap::new(),
             next: HashMap::new(),
-            recent: Box::new([None; _]),
-            known_legal: vec![[[0; 2]; 4]; Opcode::COUNT + Predicate::COUNT],
+            recent: [None; _],
+            known_legal: vec![None; Opcode::COUNT + Predicate::COUNT],
             intrinsics: HashMap::new(),
             expansions_run: EntitySet::new(),
             notes: Notes::default(),
@@ -174,8 +174,11 @@ impl Oracle {
 
     #[inline(always)]
     fn is_known_legal(&self, opcode: Opcode, short: Option<ShortQuery>) -> bool {
-        let is_listed =
-            |ShortQuery { row, entry }| self.known_legal[row].iter().any(|it| it[0] == entry[0] && it[1] == entry[1]);
+        let is_listed = |ShortQuery { row, entry }| {
+            self.known_legal[row]
+                .as_ref()
+                .is_some_and(|row| row.iter().any(|it| it[0] == entry[0] && it[1] == entry[1]))
+        };
         short.map_or(opcode.is(Traits::EXEMPT), is_listed)
     }
 
@@ -189,16 +192,16 @@ impl Oracle {
         let query = query(self)?;
         let (decision, is_legal) = self.ask(&query);
         if let (true, Some(ShortQuery { row, entry })) = (is_legal, short) {
-            let [first, second, third, _] = self.known_legal[row];
-            self.known_legal[row] = [entry, first, second, third];
+            let row = self.known_legal[row].get_or_insert_default();
+            **row = [entry, row[0], row[1], row[2]];
         }
         (!is_legal).then_some(decision)
     }
 
     #[inline(always)]
     fn ask(&mut self, query: &Query) -> Answer {
-        match &self.recent[usize::from(query.fingerprint())] {
-            Some((recent, answer)) if recent == query => *answer,
+        match self.recent[usize::from(query.fingerprint())] {
+            Some(answer) if self.query(answer.0) == query => answer,
             _ => self.recall(*query),
         }
     }
@@ -206,7 +209,7 @@ impl Oracle {
     #[cold]
     fn recall(&mut self, query: Query) -> Answer {
         let answer = self.first.get(&query).copied().unwrap_or_else(|| self.ask_table(&query));
-        self.recent[usize::from(query.fingerprint())] = Some((query, answer));
+        self.recent[usize::from(query.fingerprint())] = Some(answer);
         answer
     }
 

@@ -8,7 +8,8 @@ use super::{Block, Function};
 /// follow, ordered so that a definition precedes its uses where that is possible.
 pub fn reverse_post_order(function: &Function) -> Vec<Block> {
     let Some(&entry) = function.layout.first() else { return Vec::new() };
-    let (mut order, mut seen) = (Vec::with_capacity(function.layout.len()), EntitySet::new());
+    let (mut order, mut seen) =
+        (Vec::with_capacity(function.layout.len()), EntitySet::with_capacity(function.blocks.len()));
     // Taking successors from the last keeps the order of the listing where the edges allow it.
     post_order(entry, &mut seen, &mut order, |block| function.blocks[block].successors.iter().rev().copied());
     order.reverse();
@@ -51,6 +52,7 @@ fn post_order<Next: Iterator<Item = Block>>(
 /// The predecessors of each block, in the order of the listing and without repeats.
 pub fn predecessors(function: &Function) -> SecondaryMap<Block, smallvec::SmallVec<[Block; 2]>> {
     let mut lists: SecondaryMap<Block, smallvec::SmallVec<[Block; 2]>> = SecondaryMap::new();
+    lists.resize(function.blocks.len());
     for &block in &function.layout {
         for &successor in &function.blocks[block].successors {
             if lists[successor].last() != Some(&block) {
@@ -72,7 +74,7 @@ impl Dominators {
     /// Runs the semi-NCA algorithm. Blocks are named by their depth-first number throughout.
     pub fn of(function: &Function) -> Dominators {
         let mut number = vec![usize::MAX; function.blocks.len()];
-        let (mut blocks, mut parent) = (Vec::new(), Vec::new());
+        let (mut blocks, mut parent) = (Vec::with_capacity(number.len()), Vec::with_capacity(number.len()));
         let mut pending = Vec::from_iter(function.layout.first().map(|&entry| (entry, 0)));
         while let Some((block, from)) = pending.pop() {
             if number[block.index()] == usize::MAX {

@@ -28,12 +28,20 @@ pub(super) fn last_instruction(function: &Function, block: Block) -> Option<&Ins
     function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]).rfind(|data| !data.opcode.is(Traits::DEBUG))
 }
 
-/// The probabilities of `count` successors, scaled to a sum of one, as `llc` does after each `successors:` line.
-pub(super) fn normalized(probabilities: &[u32], count: usize) -> Vec<u32> {
+/// `part / whole` as a probability.
+fn share(part: u32, whole: u64) -> u32 {
     const ONE: u64 = 1 << 31;
+    if whole == ONE { part } else { ((u64::from(part) * ONE + whole / 2) / whole) as u32 }
+}
+
+/// Scales the probabilities of `count` successors to a sum of one, as `llc` does after each `successors:` line.
+pub(super) fn normalize(probabilities: &mut Vec<u32>, count: usize) {
     let sum: u64 = probabilities.iter().copied().map(u64::from).sum();
-    let share = |part: u64, whole: u64| ((part * ONE + whole / 2) / whole) as u32;
-    (0..count)
-        .map(|index| if sum == 0 { share(1, count as u64) } else { share(probabilities[index].into(), sum) })
-        .collect()
+    probabilities.resize(count, 0);
+    probabilities.iter_mut().for_each(|it| *it = if sum == 0 { share(1, count as u64) } else { share(*it, sum) });
+}
+
+/// Whether they are the ones that a list without any stands for.
+pub(super) fn is_uniform(probabilities: &[u32]) -> bool {
+    probabilities.iter().all(|&each| each == share(1, probabilities.len() as u64))
 }

@@ -105,7 +105,10 @@ impl Subtarget {
         };
         let switch = |member: &ArchivedMember| {
             let (sign, feature) = match member {
-                ArchivedMember::On(feature) => ('+', feature.to_native() as usize),
+                &ArchivedMember::OnSince(_, first) if self.release().number() < first => return None,
+                ArchivedMember::On(feature) | ArchivedMember::OnSince(feature, _) => {
+                    ('+', feature.to_native() as usize)
+                }
                 ArchivedMember::Off(feature) => ('-', feature.to_native() as usize),
                 ArchivedMember::Cpu(_) => return None,
             };

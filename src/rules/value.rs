@@ -73,6 +73,16 @@ impl Value {
         Stop::mistake(format!("expected {kind}, found {self}"))
     }
 
+    /// A clone that takes no call for the values that are met most.
+    #[inline(always)]
+    pub(super) fn quick_clone(&self) -> Value {
+        match self {
+            Value::Reg(reg) => Value::Reg(*reg),
+            Value::Type(ty) => Value::Type(*ty),
+            other => other.clone(),
+        }
+    }
+
     /// The type of the register that an unknown value will be.
     pub(super) fn planned_type(&self) -> Option<Type> {
         if let Value::Unknown(Unknown { shape: Shape::Register(ty), .. }) = self { Some(*ty) } else { None }

@@ -22,6 +22,12 @@ impl Buffer {
         self.0.extend_from_slice(text.as_bytes());
     }
 
+    /// A piece whose length is known needs no call.
+    #[inline(always)]
+    pub fn push_ascii<const LENGTH: usize>(&mut self, text: &[u8; LENGTH]) {
+        self.0.extend_from_slice(text);
+    }
+
     pub fn move_to(&mut self, out: &mut String) {
         out.push_str(self.as_str());
         self.0.clear();

@@ -122,16 +122,27 @@ impl Printer<'_> {
         if detail == Detail::Nothing && data.def.is_some() {
             return;
         }
-        if data.ty.is_scalar() && data.spelling == Spelling::Scalar {
-            self.push("(s");
-            self.number(data.ty.bits());
-            self.push(")");
-        } else if !data.ty.is_none() {
+        if !data.ty.is_none() {
             self.closed_type(data.ty, data.spelling);
         }
     }
 
+    #[inline(always)]
     fn closed_type(&mut self, ty: Type, spelling: Spelling) {
+        let (start, number) = match spelling {
+            Spelling::Scalar if ty.is_scalar() => (b"(s", ty.bits()),
+            Spelling::Integer if ty.is_scalar() => (b"(i", ty.bits()),
+            Spelling::Float if ty.is_scalar() => (b"(f", ty.bits()),
+            _ if let (true, Some(space)) = (ty.is_pointer(), ty.address_space()) => (b"(p", space),
+            _ => return self.any_closed_type(ty, spelling),
+        };
+        self.out.push_ascii(start);
+        self.number(number);
+        self.push(")");
+    }
+
+    #[inline(never)]
+    fn any_closed_type(&mut self, ty: Type, spelling: Spelling) {
         self.push("(");
         _ = ty.write(spelling, &mut self.out);
         self.push(")");

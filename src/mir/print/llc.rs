@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::Printer;
 use crate::mir::outline::{self, offset_in};
-use crate::mir::successors::{ImpliedSuccessors, last_instruction, normalized};
+use crate::mir::successors::{ImpliedSuccessors, is_uniform, last_instruction, normalize};
 use crate::mir::{Block, Function, Header, Inst, Opcode, Operand, RegMarks};
 
 /// The way in which `llc` prints a function.
@@ -54,11 +54,11 @@ impl LlcStyle {
                 continue;
             }
             let count = data.successors.len();
-            let probabilities = normalized(&data.probabilities, count);
-            let is_plain = (self.simplifies || count == 0) && probabilities == normalized(&[], count);
+            normalize(&mut function.blocks[block].probabilities, count);
+            let data = &function.blocks[block];
+            let is_plain = count == 0 || self.simplifies && is_uniform(&data.probabilities);
             let is_implied = is_plain && !is_in_doubt && implied.of(function, position) == data.successors;
-            let data = &mut function.blocks[block];
-            (data.lists_successors, data.probabilities) = (!is_implied, probabilities);
+            function.blocks[block].lists_successors = !is_implied;
         }
     }
 }

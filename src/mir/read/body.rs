@@ -5,11 +5,12 @@ use nom::combinator::opt;
 use nom::sequence::{delimited, preceded};
 
 use super::syntax::{
-    Fault, Parsed, block_comment_start, expect, fail, index, opaque, skip_space, token, without_comments, word,
+    Fault, Parsed, block_comment_start, expect, fail, index, opaque, plain_block, skip_space, token, without_comments,
+    word,
 };
 use super::{MAX_ERRORS, Reader};
 use crate::mir::outline::{self, offset_in};
-use crate::mir::successors::{ImpliedSuccessors, normalized};
+use crate::mir::successors::{ImpliedSuccessors, normalize};
 use crate::mir::{Block, Flags, Invalid, Opcode, Operand, Spelling, Traits};
 
 /// About how many bytes of text an instruction takes.
@@ -89,7 +90,7 @@ impl<'a> Reader<'a> {
             b's' if let Some((rest, ())) = list("successors") => {
                 let data = &mut self.function.blocks[block];
                 if std::mem::replace(&mut data.lists_successors, true) {
-                    data.probabilities = normalized(&data.probabilities, data.successors.len());
+                    normalize(&mut data.probabilities, data.successors.len());
                 }
                 self.list(block, rest, Self::successor)
             }
@@ -131,14 +132,22 @@ impl<'a> Reader<'a> {
         Ok((input, ()))
     }
 
-    fn successor(&mut self, block: Block, input: &'a str) -> Parsed<'a, ()> {
+    /// A block, and the probability that may follow it.
+    fn edge(&mut self, input: &'a str) -> Parsed<'a, (Block, Option<u32>)> {
+        if let Some((rest, number, probability)) = plain_block(input) {
+            return Ok((rest, (self.block(number, input), probability)));
+        }
         let (rest, successor) = expect("a block such as `%bb.1`", |input| self.block_reference(input))(input)?;
         let weight = word.map_opt(|text| match text.strip_prefix("0x") {
             Some(digits) => u32::from_str_radix(digits, 16).ok(),
             None => text.parse().ok(),
         });
         let closed = delimited(token("("), expect("a probability", weight), expect("`)`", token(")")));
-        let (rest, probability) = opt(closed).parse(rest)?;
+        opt(closed).map(|probability| (successor, probability)).parse(rest)
+    }
+
+    fn successor(&mut self, block: Block, input: &'a str) -> Parsed<'a, ()> {
+        let (rest, (successor, probability)) = self.edge(input)?;
         let data = &mut self.function.blocks[block];
         data.successors.push(successor);
         // `llc` counts a missing probability as zero.
@@ -160,6 +169,9 @@ impl<'a> Reader<'a> {
 
     /// `%bb.N`, or `%bb.N.name`.
     pub(super) fn block_reference(&mut self, input: &'a str) -> Parsed<'a, Block> {
+        if let Some((rest, number, None)) = plain_block(input) {
+            return Ok((rest, self.block(number, input)));
+        }
         let (rest, number) = preceded(token("%bb."), index).parse(input)?;
         let name = opaque(|rest| matches!(rest[0], b',' | b'(' | b' ' | b'\t' | b'/'));
         let (rest, _) = opt(preceded(token("."), name)).parse(rest)?;

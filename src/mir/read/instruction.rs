@@ -155,21 +155,39 @@ impl<'a> Reader<'a> {
         };
         let mut data = InstData::new(Opcode::from_name(name).unwrap_or(Opcode::TARGET));
         if data.opcode == Opcode::TARGET {
-            if !name.contains(|letter: char| letter.is_ascii_uppercase()) {
-                return fail(name, format!("`{name}` is neither a flag nor an opcode"));
-            }
-            if name.starts_with("G_") && !self.dialect.has_generic_opcode(name) {
-                let remedy = Opcode::closest_to(name).map(|opcode| format!("did you mean {opcode}?"));
-                return Err(Fault::new(name, format!("there is no opcode {name}")).with_remedy(remedy).into());
-            }
-            data.name = self.function.add_text(name);
-            flags |= self.dialect.target_flags(name);
+            let (name, own_flags) = self.target_opcode(name)?;
+            (data.name, flags) = (name, flags | own_flags);
         }
         (data.flags, data.line) = (flags, self.line);
         Ok((rest, data))
     }
 
+    /// Its stored name, and the flags that the dialect gives it.
+    fn target_opcode(&mut self, name: &'a str) -> Result<(Text, Flags), Fault<'a>> {
+        if let Some(&(_, known)) = self.target_opcodes.iter().find(|(known, _)| *known == name) {
+            return Ok(known);
+        }
+        if !name.contains(|letter: char| letter.is_ascii_uppercase()) {
+            return Err(Fault::new(name, format!("`{name}` is neither a flag nor an opcode")));
+        }
+        if name.starts_with("G_") && !self.dialect.has_generic_opcode(name) {
+            let remedy = Opcode::closest_to(name).map(|opcode| format!("did you mean {opcode}?"));
+            return Err(Fault::new(name, format!("there is no opcode {name}")).with_remedy(remedy));
+        }
+        let found = (self.function.add_text(name), self.dialect.target_flags(name));
+        if self.target_opcodes.len() < self.target_opcodes.inline_size() {
+            self.target_opcodes.push((name, found));
+        }
+        Ok(found)
+    }
+
     fn operand(&mut self, input: &'a str, opcode: Opcode) -> Parsed<'a, Operand> {
+        if input.starts_with(['i', 'f'])
+            && let Some(comma) = input.bytes().position(|byte| byte == b',')
+            && let Ok(predicate) = input[..comma].parse()
+        {
+            return Ok((&input[comma..], Operand::Predicate(predicate)));
+        }
         if let (rest, Some(register)) = self.register_operand(input)? {
             return Ok((rest, register));
         }
@@ -209,11 +227,14 @@ impl<'a> Reader<'a> {
     /// Takes a register of the most common form as the next operand, if one stands here.
     #[inline(always)]
     fn plain_register(&mut self, input: &'a str) -> Option<&'a str> {
-        let (rest, number, ty) = syntax::plain_register(input)?;
+        let (rest, number, (ty, spelling)) = syntax::plain_register(input, self.dialect)?;
         let reg = self.register(RegName::Number(number));
         let data = &mut self.function.vregs[reg];
         (data.class.is_empty() && (ty.is_none() || data.ty.is_none() || data.ty == ty)).then(|| {
             data.ty = data.ty.max(ty);
+            if spelling != Spelling::Scalar {
+                data.spelling = spelling;
+            }
             self.operands.push(reg.into());
             rest
         })
@@ -223,7 +244,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn register_operand(&mut self, start: &'a str) -> Parsed<'a, Option<Operand>> {
         match start.as_bytes() {
-            [b'A'..=b'Z', ..] | [b'%', b'b', b'b', b'.', ..] => Ok((start, None)),
+            [b'A'..=b'Z' | b'0'..=b'9' | b'@', ..] | [b'%', b'b', b'b', b'.', ..] => Ok((start, None)),
             _ => self.any_register_operand(start),
         }
     }
@@ -247,7 +268,7 @@ impl<'a> Reader<'a> {
         let Some((rest, name)) = physical else {
             return if marks.is_empty() { Ok((start, None)) } else { fail(input, "expected a register") };
         };
-        let (rest, tied_def) = opt(tied_def).parse(rest)?;
+        let (rest, tied_def) = if rest.starts_with('(') { opt(tied_def).parse(rest)? } else { (rest, None) };
         if rest.starts_with('(') {
             return fail(rest, "a physical register has no type");
         }

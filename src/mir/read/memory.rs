@@ -4,11 +4,14 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{opt, value, verify};
 use nom::sequence::preceded;
+use smallvec::SmallVec;
 
 use super::Reader;
 use super::syntax::{Parsed, closed_type, expect, fail, keyword, number, opaque, token, word};
 use crate::mir::outline::offset_in;
-use crate::mir::{MemFlags, MemOperand, Ordering, Spelling, Type};
+use crate::mir::{MemFlags, MemOperand, Ordering, Spelling, Text, Type};
+
+type Words<'a> = SmallVec<[&'a str; 4]>;
 
 /// Text up to the next space or comma.
 fn term(input: &str) -> Parsed<'_, &str> {
@@ -16,7 +19,7 @@ fn term(input: &str) -> Parsed<'_, &str> {
 }
 
 fn ordering(input: &str) -> Parsed<'_, Option<Ordering>> {
-    opt(keyword(|word| word.parse().ok())).parse(input)
+    if input.starts_with('(') { Ok((input, None)) } else { opt(keyword(|word| word.parse().ok())).parse(input) }
 }
 
 /// `%ir.p`, `%stack.0`, `got`, `call-entry @f` and the like.
@@ -37,7 +40,7 @@ impl<'a> Reader<'a> {
         let (mut input, ()) = expect("a memory operand such as `(load (s32))`", token("("))(start)?;
         let mut access = MemOperand::new(MemFlags::empty(), Type::NONE, 1, 0);
         let flag = keyword(|text| MemFlags::WORDS.iter().find(|&&(word, _)| word == text).map(|&(_, flag)| flag));
-        let mut target_flags = Vec::new();
+        let mut target_flags = Words::new();
         loop {
             if let Ok((rest, flag)) = flag(input) {
                 (input, access.flags) = (rest, access.flags | flag);
@@ -52,7 +55,7 @@ impl<'a> Reader<'a> {
         if !access.flags.intersects(MemFlags::LOAD | MemFlags::STORE) {
             return fail(input, "expected `load` or `store`");
         }
-        access.target_flags = self.function.add_text(&target_flags.join(" "));
+        access.target_flags = self.add_joined(&target_flags, " ");
         if input.starts_with("syncscope") {
             let (rest, scope) = term(input)?;
             (input, access.scope) = (rest, self.function.add_text(scope));
@@ -67,12 +70,20 @@ impl<'a> Reader<'a> {
             access.base = self.function.add_text(if base == "unknown-address" { "" } else { base });
             (input, access.offset) = (rest, offset.unwrap_or(0));
         }
-        let mut aliasing = Vec::new();
+        let mut aliasing = Words::new();
         while let Ok((rest, ())) = token(",")(input) {
             (input, ()) = self.memory_attribute(rest, &mut access, &mut aliasing)?;
         }
-        access.aliasing = self.function.add_text(&aliasing.join(", "));
+        access.aliasing = self.add_joined(&aliasing, ", ");
         expect("`,` or `)`", value(access, token(")")))(input)
+    }
+
+    fn add_joined(&mut self, words: &[&str], separator: &str) -> Text {
+        match words {
+            [] => Text::EMPTY,
+            [only] => self.function.add_text(only),
+            _ => self.function.add_text(&words.join(separator)),
+        }
     }
 
     fn accessed_type(&self, input: &'a str) -> Parsed<'a, (Type, Spelling)> {
@@ -90,7 +101,7 @@ impl<'a> Reader<'a> {
         &mut self,
         input: &'a str,
         access: &mut MemOperand,
-        aliasing: &mut Vec<&'a str>,
+        aliasing: &mut Words<'a>,
     ) -> Parsed<'a, ()> {
         if input.starts_with('!') {
             let (rest, metadata) = opaque(|rest| rest[0] == b',')(input)?;

@@ -15,13 +15,14 @@ use std::borrow::Cow;
 
 use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 pub use file::{Document, MirFile};
 pub use run_lines::run_line_pieces;
 pub use syntax::parse_type;
 
 use super::outline::{dedent, offset_in, split_line};
-use super::{Block, Dialect, Errors, Function, Inst, Invalid, MemOperand, Operand, Type, VReg};
+use super::{Block, Dialect, Errors, Flags, Function, Inst, Invalid, MemOperand, Operand, Text, Type, VReg};
 use syntax::{Fault, RegName};
 
 /// Something wrong with MIR text.
@@ -74,6 +75,8 @@ struct Reader<'a> {
     blocks: HashMap<u32, (Block, Option<&'a str>)>,
     /// Each constant with the width that it was written in, which the result's type may not yet be there to check.
     constants: Vec<(Inst, u32)>,
+    /// The first few that were met, which are mostly all.
+    target_opcodes: SmallVec<[(&'a str, (Text, Flags)); 8]>,
     has_bfloat: bool,
     in_bundle: bool,
     operands: Vec<Operand>,
@@ -100,6 +103,7 @@ impl<'a> Document<'a> {
             named: HashMap::new(),
             blocks: HashMap::with_capacity((self.text.len() / 1024).min(1024)),
             constants: Vec::new(),
+            target_opcodes: SmallVec::new(),
             has_bfloat: false,
             in_bundle: false,
             operands: Vec::new(),

@@ -219,31 +219,58 @@ pub(super) fn register_name(input: &str) -> Parsed<'_, RegName<'_>> {
     if is_other { mismatch(input) } else { Ok((rest, RegName::Name(name))) }
 }
 
-/// Nine in ten operands, read in one go: `%1`, `%1(s32)` or `%1:_(s32)`, before `,` or ` =` or the end of the line.
+#[inline(always)]
+fn small_number(mut bytes: &[u8]) -> Option<(&[u8], u32)> {
+    let (mut number, length) = (0, bytes.len());
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (bytes, number) = (rest, Some(number).filter(|&number| number < 1 << 24)? * 10 + u32::from(digit - b'0'));
+    }
+    (bytes.len() < length).then_some((bytes, number))
+}
+
+/// Nine in ten operands, read in one go: `%1`, `%1(p0)` or `%1:_(s32)`, before `,`, ` =`, ` ::` or the end of the line.
 /// The type is [`Type::NONE`] where there is none.
 #[inline(always)]
-pub(super) fn plain_register(input: &str) -> Option<(&str, u32, Type)> {
-    fn small_number(mut bytes: &[u8]) -> Option<(&[u8], u32)> {
-        let (mut number, length) = (0, bytes.len());
-        while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
-            (bytes, number) = (rest, Some(number).filter(|&number| number < 1 << 24)? * 10 + u32::from(digit - b'0'));
-        }
-        (bytes.len() < length).then_some((bytes, number))
-    }
+pub(super) fn plain_register<'a>(input: &'a str, dialect: &dyn Dialect) -> Option<(&'a str, u32, (Type, Spelling))> {
     let (rest, number) = small_number(input.as_bytes().strip_prefix(b"%")?)?;
     let (rest, ty) = match rest {
-        [b':', b'_', b'(', b's', rest @ ..] | [b'(', b's', rest @ ..] => match small_number(rest)? {
-            ([b')', rest @ ..], bits @ 1..=Type::MAX_SCALAR_BITS) => (rest, Type::scalar(bits)),
-            _ => return None,
-        },
-        _ => (rest, Type::NONE),
+        [b':', b'_', b'(', rest @ ..] | [b'(', rest @ ..] => plain_closed_type(rest, dialect)?,
+        _ => (rest, (Type::NONE, Spelling::Scalar)),
     };
     let rest = match rest {
         [] | [b',', ..] => rest,
-        [b' ', b'=', ..] => &rest[1..],
+        [b' ', b'=', ..] | [b' ', b':', b':', ..] => &rest[1..],
         _ => return None,
     };
     Some((&input[input.len() - rest.len()..], number, ty))
+}
+
+/// The commonest types, with the `)` after them.
+#[inline(always)]
+fn plain_closed_type<'a>(bytes: &'a [u8], dialect: &dyn Dialect) -> Option<(&'a [u8], (Type, Spelling))> {
+    let (letter, digits) = bytes.split_first()?;
+    let ([b')', rest @ ..], size) = small_number(digits)? else { return None };
+    let ty = match (letter, size) {
+        (b's', 1..=Type::MAX_SCALAR_BITS) => (Type::scalar(size), Spelling::Scalar),
+        (b'p', ..=Type::MAX_ADDRESS_SPACE) => (Type::pointer(size, dialect.pointer_bits(size)), Spelling::Scalar),
+        (b'i', 1..=Type::MAX_SCALAR_BITS) => (Type::scalar(size), Spelling::Integer),
+        (b'f', 32 | 64) => (Type::scalar(size), Spelling::Float),
+        _ => return None,
+    };
+    Some((rest, ty))
+}
+
+/// `%bb.1` or `%bb.1(0x40000000)` as `llc` prints them, before `,` or the end of the line.
+#[inline]
+pub(super) fn plain_block(input: &str) -> Option<(&str, u32, Option<u32>)> {
+    let (rest, number) = small_number(input.as_bytes().strip_prefix(b"%bb.")?)?;
+    let (rest, probability) = match rest.split_first_chunk::<12>() {
+        Some(([b'(', b'0', b'x', digits @ .., b')'], rest)) => {
+            (rest, Some(digits.iter().try_fold(0, |high, &digit| Some(high << 4 | char::from(digit).to_digit(16)?))?))
+        }
+        _ => (rest, None),
+    };
+    matches!(rest, [] | [b',', ..]).then(|| (&input[input.len() - rest.len()..], number, probability))
 }
 
 /// Text that is carried along, up to the first place outside quotes, brackets and comments where `ends` holds.
@@ -345,6 +372,9 @@ fn vector<'a>(input: &'a str, dialect: &dyn Dialect) -> Parsed<'a, (Type, Spelli
 /// A type, and the `)` after it.
 #[inline]
 pub(super) fn closed_type<'a>(input: &'a str, dialect: &dyn Dialect) -> Parsed<'a, (Type, Spelling)> {
+    if let Some((rest, ty)) = plain_closed_type(input.as_bytes(), dialect) {
+        return Ok((skip_space(&input[input.len() - rest.len()..]), ty));
+    }
     terminated(|input| any_type(input, dialect), expect("`)`", token(")"))).parse(input)
 }
 

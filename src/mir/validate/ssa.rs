@@ -104,6 +104,9 @@ impl Checker<'_> {
 
     fn edges(&mut self) {
         let function = self.function;
+        if function.layout.iter().all(|&block| function.phis(block).next().is_none()) {
+            return;
+        }
         let predecessors = predecessors(function);
         // Marks that are compared with the current block or phi, and so never need clearing.
         let mut predecessor_of = SecondaryMap::<Block, Option<Block>>::new();

@@ -130,11 +130,16 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Does an operation now, or plans it if it depends on the function.
-    #[inline]
+    #[inline(always)]
     pub fn operate(&mut self, operation: Operation, arguments: &[Value]) -> Flow {
         if self.plan.is_none() || folds(operation, arguments) {
             return Ok(self.perform(operation, arguments)?);
         }
+        self.add_to_plan(operation, arguments)
+    }
+
+    #[inline(never)]
+    fn add_to_plan(&mut self, operation: Operation, arguments: &[Value]) -> Flow {
         let (shape, count) = self.result_of(operation, arguments);
         let (value, output) = self.outputs(count.is_some(), std::iter::repeat_n(shape, count.unwrap_or(1)));
         let step = Step::Perform { operation, arguments: arguments.into(), output, place: self.place };
@@ -142,6 +147,7 @@ impl<'e> Evaluator<'e> {
         Ok(if count.is_some() { Value::List(value.into_iter().collect()) } else { Value::of_results(value) })
     }
 
+    #[inline(always)]
     pub fn perform(&mut self, operation: Operation, arguments: &[Value]) -> Evaluated {
         match operation {
             Operation::Not => arguments[0].is_true().map(|truth| Value::Bool(!truth)),
@@ -163,6 +169,7 @@ impl<'e> Evaluator<'e> {
         }
     }
 
+    #[inline(never)]
     fn is_legal(&mut self, arguments: &[Value]) -> Result<bool, Stop> {
         let Value::Opcode(opcode) = arguments[0] else { return Err(arguments[0].expected("a generic opcode")) };
         let types = arguments[1..].iter().map(|ty| self.query.type_in(ty, self.type_of()));

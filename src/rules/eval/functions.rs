@@ -19,11 +19,11 @@ pub fn apply(
     function: Function,
     arguments: &[Value],
 ) -> Evaluated {
-    let Query { opcode, rules, predicate, access, immediate, .. } = *query;
+    let Query { opcode, rules, predicate, access, immediate, .. } = query;
     let ty = |position: usize| query.type_in(&arguments[position], &type_of);
     Ok(match function {
-        Function::Opcode => Value::Opcode(opcode),
-        Function::Immediate => immediate.into(),
+        Function::Opcode => Value::Opcode(*opcode),
+        Function::Immediate => (*immediate).into(),
         Function::Predicate => predicate.map_or(Value::Nothing, Value::Predicate),
         Function::MemType => access.ty.into(),
         Function::MemBits => access.ty.bits().into(),
@@ -31,7 +31,7 @@ pub fn apply(
         Function::IsAtomic => access.is_atomic.into(),
         Function::IsVolatile => access.is_volatile.into(),
         Function::Ordering => access.ordering.map_or("", <&str>::from).into(),
-        Function::IsBFloat => (rules == RuleSet::BFLOAT).into(),
+        Function::IsBFloat => (*rules == RuleSet::BFLOAT).into(),
         Function::TypesAre => any(arguments, |types| types_are(query, types.entries()))?.into(),
         Function::TypesAreAmong => types_are_among(query, arguments)?.into(),
         Function::AccessIsAmong => any(arguments, |entry| describes(entry, query))?.into(),
@@ -67,13 +67,21 @@ pub fn apply(
     })
 }
 
-fn types_are(query: &Query, types: &[Value]) -> Result<bool, Stop> {
+pub fn types_are(query: &Query, types: &[Value]) -> Result<bool, Stop> {
     for (index, wanted) in types.iter().enumerate() {
-        if query.types.get(index) != Some(&wanted.ty()?) {
-            return query.type_index(&(index as u32).into()).map(|_| false);
+        if !type_is(query, index, wanted)? {
+            return Ok(false);
         }
     }
     Ok(true)
+}
+
+#[inline]
+pub fn type_is(query: &Query, index: usize, wanted: &Value) -> Result<bool, Stop> {
+    match (query.types.get(index), wanted.ty()?) {
+        (Some(&ty), wanted) if ty == wanted || !ty.is_none() => Ok(ty == wanted),
+        _ => query.type_index(&(index as u32).into()).map(|_| false),
+    }
 }
 
 /// A single list holds the choices for both index 0 and index 1.

@@ -182,6 +182,7 @@ pub fn shape_of(value: &Value) -> Shape {
     }
 }
 
+#[inline]
 pub fn is_known(value: &Value) -> bool {
     match value {
         Value::Unknown(_) => false,

@@ -3,6 +3,8 @@
 //! In a small file most expansions run only once, so the first run walks the code. The second one specializes it for
 //! its query and the types of its operands, and from then on only that plan runs.
 
+use std::borrow::Cow;
+
 use super::super::machine::Machine;
 use super::super::program::RuleId;
 use super::super::query::Query;
@@ -10,7 +12,8 @@ use super::super::stop::Stop;
 use super::super::value::{Deferred, Shape, Value};
 use super::evaluator::{Evaluator, Flow, Values};
 use super::host::{Evaluated, Host, Operands, Subject};
-use super::plan::{Exit, Output, Plan, Step, shape_of};
+use super::operators;
+use super::plan::{Exit, Operation, Output, Plan, Step, is_known, shape_of};
 use super::template::{Hint, Request};
 use crate::mir::{Opcode, Slot, Type};
 
@@ -139,13 +142,19 @@ impl Specialized {
 #[inline]
 fn filled(value: &Value, slots: &[Value]) -> Value {
     match value {
-        Value::Unknown(unknown) => match &slots[unknown.slot as usize] {
-            &Value::Reg(reg) => Value::Reg(reg),
-            other => other.clone(),
-        },
-        &Value::Type(ty) => Value::Type(ty),
+        Value::Unknown(unknown) => slots[unknown.slot as usize].quick_clone(),
         Value::List(entries) => Value::List(entries.iter().map(|entry| filled(entry, slots)).collect()),
-        known => known.clone(),
+        known => known.quick_clone(),
+    }
+}
+
+/// The same, without a copy where that is possible.
+#[inline(always)]
+fn seen<'v>(value: &'v Value, slots: &'v [Value]) -> Cow<'v, Value> {
+    match value {
+        Value::Unknown(unknown) => Cow::Borrowed(&slots[unknown.slot as usize]),
+        known if is_known(known) => Cow::Borrowed(known),
+        list => Cow::Owned(filled(list, slots)),
     }
 }
 
@@ -176,6 +185,9 @@ fn take(evaluator: &mut Evaluator, step: &mut Step, slots: &mut [Value]) -> Resu
             let value = match &arguments[..] {
                 [Value::Unknown(only)] => {
                     evaluator.perform(*operation, std::slice::from_ref(&slots[only.slot as usize]))
+                }
+                [left, right] if let Operation::Operator(operator) = *operation => {
+                    operators::apply(operator, &seen(left, slots), &seen(right, slots))
                 }
                 [first, second] => evaluator.perform(*operation, &[filled(first, slots), filled(second, slots)]),
                 all => evaluator.perform(*operation, &all.iter().map(|it| filled(it, slots)).collect::<Values>()),

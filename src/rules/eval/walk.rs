@@ -5,16 +5,19 @@ use std::slice::from_ref;
 use smallvec::SmallVec;
 use strum::VariantArray;
 
-use super::super::program::{ActionName, ArchivedBody, DefinitionId, Local, Node, NodeId, Operator, RuleId, Run, Text};
+use super::super::program::{
+    ActionName, ArchivedBody, DefinitionId, Function, Local, Node, NodeId, Operator, RuleId, Run, Text,
+};
 use super::super::stop::Stop;
 use super::super::value::{Action, Deferred, Unknown, Value};
 use super::evaluator::{Evaluator, Flow, Halt, Values};
-use super::operators::nested_list;
+use super::functions::{type_is, types_are};
+use super::operators::{self, nested_list};
 use super::plan::Operation;
 use crate::mir::{Int, Predicate, RegMarks, Type};
 
 fn fresh_locals(count: impl Into<usize>) -> Values {
-    std::iter::repeat_n(Value::Nothing, count.into()).collect()
+    std::iter::repeat_with(Value::default).take(count.into()).collect()
 }
 
 impl<'e> Evaluator<'e> {
@@ -22,7 +25,10 @@ impl<'e> Evaluator<'e> {
     pub fn rule(&mut self, rule: RuleId) -> Flow {
         let rule = &self.program.rules[rule.index()];
         self.place = rule.place;
-        self.value(rule.body, &mut fresh_locals(rule.local_count.to_native()))
+        match rule.local_count.to_native() {
+            0 => self.value(rule.body, &mut []),
+            count => self.value(rule.body, &mut fresh_locals(count)),
+        }
     }
 
     /// Evaluates the call in an `expand` rule.
@@ -37,35 +43,44 @@ impl<'e> Evaluator<'e> {
 
     // Expressions
 
-    /// Only dispatches, so that its frame stays small.
+    /// Half of all nodes are these leaves, which are not worth a call.
+    #[inline(always)]
     pub fn value(&mut self, id: NodeId, locals: &mut [Value]) -> Flow {
-        match self.program.code.nodes[id.index()] {
-            Node::Local(local) => Ok(locals[local.index()].clone()),
+        match &self.program.code.nodes[id.index()] {
+            Node::Local(local) => Ok(locals[local.index()].quick_clone()),
             Node::Int(number) => Ok(number.to_native().into()),
-            Node::Type(ty) => Ok(Type::from_bits(ty.into()).into()),
+            Node::Type(ty) => Ok(Type::from_bits(ty.to_native()).into()),
+            node => self.dispatch(node, locals),
+        }
+    }
+
+    /// Does nothing else, so that it needs no frame.
+    #[inline(never)]
+    fn dispatch(&mut self, node: &Node, locals: &mut [Value]) -> Flow {
+        match *node {
             Node::Feature(feature) => Ok(self.machine.features[feature.index()].into()),
             Node::List(entries) | Node::Record(_, entries) => self.list(entries, locals),
             Node::Field(position, _, whole) => self.field(position, whole, locals),
-            Node::Not(operand) => {
-                self.value(operand, locals).and_then(|it| self.operate(Operation::Not, from_ref(&it)))
-            }
+            Node::Not(operand) => self.apply(Operation::Not, Run::new(operand.index()..operand.index() + 1), locals),
             Node::And(sides) => self.both(sides.and_next(), locals),
             Node::Or(sides) => self.either(sides.and_next(), locals),
             Node::Binary(operator, sides) => self.binary(operator, sides.and_next(), locals),
             Node::Conditional(parts) => self.conditional(parts.and_next(), locals),
             Node::AnyOf(entry, parts) => self.any_of(entry, parts.and_next(), locals),
+            Node::Function(Function::TypesAre, entries) if self.plan.is_none() => self.types_are(entries, locals),
             Node::Function(function, arguments) => self.apply(Operation::Function(function), arguments, locals),
             Node::Primitive(primitive, arguments) => self.apply(Operation::Primitive(primitive), arguments, locals),
             Node::Hook(hook, arguments) => self.apply(Operation::Hook(hook), arguments, locals),
             Node::Call(callee, arguments) => self.call(callee, arguments, locals),
             Node::Action(name, argument) => self.action(name, argument.first(), locals),
             Node::Instruction(instruction, ty) => self.inner_instruction(instruction, ty.first(), locals),
-            literal => Ok(self.literal(literal)),
+            _ => self.literal(node),
         }
     }
 
-    fn literal(&self, node: Node) -> Value {
-        match node {
+    #[inline(never)]
+    fn literal(&self, node: &Node) -> Flow {
+        Ok(match *node {
             Node::Bool(truth) => truth.into(),
             Node::WideInt(radix, digits) => {
                 Int::from_str_radix(self.text(digits), radix.into()).unwrap_or_default().into()
@@ -84,12 +99,38 @@ impl<'e> Evaluator<'e> {
                 Value::Physical(self.text(name).into(), RegMarks::from_bits_retain(marks.into()))
             }
             _ => Value::Nothing,
-        }
+        })
     }
 
-    #[inline]
     pub fn values(&mut self, nodes: Run, locals: &mut [Value], values: &mut Values) -> Flow<()> {
-        nodes.nodes().try_for_each(|node| self.value(node, locals).map(|value| values.push(value)))
+        for node in nodes.nodes() {
+            values.push(self.value(node, locals)?);
+        }
+        Ok(())
+    }
+
+    /// The entries of a list that is written out in its place. A search among them need not build it.
+    fn written_entries(&self, list: NodeId) -> Option<Run> {
+        if let Node::List(entries) = self.program.code.nodes[list.index()] { Some(entries) } else { None }
+    }
+
+    #[inline(never)]
+    fn types_are(&mut self, entries: Run, locals: &mut [Value]) -> Flow {
+        'entries: for entry in entries.nodes() {
+            let Some(types) = self.written_entries(entry) else {
+                if types_are(self.query, self.value(entry, locals)?.entries())? {
+                    return Ok(true.into());
+                }
+                continue;
+            };
+            for (index, wanted) in types.nodes().enumerate() {
+                if !type_is(self.query, index, &self.value(wanted, locals)?)? {
+                    continue 'entries;
+                }
+            }
+            return Ok(true.into());
+        }
+        Ok(false.into())
     }
 
     #[inline(never)]
@@ -107,15 +148,31 @@ impl<'e> Evaluator<'e> {
 
     #[inline(never)]
     fn binary(&mut self, operator: Operator, [left, right]: [NodeId; 2], locals: &mut [Value]) -> Flow {
-        let sides = [self.value(left, locals)?, self.value(right, locals)?];
-        self.operate(Operation::Operator(operator), &sides)
+        let left = self.value(left, locals)?;
+        if self.plan.is_some() {
+            let sides = [left, self.value(right, locals)?];
+            return self.operate(Operation::Operator(operator), &sides);
+        } else if let (Operator::In, Some(entries)) = (operator, self.written_entries(right)) {
+            let mut found = entries.nodes().map(|entry| self.value(entry, locals).map(|entry| entry == left));
+            return found.find(|is_it| !matches!(is_it, Ok(false))).unwrap_or(Ok(false)).map(Value::Bool);
+        }
+        Ok(operators::apply(operator, &left, &self.value(right, locals)?)?)
     }
 
     #[inline(never)]
     fn apply(&mut self, operation: Operation, arguments: Run, locals: &mut [Value]) -> Flow {
-        match arguments.first().filter(|_| arguments.range().len() == 1) {
-            Some(only) => self.value(only, locals).and_then(|only| self.operate(operation, from_ref(&only))),
-            None => {
+        let mut nodes = arguments.nodes();
+        match (nodes.next(), nodes.next(), nodes.next()) {
+            (None, ..) => self.operate(operation, &[]),
+            (Some(only), None, _) => {
+                let only = self.value(only, locals)?;
+                self.operate(operation, from_ref(&only))
+            }
+            (Some(first), Some(second), None) => {
+                let both = [self.value(first, locals)?, self.value(second, locals)?];
+                self.operate(operation, &both)
+            }
+            _ => {
                 let mut values = Values::new();
                 self.values(arguments, locals, &mut values)?;
                 self.operate(operation, &values)
@@ -229,10 +286,10 @@ impl<'e> Evaluator<'e> {
         locals: &mut [Value],
         arm: &mut dyn FnMut(&mut Self, &mut [Value], bool) -> Flow,
     ) -> Flow {
-        let (place, depth, mut ends) = (self.place, self.depth, Vec::new());
+        let (place, depth, mut ends) = (self.place, self.depth, SmallVec::<[_; 2]>::new());
         let starts = self.plan.as_mut().ok_or(Halt::Unplannable)?.branch(condition, place);
         for (start, holds) in starts.into_iter().zip([true, false]) {
-            let mut own = locals.to_vec();
+            let mut own: Vec<Value> = locals.iter().map(Value::quick_clone).collect();
             self.plan.iter_mut().for_each(|plan| plan.current = start);
             match arm(self, &mut own, holds) {
                 Ok(value) => ends.push((self.current_block(), own, value)),
@@ -241,9 +298,12 @@ impl<'e> Evaluator<'e> {
             (self.place, self.depth) = (place, depth);
         }
         let plan = self.plan.as_mut().filter(|_| !ends.is_empty()).ok_or(Halt::Ended)?;
-        let blocks: Vec<usize> = ends.iter().map(|end| end.0).collect();
-        for (at, local) in locals.iter_mut().enumerate() {
-            *local = plan.merge(&blocks, &ends.iter().map(|end| &end.1[at]).collect::<SmallVec<[_; 2]>>());
+        match &mut ends[..] {
+            [(first, one, _), (second, other, _)] => {
+                let pairs = locals.iter_mut().zip(one.iter().zip(other));
+                pairs.for_each(|(local, (one, other))| *local = plan.merge(&[*first, *second], &[one, other]));
+            }
+            only => locals.swap_with_slice(&mut only[0].1),
         }
         self.gather(ends.into_iter().map(|(block, _, value)| (block, value)).collect(), Err(Halt::Ended))
     }
@@ -260,8 +320,8 @@ impl<'e> Evaluator<'e> {
             Err(halt) => self.end_path(halt)?,
         }
         let Some(plan) = &mut self.plan else { return Ok(ended.swap_remove(0).1) };
-        let blocks: Vec<usize> = ended.iter().map(|end| end.0).collect();
-        let value = plan.merge(&blocks, &ended.iter().map(|end| &end.1).collect::<Vec<_>>());
+        let blocks: SmallVec<[usize; 4]> = ended.iter().map(|end| end.0).collect();
+        let value = plan.merge(&blocks, &ended.iter().map(|end| &end.1).collect::<SmallVec<[_; 4]>>());
         plan.join(&blocks);
         Ok(value)
     }
@@ -272,13 +332,23 @@ impl<'e> Evaluator<'e> {
     pub fn call(&mut self, id: DefinitionId, arguments: Run, locals: &mut [Value]) -> Flow {
         let callee = &self.program.definitions[id.index()];
         let constant = callee.constant.as_ref().map(|at| &self.machine.constants[at.to_native() as usize]);
-        if let Some(value) = constant.and_then(|constant| constant.get()) {
-            return Ok(value.clone());
+        match constant.and_then(|constant| constant.get()) {
+            Some(value) => Ok(value.quick_clone()),
+            None => self.enter(id, arguments, locals).inspect(|value| {
+                constant.into_iter().for_each(|constant| _ = constant.set(value.clone()));
+            }),
         }
+    }
+
+    #[inline(never)]
+    fn enter(&mut self, id: DefinitionId, arguments: Run, locals: &mut [Value]) -> Flow {
+        let callee = &self.program.definitions[id.index()];
         self.burn_fuel()?;
         let mut own = Values::new();
         self.values(arguments, locals, &mut own)?;
-        self.add_defaults(id, &mut own)?;
+        if own.len() < callee.local_count.to_native().into() {
+            self.add_defaults(id, &mut own)?;
+        }
         let (place, depth) = (self.place, self.depth);
         // A definition with parameters is mostly at fault for what it was given, so its caller takes the blame.
         (self.place, self.depth) = (if callee.parameters.is_empty() { callee.place } else { place }, depth + 1);
@@ -287,9 +357,8 @@ impl<'e> Evaluator<'e> {
             ArchivedBody::Expansion(pattern, lines) => self.expansion(id, pattern.as_ref(), *lines, &mut own),
         };
         self.depth = depth;
-        if let Ok(value) = &value {
+        if value.is_ok() {
             self.place = place;
-            constant.into_iter().for_each(|constant| _ = constant.set(value.clone()));
         }
         value
     }

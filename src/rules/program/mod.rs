@@ -146,6 +146,8 @@ pub struct Listing {
 #[derive(Archive, Serialize, Clone, Copy)]
 pub enum Member {
     On(u32),
+    /// On from this release of LLVM.
+    OnSince(u32, u8),
     Off(u32),
     Cpu(u32),
 }

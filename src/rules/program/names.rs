@@ -51,8 +51,16 @@ impl<T: Archive> ArchivedNames<T> {
 
 /// Whether `text` matches a pattern in which `*` stands for any text.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
-    let Some(text) = text.strip_prefix(prefix) else { return false };
+    // Most attempts fail within a few bytes.
+    let same =
+        pattern.bytes().zip(text.bytes()).take_while(|&(wanted, found)| wanted == found && wanted != b'*').count();
+    if pattern.as_bytes().get(same) != Some(&b'*') {
+        return same == pattern.len() && same == text.len();
+    }
+    let (rest, text) = (&pattern[same + 1..], &text[same..]);
+    if rest.is_empty() {
+        return true;
+    }
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
     let Some(text) = text.strip_suffix(suffix) else { return false };
     middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
@@ -66,6 +74,9 @@ mod tests {
     fn a_star_stands_for_any_text() {
         for (pattern, text, expected) in [
             ("RET", "RET", true),
+            ("RET", "RETQ", false),
+            ("RETQ", "RET", false),
+            ("é*", "è", false),
             ("RET*", "RET", true),
             ("*_term", "S_MOV_term", true),
             ("a*a", "a", false),
