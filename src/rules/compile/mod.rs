@@ -27,9 +27,11 @@ pub use input::{Input, Listed};
 pub use layers::{Layer, Layers, Library};
 pub use parse::{Contents, Kind, Token, arity, conditional_actions, tokenize};
 pub use scalar::{Snippet, Span};
-pub use scope::{Declaration, HOOK_PREFIX, Heading, Modifier, Symbol};
-pub use section::{Holds, Section};
+pub use scope::{HOOK_PREFIX, Heading, Modifier, Symbol};
+pub use section::Section;
 pub use source::SourceFile;
+#[cfg(feature = "cli")]
+pub use {scope::Declaration, section::Holds};
 
 use super::program::{Body, Definition, DefinitionId, Node, NodeId, Program, Rule, TableError};
 use calls::Calls;

@@ -3,8 +3,6 @@
 //! `serde_yaml` has no spans. It lends out most scalars as slices of the input, which says where they are. The others
 //! differ from the input only by white space, quotes and escapes, and are laid over it character by character.
 
-use std::ops::Range;
-
 /// Bytes of one of a table's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
@@ -18,7 +16,8 @@ impl Span {
         Span { end: last.end, ..self }
     }
 
-    pub fn range(self) -> Range<usize> {
+    #[cfg(any(feature = "cli", test))]
+    pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
 }

@@ -132,6 +132,7 @@ impl Ty {
     }
 
     /// The words of an enumeration, or the fields of a record with their types.
+    #[cfg(feature = "cli")]
     pub fn members(&self) -> Vec<String> {
         match (&self.words, &self.entries) {
             (Some(words), _) => words.words.iter().map(|word| format!("{word:?}")).collect(),

@@ -112,6 +112,7 @@ impl Draft {
     }
 
     /// The path and text of each file that is new or changed.
+    #[cfg(feature = "cli")]
     pub fn changed_files(&self) -> Vec<(String, String)> {
         let all = self.layer.files.iter().enumerate().map(|(position, file)| (position, file, self.edited(position).0));
         let changed = all.filter(|(position, file, text)| *position >= self.stored_files || *text != file.yaml);

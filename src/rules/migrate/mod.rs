@@ -11,8 +11,7 @@ mod names;
 mod released;
 mod rules;
 
-use super::built_in::SOURCES;
-use super::compile::{Compilation, FORMAT, Input, Layer, Layers, Remedy, Section, Span};
+use super::compile::{Compilation, FORMAT, Input, Layer, Remedy, Section, Span};
 use super::program::TableError;
 use draft::Draft;
 use inherited::Inherited;
@@ -29,8 +28,9 @@ pub(super) fn in_memory(layers: &mut [Layer]) -> Result<(), Vec<TableError>> {
 }
 
 /// The path and new text of each file that the migration of a folder changes or adds.
+#[cfg(feature = "cli")]
 pub fn folder(path: &str) -> Result<Vec<(String, String)>, Vec<TableError>> {
-    let mut layers = Layers::new(SOURCES, &[]).of_name(path)?;
+    let mut layers = super::compile::Layers::new(super::built_in::SOURCES, &[]).of_name(path)?;
     let own = migrate(&mut layers).map_err(|error| vec![error])?.pop().flatten();
     Compilation::of(&layers).finish()?;
     Ok(own.map(|draft| draft.changed_files()).unwrap_or_default())
