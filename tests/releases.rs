@@ -21,7 +21,7 @@ fn legalized(flags: &[&str], body: &str) -> String {
 fn the_flag_wins_over_the_run_line_and_that_over_the_text() {
     let body = file_of("%0:_(s32) = COPY $vgpr0\n%1:_(s32) = G_CTLZ_ZERO_UNDEF %0\n$vgpr0 = COPY %1");
     let is_23 = |flag: &[&str], file: &str| run(&[&["-mtriple=amdgcn"], flag].concat(), file).1.contains("(i32)");
-    let printed_by_23 = body.replace("body:", "framePointerPolicy: none\nbody:");
+    let printed_by_23 = body.replace("body:", "frameInfo:\n  framePointerPolicy: none\nbody:");
     assert!(!is_23(&[], &body));
     assert!(is_23(&[], &printed_by_23));
     assert!(!is_23(&[], &format!("# RUN: llc-22 %s\n{printed_by_23}")));
@@ -118,5 +118,30 @@ fn the_examples_give_their_expected_output_and_none_is_refuted() {
     let (status, out, errors) = outcome(gisel().args(["test", "tests/llvm-23"]));
     assert_eq!(status, 0, "{out}{errors}");
     let (status, out, errors) = outcome(gisel().args(["verify", "tests/llvm-23", "--solver-time", "0"]));
-    assert!(status == 0 && out.contains(" 0 refuted, 1 unknown"), "{out}{errors}");
+    // The strict comparisons have no meaning, and a loop of atomic accesses is not modelled.
+    assert!(status == 0 && out.contains(" 0 refuted, 2 unknown"), "{out}{errors}");
+}
+
+#[test]
+fn a_cpu_may_gain_a_feature_with_a_release() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = "format: 2\nllvm: [22, 23]\ntarget: toy\nextends: [generic]\ntriples:\n  toy: []\npointers:\n  p0: 32\n\
+        features:\n  adder: []\ncpus:\n  generic: [adder since 23]\nopcodes:\n  G_ADD:\n\
+        \x20   - legalFor(s32) when adder\n    - unsupportedIf(true, \"no adder\")\n";
+    std::fs::write(folder.path().join("target.yaml"), table).unwrap();
+    let target = format!("--target={}", folder.path().display());
+    let file = file_of("%0:_(s32) = COPY $r0\n%1:_(s32) = G_ADD %0, %0\n$r0 = COPY %1");
+    let (status, _, errors) = run(&[&target, "-mcpu=generic", "--llvm=23"], &file);
+    assert_eq!(status, 0, "{errors}");
+    let (_, _, errors) = run(&[&target, "-mcpu=generic", "--llvm=22"], &file);
+    assert!(errors.contains("no adder"), "{errors}");
+}
+
+#[test]
+fn the_cpus_of_llvm_23_are_known() {
+    for cpu in ["gfx1170", "gfx1310"] {
+        assert!(
+            legalized(&["-mtriple=amdgcn-amd-amdhsa", "--llvm=23", &format!("-mcpu={cpu}")], MIXED).contains("rcp")
+        );
+    }
 }

@@ -56,14 +56,20 @@ cpus:
   gfx1153: [gfx1150]
   gfx1154: [gfx1150]
   gfx11-generic: [gfx1100]
-  gfx1200: [gfx12, bvh-dual-bvh-8-insts, nsa-encoding, partial-nsa-encoding]
+  gfx1170: [gfx1150, gfx11-7-insts, ieee-minimum-maximum-insts]
+  gfx1171: [gfx1170]
+  gfx1172: [gfx1170]
+  gfx11-7-generic: [gfx1170]
+  gfx1200: [gfx12, bvh-dual-bvh-8-insts, nsa-encoding, partial-nsa-encoding, real-true16 since 23]
   gfx1201: [gfx1200]
   gfx1250: [gfx12, 45-bit-num-records-buffer-resource, add-sub-u64-insts, atomic-fmin-fmax-flat-f64,
     atomic-fmin-fmax-global-f64, clusters, cumode, cvt-pk-f16-f32-inst, flat-buffer-global-fadd-f64-inst,
-    gfx1250-insts, globally-addressable-scratch, minimum3-maximum3-pkf16, packed-fp32-ops]
+    gfx1250-insts, globally-addressable-scratch, minimum3-maximum3-pkf16, packed-fp32-ops, real-true16 since 23]
   gfx1251: [gfx1250, dpp-64bit]
   gfx12-generic: [gfx1200]
   gfx12-5-generic: [gfx1250]
+  gfx1310: [gfx13]
+  gfx13-generic: [gfx13]
 
   # Product names
   tahiti: [gfx600]

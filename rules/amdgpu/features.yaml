@@ -29,6 +29,8 @@ features:
     flat-scratch-insts, g16, gfx10-3-insts, gfx10-insts, gfx10_a-encoding, gfx11-insts, gfx12-insts, gfx8-insts,
     gfx9-insts, ieee-minimum-maximum-insts, int-clamp-insts, minimum3-maximum3-f32, packed-tid, salu-float,
     scalar-dwordx3-loads, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vop3p]
+  gfx13: [gfx12, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f64, clusters, cvt-pk-f16-f32-inst, gfx1250-insts,
+    gfx13-insts, globally-addressable-scratch, nsa-encoding, partial-nsa-encoding]
 
   # Every other feature of LLVM's, so that any `-mattr` or "target-features" is understood. Most decide nothing here.
   1024-addressable-vgprs: []
@@ -143,9 +145,11 @@ features:
   gfx10-insts: []
   gfx10_a-encoding: []
   gfx10_b-encoding: []
+  gfx11-7-insts: []
   gfx11-insts: []
   gfx12-insts: []
   gfx1250-insts: []
+  gfx13-insts: []
   gfx7-gfx8-gfx9-insts: []
   gfx8-insts: []
   gfx9-insts: []

@@ -1,5 +1,5 @@
 format: 2
-llvm: 22
+llvm: [22, 23]
 target: arm
 extends: [generic]
 

@@ -1,6 +1,7 @@
 # Each CPU and feature lists only the features that legalization depends on.
 cpus:
   generic: []
+  an-erbium: [f, m]
   andes-a25: [a, d, m]
   andes-a45: [a, d, m]
   andes-ax25: [a, d, m]
@@ -8,6 +9,7 @@ cpus:
   andes-ax45mpv: [a, m, v]
   andes-n45: [a, d, m]
   andes-nx45: [a, d, m]
+  et-soc1: [f, m]
   generic-rv32: []
   generic-rv64: []
   mips-p8700: [a, d, m, zbb]
@@ -31,6 +33,8 @@ cpus:
   sifive-s76: [a, d, m]
   sifive-u54: [a, d, m]
   sifive-u74: [a, d, m]
+  sifive-x160: [a, m, zbb, zfa, zfh, zve32f]
+  sifive-x180: [a, m, v, zbb, zfa, zfh]
   sifive-x280: [a, m, v, zbb, zfh]
   sifive-x390: [a, m, v, zbb, zfa, zfh]
   spacemit-x60: [a, m, unaligned-scalar-mem, v, zbb, zfh]

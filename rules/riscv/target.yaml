@@ -24,7 +24,7 @@ pointers:
 instructions:
   PseudoRET, PseudoTAIL*, PseudoBR, PseudoBRIND*, MRET, SRET: [terminator, barrier]
   BEQ, BNE, BLT, BGE, BLTU, BGEU: [terminator]
-  G_SLLW, G_SRLW, G_SRAW, G_ROLW, G_RORW, G_DIVW, G_DIVUW, G_REMUW, G_CLZW, G_CTZW: [pure]
+  G_SLLW, G_SRLW, G_SRAW, G_ROLW, G_RORW, G_DIVW, G_DIVUW, G_REMUW, G_CLZW, G_CTZW, G_CLSW, G_BREV8: [pure]
   PseudoLLA, PseudoLA_TLS_GD, PseudoLA_TLS_IE: [pure]
   G_FCVT_W_RV64, G_FCVT_WU_RV64, G_FCLASS: [pure]
   G_READ_VLENB, G_VMCLR_VL, G_VMSET_VL, G_VSLIDEDOWN_VL, G_VSLIDEUP_VL, G_VMV_V_V_VL, G_SPLAT_VECTOR_SPLIT_I64_VL: [pure]

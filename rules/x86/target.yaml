@@ -39,7 +39,7 @@ pointers:
 instructions:
   RET, RET32, RET64, RETI32, RETI64, IRET*, TCRETURN*, TAILJMP*, JMP_1, JMP32*, JMP64*: [terminator, barrier]
   JCC_*: [terminator]
-  LEA64r, MOV64ri, CHS_Fp80, MOVAPSrr, VMOVAPSrr: [pure]
+  LEA64r, MOV64ri, CHS_Fp80, MOVAPSrr, VMOVAPSrr, G_WRAPPER_RIP: [pure]
   G_FILD, G_FIST, G_FNSTCW16, G_FLDCW16: []
 
 define:

@@ -23,7 +23,7 @@ fn unknown_release(text: &str) -> String {
 }
 
 /// What LLVM 23 prints and LLVM 22 does not.
-const SIGNS_OF_23: [&str; 4] = ["\nframePointerPolicy:", "_ZERO_POISON ", ":_(i32)", ":_(i64)"];
+const SIGNS_OF_23: [&str; 4] = ["framePointerPolicy:", "_ZERO_POISON ", ":_(i32)", ":_(i64)"];
 
 impl Release {
     /// Its major number.

@@ -1,15 +1,17 @@
 //! Works out which features a CPU, a triple and `-mattr` turn on.
 
 use super::program::{ArchivedMember, ArchivedVariants};
+use crate::mir::Release;
 
 pub struct Features<'v> {
     variants: &'v ArchivedVariants,
+    release: Release,
     pub on: Vec<bool>,
 }
 
 impl<'v> Features<'v> {
-    pub fn new(variants: &'v ArchivedVariants) -> Features<'v> {
-        Features { variants, on: vec![false; variants.features.len()] }
+    pub fn new(variants: &'v ArchivedVariants, release: Release) -> Features<'v> {
+        Features { variants, release, on: vec![false; variants.features.len()] }
     }
 
     /// Applies the members of a CPU, a triple or a feature in their order, and theirs in turn. Each listing is applied
@@ -22,7 +24,8 @@ impl<'v> Features<'v> {
         let (mut open, mut is_seen) = (vec![members.iter()], vec![false; features.len() + cpus.len()]);
         while let Some(members) = open.last_mut() {
             let (identity, inner) = match members.next().map(|member| (member, position(member))) {
-                Some((ArchivedMember::On(_), feature)) => {
+                Some((&ArchivedMember::OnSince(_, first), _)) if self.release.number() < first => continue,
+                Some((ArchivedMember::On(_) | ArchivedMember::OnSince(..), feature)) => {
                     self.on[feature] = true;
                     (feature, &features[feature].listing)
                 }
@@ -60,6 +63,7 @@ impl<'v> Features<'v> {
 }
 
 fn position(member: &ArchivedMember) -> usize {
-    let (ArchivedMember::On(position) | ArchivedMember::Off(position) | ArchivedMember::Cpu(position)) = member;
+    use ArchivedMember::*;
+    let (On(position) | OnSince(position, _) | Off(position) | Cpu(position)) = member;
     position.to_native() as usize
 }

@@ -111,7 +111,7 @@ impl Machine {
 
     fn choose_features(&self) -> Result<Vec<bool>, TargetError> {
         let (table, variants, options) = (&self.table, &self.table.program().variants, &self.options);
-        let mut features = Features::new(variants);
+        let mut features = Features::new(variants, self.release);
         match variants.cpu_names.get(options.cpu.as_str()) {
             Some(cpu) => features.take(&variants.cpus[cpu.to_native() as usize].members),
             None if options.cpu == "generic" => {}

@@ -72,6 +72,11 @@ fn latest<'a>(input: &Input<'a>, section: Section, names: &mut BTreeMap<String, 
 }
 
 fn member(variants: &Variants, written: Snippet<'_>) -> Checked<Member> {
+    if let Some((name, release)) = written.text.split_once(" since ") {
+        let fault = || written.span().fault("expected a feature, `since`, and the number of a release");
+        let both = variants.feature_names.get(name).zip(release.parse().ok());
+        return both.map(|(&feature, release)| Member::OnSince(feature, release)).ok_or_else(fault);
+    }
     let name = written.text.trim_start_matches('-');
     match (variants.feature_names.get(name), variants.cpu_names.get(name)) {
         (Some(&feature), _) => Ok(if name == written.text { Member::On(feature) } else { Member::Off(feature) }),
