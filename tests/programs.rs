@@ -1,6 +1,6 @@
 //! Builds C programs with `gisel llc` in the place of LLVM's legalizer, runs them, and compares what they print with a
-//! plain build. It needs clang-22, llc-22 and lld, and for another machine qemu-user and that machine's C library, so
-//! it runs only on request: `cargo test --test programs -- --ignored`.
+//! plain build. It needs clang-22, llc-22, llc-23 and lld, and for another machine qemu-user and that machine's C
+//! library, so it runs only on request: `cargo test --test programs -- --ignored`.
 
 use std::path::Path;
 use std::process::Command;
@@ -14,6 +14,8 @@ struct Build {
     machine: &'static str,
     clang: String,
     llc: String,
+    /// The `llc` that translates and finishes. It reads the IR of clang-22.
+    llc_program: &'static str,
 }
 
 impl Build {
@@ -24,7 +26,11 @@ impl Build {
     fn for_triple(machine: &'static str, triple: &str, level: &str, clang_flags: &str, llc_flags: &str) -> Build {
         let clang = format!("--target={triple} -ffp-contract=off -fno-vectorize {level} {clang_flags}");
         let llc = format!("-mtriple={triple} {level} {llc_flags} -global-isel -global-isel-abort=1");
-        Build { folder: tempfile::tempdir().unwrap(), machine, clang, llc }
+        Build { folder: tempfile::tempdir().unwrap(), machine, clang, llc, llc_program: "llc-22" }
+    }
+
+    fn with(self, llc_program: &'static str) -> Build {
+        Build { llc_program, ..self }
     }
 
     fn add(&self, program: &str, name: &str) {
@@ -51,7 +57,7 @@ impl Build {
             &format!("llc {gisel_flags} {llc} -run-pass=legalizer in.mir -o out.mir"),
         );
         self.run(
-            "llc-22",
+            self.llc_program,
             &format!("{llc} -start-after=legalizer -verify-machineinstrs -filetype=obj out.mir -o out.o"),
         );
     }
@@ -62,17 +68,23 @@ impl Build {
         self.run(&if is_native { "env".to_owned() } else { format!("qemu-{}", self.machine) }, "./program")
     }
 
-    /// Turns `in.c` into `in.mir`.
-    fn translate(&self) {
+    /// Turns `in.c` into `in.ll`.
+    fn emit_ir(&self) {
         // LLVM cannot read its own lifetime markers back.
         self.run("clang-22", &format!("{} -Xclang -disable-lifetime-markers -S -emit-llvm in.c -o in.ll", self.clang));
-        self.run("llc-22", &format!("{} -stop-before=legalizer in.ll -o in.mir", self.llc));
+    }
+
+    /// Turns `in.c` into `in.mir`.
+    fn translate(&self) {
+        self.emit_ir();
+        self.run(self.llc_program, &format!("{} -stop-before=legalizer in.ll -o in.mir", self.llc));
     }
 
     /// The same for a twin machine, since LLVM translates no big-endian code. The instructions do not depend on that.
     fn translate_as(&self, twin: &str) {
-        self.run("clang-22", &format!("{} -Xclang -disable-lifetime-markers -S -emit-llvm in.c -o in.ll", self.clang));
-        let mir = self.run("llc-22", &format!("-mtriple={twin} -O1 -global-isel -stop-before=legalizer in.ll -o -"));
+        self.emit_ir();
+        let mir =
+            self.run(self.llc_program, &format!("-mtriple={twin} -O1 -global-isel -stop-before=legalizer in.ll -o -"));
         let lines = mir.split_inclusive('\n').filter(|line| !line.starts_with("  target "));
         self.write("in.mir", &lines.collect::<String>());
     }
@@ -83,14 +95,14 @@ impl Build {
         self.legalize_and_finish("");
         let plain = self.output_of("in.c");
         assert_eq!(plain.lines().count(), 50);
-        assert_eq!(self.output_of("out.o"), plain, "{program} {}", self.clang);
+        assert_eq!(self.output_of("out.o"), plain, "{program} {} {}", self.clang, self.llc_program);
     }
 }
 
 /// `models` are the code models beside the small one.
 fn run_programs(machine: &'static str, llc_flags: &str, models: &[&str]) {
-    for level in ["-O0", "-O2"] {
-        let build = Build::new(machine, level, "-fno-pic", llc_flags);
+    for (level, llc) in [("-O0", "llc-22"), ("-O2", "llc-22"), ("-O0", "llc-23"), ("-O2", "llc-23")] {
+        let build = Build::new(machine, level, "-fno-pic", llc_flags).with(llc);
         build.prints_the_same("arithmetic.c");
         build.prints_the_same("system.c");
     }
@@ -101,22 +113,22 @@ fn run_programs(machine: &'static str, llc_flags: &str, models: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs LLVM 22 and a toolchain for AArch64"]
+#[ignore = "needs LLVM 22 and 23, and a toolchain for AArch64"]
 fn on_aarch64() {
     run_programs("aarch64", "", &["large"]);
-    for level in ["-O0", "-O2"] {
-        Build::new("aarch64", level, "-fno-pic", "").prints_the_same("variadic.c");
+    for (level, llc) in [("-O0", "llc-22"), ("-O2", "llc-22"), ("-O2", "llc-23")] {
+        Build::new("aarch64", level, "-fno-pic", "").with(llc).prints_the_same("variadic.c");
     }
 }
 
 #[test]
-#[ignore = "needs LLVM 22 and a toolchain for RISC-V"]
+#[ignore = "needs LLVM 22 and 23, and a toolchain for RISC-V"]
 fn on_riscv64() {
     run_programs("riscv64", RV64GC, &["medium", "large"]);
 }
 
 #[test]
-#[ignore = "needs LLVM 22 and a toolchain for x86-64"]
+#[ignore = "needs LLVM 22 and 23, and a toolchain for x86-64"]
 fn on_x86_64() {
     run_programs("x86_64", "", &["medium", "large"]);
     Build::new("x86_64", "-O1", "-fPIC -mcmodel=large", "-relocation-model=pic").prints_the_same("system.c");
@@ -153,7 +165,7 @@ fn calls_pass_in_memory_what_does_not_fit_in_registers() {
 
 /// Also holds the interpreter against each machine.
 #[test]
-#[ignore = "needs LLVM 22 and qemu-user"]
+#[ignore = "needs LLVM 22 and 23, and qemu-user"]
 fn bytes_lie_in_the_order_of_the_machine() {
     const MIPS: &str = "-march=mips32r2 -mno-abicalls";
     for (machine, triple, clang_flags, [first, second, result]) in [
@@ -163,14 +175,17 @@ fn bytes_lie_in_the_order_of_the_machine() {
         ("mipsel", "mipsel-linux-gnu", MIPS, ["$a0", "$a1", "$v0"]),
         ("mips", "mips-linux-gnu", MIPS, ["$a0", "$a1", "$v0"]),
     ] {
-        let build = Build::for_triple(machine, triple, "-O1", &format!("-fno-pic {clang_flags}"), "");
+        let mut build = Build::for_triple(machine, triple, "-O1", &format!("-fno-pic {clang_flags}"), "");
         build.add("bytes.c", "in.c");
         build.add("bare.c", "bare.c");
-        build.translate_as(&triple.replace("armeb", "arm").replace("mips-", "mipsel-"));
-        build.legalize_and_finish("");
         let plain = build.output_of("-nostdlib -Wl,-e,start bare.c in.c");
         assert_eq!(plain.lines().count(), 8);
-        assert_eq!(build.output_of("-nostdlib -Wl,-e,start bare.c out.o"), plain, "{triple}");
+        for llc in ["llc-22", "llc-23"] {
+            build = build.with(llc);
+            build.translate_as(&triple.replace("armeb", "arm").replace("mips-", "mipsel-"));
+            build.legalize_and_finish("");
+            assert_eq!(build.output_of("-nostdlib -Wl,-e,start bare.c out.o"), plain, "{triple} {llc}");
+        }
 
         let inputs = format!("--set {first}=0x9E3779B9 --set {second}=0x7F4A7C15");
         let interpreted = build.run(env!("CARGO_BIN_EXE_gisel"), &format!("run in.mir --triple {triple} {inputs}"));

@@ -7,9 +7,10 @@ use gisel::rules::Table;
 
 #[test]
 fn random_functions() {
-    for name in Table::built_in_names() {
+    for (name, release) in Table::built_in_names().flat_map(|name| [(name, "22"), (name, "23")]) {
         let folder = tempfile::tempdir().unwrap();
-        let fuzz = gisel().args(["fuzz", "--json", "--functions", "160", "--target", name, "-o"]).arg(folder.path());
+        let flags = ["--json", "--functions", "160", "--target", name, "--llvm", release, "--seed", release, "-o"];
+        let fuzz = gisel().arg("fuzz").args(flags).arg(folder.path());
         let (status, output, errors) = outcome(fuzz);
         let reports = folder.path().read_dir().unwrap().map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap());
         assert_eq!(status, 0, "{errors}{}", reports.collect::<String>());
@@ -27,9 +28,7 @@ fn random_functions() {
 fn past_findings() {
     let (_, verdicts, errors) =
         outcome(gisel().args(["verify", "tests/findings", "--quiet", "--solver-time=0", "--trials=100"]));
-    // In one of them a padding lane brings poison to undefined bits, and MIR does not say what comes of that.
-    assert!(verdicts.ends_with(" 0 refuted, 1 unknown, 0 skipped\n"), "{verdicts}{errors}");
-    assert_eq!(verdicts.matches("computes with undefined bits").count(), 1, "{verdicts}");
+    assert!(verdicts.ends_with(" 0 refuted, 0 unknown, 0 skipped\n"), "{verdicts}{errors}");
     let paths = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/findings")).unwrap();
     let (status, _, errors) =
         outcome(gisel().args(["legalize", "--verify-fixpoint"]).args(paths.map(|it| it.unwrap().path())));

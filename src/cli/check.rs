@@ -11,7 +11,10 @@ use super::failure::{Failure, Outcome, catch_panic};
 use super::output::{self, BAD, DIM};
 use super::parallel::Jobs;
 use super::target::load_table;
+use crate::inspect::llc::Llc;
 use crate::inspect::{Evidence, Finding, Proofs, Survey};
+use crate::mir::Release;
+use crate::rules::TargetOptions;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gisel check --target rules/amdgpu")]
@@ -22,6 +25,9 @@ pub struct Arguments {
     /// Only the family of this CPU, and no search for shadowed rules
     #[arg(long)]
     cpu: Option<String>,
+    /// The release of LLVM [default: that of --llc, or else the table's first]
+    #[arg(long, value_name = "RELEASE")]
+    llvm: Option<Release>,
     /// Instead, hold the table against this llc: what is legal, and the final code
     #[arg(long, value_name = "PROGRAM")]
     llc: Option<PathBuf>,
@@ -42,7 +48,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut survey = Survey::new(load_table(&arguments.target)?)?;
+    let of_llc = arguments.llc.as_ref().map(|program| Llc::new(program, &TargetOptions::default()).nearest_release());
+    let release = arguments.llvm.or(of_llc.transpose().map_err(Failure::usage)?);
+    let mut survey = Survey::new(load_table(&arguments.target)?, release)?;
     if let Some(cpu) = &arguments.cpu {
         survey.families.iter_mut().for_each(|it| it.names.retain(|name| name.split(' ').next_back() == Some(cpu)));
         survey.families.retain(|family| !family.names.is_empty());

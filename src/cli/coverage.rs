@@ -14,6 +14,7 @@ use super::parallel::Jobs;
 use super::target::{Request, TargetArguments};
 use crate::inspect::{Cell, Change, Entry, Exercised, Survey};
 use crate::legalize::Legalizer;
+use crate::mir::Release;
 use crate::rules::Table;
 
 const PAGE: &str = include_str!("coverage.html");
@@ -59,7 +60,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     if arguments.html.is_some() || arguments.paths.is_empty() {
         let [table] = &tables[..] else { return Err(Failure::usage("a picture shows one table; give --target")) };
-        let mut picture = picture(table, if sources.is_empty() { &[] } else { &listed }, arguments.jobs)?;
+        let mut picture =
+            picture(table, arguments.target.llvm, if sources.is_empty() { &[] } else { &listed }, arguments.jobs)?;
         if arguments.other.changes_table() || arguments.other.changes_options() {
             let request = Request { table: Some(table.clone()), ..request.clone() };
             let Comparison { changes, .. } = arguments.other.compare(&arguments.target, &request, arguments.jobs)?;
@@ -114,8 +116,8 @@ impl Texts {
 }
 
 /// The page's data. A cell is its family's index, then the indices in `texts` of its type, its action and its steps.
-fn picture(table: &Arc<Table>, missed: &[String], jobs: Jobs) -> Outcome<Value> {
-    let (survey, mut texts, mut rows) = (Survey::new(table.clone())?, Texts::default(), Vec::new());
+fn picture(table: &Arc<Table>, release: Option<Release>, missed: &[String], jobs: Jobs) -> Outcome<Value> {
+    let (survey, mut texts, mut rows) = (Survey::new(table.clone(), release)?, Texts::default(), Vec::new());
     let work = |(): &mut (), &opcode: &_| catch_panic(|| Ok((opcode, survey.row(opcode))));
     let commit = |row: Outcome<(crate::mir::Opcode, Vec<Cell>)>| {
         let (opcode, cells) = row?;

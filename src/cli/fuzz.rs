@@ -19,8 +19,8 @@ use crate::inspect::fuzz::{Campaign, Finding, Suspect};
 use crate::inspect::llc::Llc;
 use crate::inspect::{Case, Fault, families};
 use crate::legalize::Legalizer;
-use crate::mir::MirFile;
-use crate::rules::{Subtarget, TargetOptions};
+use crate::mir::{MirFile, Opcode, Type};
+use crate::rules::{Action, Query, Subtarget, TargetOptions};
 use crate::semantics::Effort;
 
 /// A batch has one subtarget and one run of `llc`. Those of a round learn nothing from each other.
@@ -73,8 +73,8 @@ struct Search<'a> {
 pub fn run(arguments: Arguments) -> Outcome {
     let mut request = arguments.target.load()?;
     if let Some(program) = &arguments.llc {
-        let number = Llc::new(program, &TargetOptions::default()).release().map_err(Failure::usage)?;
-        request.options.release = request.options.release.or_else(|| number.to_string().parse().ok());
+        let own = Llc::new(program, &TargetOptions::default()).nearest_release().map_err(Failure::usage)?;
+        request.options.release.get_or_insert(own);
     }
     let machines = machines(&request)?;
     let effort = Effort { trials: arguments.trials, solver_time: Duration::ZERO };
@@ -99,7 +99,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn machines(request: &Request) -> Outcome<Vec<Vec<Arc<Subtarget>>>> {
     let table = request.resolve(&MirFile::default(), None, "".as_ref())?.table()?.clone();
     let (given, mut seen, mut machines) = (&request.options, Vec::new(), Vec::new());
-    for family in families(&table)? {
+    for family in families(&table, given.release)? {
         let mut choices: Vec<Arc<Subtarget>> = Vec::new();
         for name in &family.names {
             let (triple, cpu) = name.split_once(' ').unwrap_or((&family.subtarget.options().triple, name));
@@ -112,6 +112,14 @@ fn machines(request: &Request) -> Outcome<Vec<Vec<Arc<Subtarget>>>> {
             }
         }
         machines.extend((!choices.is_empty()).then_some(choices));
+    }
+    // Nothing is to be found on a CPU that the table turns down as a whole.
+    let adds = |subtarget: &Arc<Subtarget>| {
+        !matches!(subtarget.decide(&Query::new(Opcode::G_ADD, &[Type::S32])).action, Action::Unsupported(Some(_)))
+    };
+    if machines.iter().flatten().any(adds) {
+        machines.iter_mut().for_each(|choices| choices.retain(adds));
+        machines.retain(|choices| !choices.is_empty());
     }
     Ok(machines)
 }

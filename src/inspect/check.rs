@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::samples::{Breadth, Case, Harness, cases_of, surveyed_opcodes};
 use super::{Citation, Family, Refusals, Sample, Setup, families};
 use crate::legalize::{Legalizer, Obstacle, Refusal, StepRecord};
-use crate::mir::{Module, Opcode, Type};
+use crate::mir::{Dialect, Module, Opcode, Release, Type};
 use crate::rules::{Action, Query, RuleId, Table, TargetError};
 use crate::semantics::{Counterexample, Effort, Verdict};
 
@@ -115,14 +115,16 @@ impl Evidence {
 
 impl Survey {
     /// Sorts the table's CPUs into families.
-    pub fn new(table: Arc<Table>) -> Result<Survey, TargetError> {
-        Ok(Survey { families: families(&table)?, table })
+    pub fn new(table: Arc<Table>, release: Option<Release>) -> Result<Survey, TargetError> {
+        Ok(Survey { families: families(&table, release)?, table })
     }
 
     /// The opcodes to examine, which can be done in parallel.
     pub fn opcodes(&self) -> Vec<Opcode> {
         let has_rules: HashSet<Opcode> = self.table.opcodes().collect();
-        surveyed_opcodes().filter(|opcode| has_rules.contains(opcode) || opcode.is_intrinsic()).collect()
+        surveyed_opcodes(self.families[0].subtarget.release())
+            .filter(|opcode| has_rules.contains(opcode) || opcode.is_intrinsic())
+            .collect()
     }
 
     /// Calls `visit` with the index of each family and each valid sample of an opcode in the core of the space.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::samples::{Breadth, Case, Form, Harness, cases_of};
 use super::{Cause, Citation, Difference, Sample, Setup};
 use crate::legalize::Legalizer;
-use crate::mir::{Module, Opcode, Type};
+use crate::mir::{Dialect, Module, Opcode, Type};
 use crate::rules::{Action, Decision, Subtarget};
 
 /// CPUs that neither side tells apart.
@@ -73,6 +73,12 @@ fn may_hide_a_change(case: &Case, action: &Action) -> bool {
     }
 }
 
+/// Between two releases, the kinds alone would make every sample differ.
+fn legalizer_for(pairings: &[Pairing]) -> Legalizer {
+    let is_one_release = pairings.iter().all(|Pairing { sides: [old, new], .. }| old.release() == new.release());
+    if is_one_release { Legalizer::new() } else { Legalizer::without_kinds() }
+}
+
 impl Pairing {
     fn samples(&self, case: &Case) -> Option<[Sample; 2]> {
         let sample = |side: &Subtarget| {
@@ -85,7 +91,10 @@ impl Pairing {
     fn difference(&self, legalizer: &mut Legalizer, samples: &[Sample; 2]) -> Option<Difference> {
         let module = Module::default();
         let [old, new] = [0, 1].map(|side| {
-            Setup { module: &module, subtarget: &self.sides[side] }.version(legalizer, &samples[side].function)
+            let setup = Setup { module: &module, subtarget: &self.sides[side] };
+            let mut version = setup.version(legalizer, &samples[side].function);
+            version.output.iter_mut().for_each(|function| function.release = self.sides[1].release());
+            version
         });
         Difference::between(old, new).filter(|difference| !difference.lines.is_empty())
     }
@@ -105,7 +114,7 @@ impl Pairing {
 impl Changes {
     /// Compares the cases of one opcode.
     pub fn of(opcode: Opcode, pairings: &[Pairing]) -> Changes {
-        let (mut changes, mut legalizer) = (Changes::default(), Legalizer::new());
+        let (mut changes, mut legalizer) = (Changes::default(), legalizer_for(pairings));
         let (mut samples, mut indices) = (HashMap::new(), HashMap::new());
         for (index, pairing @ Pairing { sides, .. }) in pairings.iter().enumerate() {
             let machine = sides.each_ref().map(|side| (side.pointer(0), side.settings().register_bits));
@@ -152,7 +161,7 @@ impl Changes {
             let keeps_legality = reason.iter().all(|(action, _)| action != "legal");
             groups.entry((keeps_legality, reason, on)).or_default().push(case);
         }
-        let mut legalizer = Legalizer::new();
+        let mut legalizer = legalizer_for(pairings);
         let change = |((_, answers, on), mut cases): ((_, _, BTreeSet<usize>), Vec<Case>)| {
             cases.sort_by_key(Case::oddness);
             let pairing = on.first().copied().unwrap_or_default();

@@ -115,6 +115,19 @@ pub(super) fn is_operation(function: &Function, inst: Inst) -> bool {
     }
 }
 
+/// The first operation of `first` that has given way to another in `second`. Casts, constants and order do not count.
+pub(super) fn first_rewritten(first: &Function, second: &Function) -> Option<Inst> {
+    let query = |function: &Function, inst: Inst| {
+        let types = function.operands(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
+        (function.insts[inst].opcode, types.collect::<Vec<_>>())
+    };
+    let only_in = |one: &Function, other: &Function| {
+        let shared: HashSet<_> = other.instructions().map(|inst| query(other, inst)).collect();
+        one.instructions().find(|&inst| is_operation(one, inst) && !shared.contains(&query(one, inst)))
+    };
+    only_in(second, first).and(only_in(first, second))
+}
+
 /// The opcodes and intrinsics that a message names, or if there are none its words, without their numbers.
 fn gist(message: &str) -> String {
     let words = message.split(|each: char| !each.is_ascii_alphanumeric() && !"_.".contains(each));
@@ -314,15 +327,7 @@ impl Judge {
             }
         };
         let (first, second) = (self.read(result).ok()?, self.read(&again).ok()?);
-        let query = |function: &Function, inst: Inst| {
-            let types = function.operands(inst).iter().filter_map(Operand::reg).map(|reg| function.ty(reg));
-            (function.insts[inst].opcode, types.collect::<Vec<_>>())
-        };
-        let kept: HashSet<_> = second.instructions().map(|inst| query(&second, inst)).collect();
-        let known: HashSet<_> = first.instructions().map(|inst| query(&first, inst)).collect();
-        second.instructions().find(|&inst| is_operation(&second, inst) && !known.contains(&query(&second, inst)))?;
-        let lost =
-            first.instructions().find(|&inst| is_operation(&first, inst) && !kept.contains(&query(&first, inst)))?;
+        let lost = first_rewritten(&first, &second)?;
         Some(fails(
             Fault::Fixpoint,
             first.opcode_name(lost),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::judge::first_rewritten;
 use super::{fix_names, forget_names, hardware};
 use crate::legalize::{Legalizer, Refusal, StepRecord};
 use crate::mir::{Function, MirFile, Module, ReadError};
@@ -159,6 +160,10 @@ impl Setup<'_> {
             Ok(again) => again,
             Err(refusal) => return Some(refusal.message),
         };
+        // The casts between kinds are made after the pass, so a second one may merge them with their neighbours.
+        if self.subtarget.operand_kinds().is_some() {
+            return first_rewritten(output, &again).map(|inst| format!("`{}` is rewritten", output.display_inst(inst)));
+        }
         let lines = |mut function: Function| -> Vec<String> {
             forget_names(&mut function);
             fix_names(&mut function);

@@ -19,6 +19,8 @@ pub struct Legalizer {
     /// One for each subtarget that it remembers. The last has served the last function.
     oracles: Vec<Oracle>,
     max_oracles: usize,
+    /// Whether results get the kinds of their release.
+    gives_kinds: bool,
     hooks: Hooks,
     parts: Parts,
     checkpoint: Checkpoint,
@@ -27,7 +29,7 @@ pub struct Legalizer {
 impl Default for Legalizer {
     fn default() -> Legalizer {
         let (hooks, parts, checkpoint) = Default::default();
-        Legalizer { oracles: Vec::new(), max_oracles: 32, hooks, parts, checkpoint }
+        Legalizer { oracles: Vec::new(), max_oracles: 32, gives_kinds: true, hooks, parts, checkpoint }
     }
 }
 
@@ -35,6 +37,11 @@ impl Legalizer {
     /// A legalizer with the built-in hooks.
     pub fn new() -> Legalizer {
         Legalizer::default()
+    }
+
+    /// One whose results for any release can be compared, since their new values have no kinds.
+    pub(crate) fn without_kinds() -> Legalizer {
+        Legalizer { gives_kinds: false, ..Legalizer::default() }
     }
 
     /// Lets tables call `hook` by this name. It takes the place of a built-in hook of that name.
@@ -79,7 +86,7 @@ impl Legalizer {
         let setting = Setting { module, subtarget, hooks: &self.hooks, actions: actions::apply };
         let kinds = Kinds::set_aside(function, subtarget);
         self.parts.work_on(function, oracle, setting, |emitter| without_panics(|| pass::legalize(emitter)))?;
-        kinds.into_iter().for_each(|kinds| kinds.restore(function));
+        kinds.into_iter().filter(|_| self.gives_kinds).for_each(|kinds| kinds.restore(function));
         function.release = subtarget.release();
         Ok(())
     }

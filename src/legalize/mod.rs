@@ -17,6 +17,7 @@ mod strategy;
 #[cfg(test)]
 mod testing;
 
+pub(crate) use kinds::give_kinds;
 pub use legalizer::Legalizer;
 pub use op::{Op, Results, query_of};
 pub use pass::{Emitter, Emitter as Builder, Hook};

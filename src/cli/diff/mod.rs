@@ -1,67 +1,26 @@
 //! `gisel diff`: what changes between two tables, two CPUs, two files, or gisel and `llc`.
 
+mod arguments;
 mod assembly;
 mod space;
 
 use std::fmt::Write as _;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
 
+pub use arguments::Arguments;
+
 use super::failure::{Failure, Outcome, catch_panic};
 use super::flags::flags_of_run_line;
 use super::input::{Input, Source};
-use super::other::OtherArguments;
 use super::output::{self, DIM, STRONG};
-use super::parallel::Jobs;
-use super::target::{Request, TargetArguments};
+use super::target::Request;
 use crate::inspect::llc::{Llc, Stage};
-use crate::inspect::{Citation, Difference, Version};
+use crate::inspect::{Difference, Version};
 use crate::legalize::Legalizer;
 use crate::mir::Document;
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("other").required(true).multiple(true))]
-#[command(
-    after_help = "Each file is legalized under each of its RUN lines, before and after the change. Without files, the two
-sides are compared over the space of samples.
-
-Examples:
-  gisel diff --target amdgpu --to-target rules/amdgpu
-  gisel diff kernels --to-target rules/amdgpu --assembly llc-22
-  gisel diff mir-tests --target amdgpu --to-target rules/amdgpu
-  gisel diff in.mir --cpu fiji --to-cpu gfx900
-  gisel diff in.mir --without amdgpu/memory.yaml:40
-  gisel diff in.mir --to-llc llc-22"
-)]
-pub struct Arguments {
-    /// MIR files, or folders of them
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    #[command(flatten)]
-    other: OtherArguments,
-    /// Compare with the functions of this file
-    #[arg(long, value_name = "FILE", group = "other", requires = "paths")]
-    to_file: Option<PathBuf>,
-    /// Compare with what this llc program makes of each file
-    #[arg(long, value_name = "PROGRAM", group = "other", requires = "paths")]
-    #[arg(conflicts_with_all = ["to_target", "to_cpu", "to_features", "without", "to_file"])]
-    to_llc: Option<PathBuf>,
-    /// Compare the assembly, with this llc program finishing both sides
-    #[arg(long, value_name = "PROGRAM")]
-    assembly: Option<PathBuf>,
-    /// Print the summary and the causes, but no instructions
-    #[arg(long)]
-    brief: bool,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    target: TargetArguments,
-}
 
 /// A function under one configuration.
 #[derive(serde::Serialize)]
@@ -170,11 +129,9 @@ impl Arguments {
                 false => input.setup(&subject).version(legalizer, &subject.function),
             })
         };
-        let mut counterparts: hashbrown::HashMap<_, _> =
-            new.file.documents.iter().map(|document| (document.name(), document)).collect();
         let mut pairs: Vec<_> =
-            old.file.documents.iter().map(|it| (it.name(), Some(it), counterparts.remove(&it.name()))).collect();
-        let added = new.file.documents.iter().filter(|it| printed.is_none() && counterparts.contains_key(&it.name()));
+            old.file.documents.iter().map(|it| (it.name(), Some(it), new.named(&it.name()))).collect();
+        let added = new.file.documents.iter().filter(|it| printed.is_none() && old.named(&it.name()).is_none());
         pairs.extend(added.map(|it| (it.name(), None, Some(it))));
         let mut versions = Vec::new();
         for (name, before, after) in pairs {
@@ -237,7 +194,7 @@ impl Arguments {
             }
             if let Some(cause) = &difference.cause {
                 _ = writeln!(text, "{DIM}  {}{DIM:#}", cause.query);
-                text += &answer_lines(&cause.answers);
+                text += &space::answer_lines(&cause.answers);
             }
             text += &(output::coloured_diff(if self.brief { &[] } else { &difference.lines }) + "\n");
         }
@@ -245,14 +202,6 @@ impl Arguments {
         text.extend((rerouted > 0).then(|| format!("; {rerouted} come out the same by other rules")));
         output::print(&(text + "\n"))
     }
-}
-
-fn answer_lines(answers: &[(String, Option<Citation>); 2]) -> String {
-    let line = |(when, (action, rule)): (&str, &(String, Option<Citation>))| {
-        let rule = rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
-        format!("{DIM}    {when} {action}{rule}{DIM:#}\n")
-    };
-    ["was", "now"].into_iter().zip(answers).map(line).collect()
 }
 
 /// What `llc` makes of a file under the same target options. A function on which it fails is marked so.

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Arguments, answer_lines};
+use super::arguments::Arguments;
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::other::Comparison;
 use crate::cli::output::{self, DIM, STRONG};
 use crate::cli::target::Request;
 use crate::inspect::llc::{Llc, Stage};
 use crate::inspect::samples::{Harness, Space};
-use crate::inspect::{Change, Difference, Pairing, Setup, Version, abridged};
+use crate::inspect::{Change, Citation, Difference, Pairing, Setup, Version, abridged};
 use crate::legalize::Legalizer;
 use crate::mir::Module;
 
@@ -89,4 +89,12 @@ fn render(Change { answers, cpus, queries, cases, example, .. }: &Change, cpu_co
         }
     }
     text + "\n"
+}
+
+pub fn answer_lines(answers: &[(String, Option<Citation>); 2]) -> String {
+    let line = |(when, (action, rule)): (&str, &(String, Option<Citation>))| {
+        let rule = rule.as_ref().map(|rule| format!(", by {rule}")).unwrap_or_default();
+        format!("{DIM}    {when} {action}{rule}{DIM:#}\n")
+    };
+    ["was", "now"].into_iter().zip(answers).map(line).collect()
 }

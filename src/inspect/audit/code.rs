@@ -42,7 +42,7 @@ impl Audit<'_> {
             if !(is_disputed || case.is_natural()) || responses.is_some_and(|it| !is_new(&mut self.finished, *it)) {
                 continue;
             }
-            let Ok(sample) = case.sample(Harness::Memory(frame), &format!("sample{number}"), &*subtarget) else {
+            let Ok(sample) = case.sample_for_llc(Harness::Memory(frame), &format!("sample{number}"), &subtarget) else {
                 continue;
             };
             let ours = bench.legalized(&sample.function).map_err(|refusal| refusal.message);

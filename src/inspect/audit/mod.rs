@@ -10,9 +10,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Setup;
 use super::llc::{Baseline, Llc, LlcError, Probe, Response, outline};
-use super::samples::{Breadth, Case, Form, Space, cases_of, surveyed_opcodes};
+use super::samples::{Breadth, Case, Form, Harness, Space, cases_of, surveyed_opcodes};
 use crate::legalize::{Legalizer, Refusal};
-use crate::mir::{Function, Module, Traits};
+use crate::mir::{Dialect, Function, Module, Traits};
 use crate::rules::{Action, RuleSet};
 pub use report::{Disagreement, Discord, Topic, Verdicts};
 pub use subjects::{Subject, subjects};
@@ -71,7 +71,7 @@ impl<'a> Audit<'a> {
         let llc = Llc::new(self.program, subtarget.options()).with_threads(self.threads);
         let mut bench = Bench { subject, llc, legalizer: Legalizer::new() };
         let is_wanted = |case: &Case| self.breadth == Breadth::Wide && subject.is_thorough || case.fits_registers();
-        let cases = surveyed_opcodes().flat_map(|opcode| cases_of(opcode, subtarget, self.breadth));
+        let cases = surveyed_opcodes(subtarget.release()).flat_map(|opcode| cases_of(opcode, subtarget, self.breadth));
         let cases: Vec<Case> = cases.filter(is_wanted).collect();
 
         let probed = self.probe(&mut bench, &cases)?;
@@ -96,9 +96,9 @@ impl<'a> Audit<'a> {
         let (mut asked, mut seen) = (Vec::new(), HashSet::new());
         let mut ask = |bench: &mut Bench<'_>, case: Case| {
             let is_new = case.form == Form::Alone && seen.insert(case.clone());
-            let Some((probe, function)) = is_new.then(|| Probe::new(case, seen.len(), &*subtarget)).flatten() else {
-                return;
-            };
+            let sample = || case.sample_for_llc(Harness::Opaque, &format!("probe{}", seen.len()), &subtarget).ok();
+            let Some(sample) = is_new.then(sample).flatten() else { return };
+            let (probe, function) = Probe::of(case, sample);
             let ours = bench.legalized(&function).map_or(Response::Refused, |output| probe.response(outline(&output)));
             // Which merges and unmerges to make is a legalizer's own affair, as long as they are legal.
             let is_glue = probe.case.query.opcode.is(Traits::ARTIFACT) && !probe.case.is_natural();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::inspect::llc::{Llc, LlcError, bodies};
-use crate::mir::{Dialect, Flags, Type};
+use crate::mir::{Dialect, Flags, Release, Type};
 
 /// The ways to leave a function. Each is translated alone, since `llc` may fail on any.
 const EXITS: [&str; 5] = [
@@ -15,6 +15,7 @@ const EXITS: [&str; 5] = [
 ];
 
 pub struct Machine {
+    pub release: Release,
     pub is_big_endian: bool,
     /// The width of a pointer and of its index, by address space.
     pub pointers: BTreeMap<u32, (u32, u32)>,
@@ -24,7 +25,12 @@ pub struct Machine {
 
 impl Machine {
     pub fn ask(llc: &Llc) -> Result<Machine, LlcError> {
-        let mut machine = Machine { is_big_endian: false, pointers: [(0, (64, 64))].into(), exits: BTreeSet::new() };
+        let mut machine = Machine {
+            release: llc.nearest_release()?,
+            is_big_endian: false,
+            pointers: [(0, (64, 64))].into(),
+            exits: BTreeSet::new(),
+        };
         let (empty, _) = llc.ask(&["-run-pass=none", "-x=mir", "-", "-o", "-"], "---\nname: f\n...\n")?;
         let empty = empty.map_err(|complaint| llc.error(&complaint.to_string()))?;
         let layout = empty.split("target datalayout = \"").nth(1).and_then(|rest| rest.split('"').next());
@@ -59,6 +65,10 @@ impl Machine {
 impl Dialect for Machine {
     fn pointer_bits(&self, address_space: u32) -> u32 {
         self.pointers.get(&address_space).unwrap_or(&self.pointers[&0]).0
+    }
+
+    fn release(&self) -> Release {
+        self.release
     }
 
     fn target_flags(&self, _: &str) -> Flags {

@@ -20,7 +20,6 @@ use machine::Machine;
 /// What an `llc` has shown of one target.
 pub struct Import {
     options: TargetOptions,
-    release: u32,
     machine: Machine,
     features: Features,
     feature_names: Vec<String>,
@@ -55,7 +54,7 @@ impl Import {
     pub fn ask(program: &Path, options: &TargetOptions, threads: usize) -> Result<Import, LlcError> {
         let under = |options: &TargetOptions| Llc::new(program, options).with_threads(threads);
         let llc = under(options);
-        let (release, machine, catalogue) = (llc.release()?, Machine::ask(&llc)?, llc.catalogue()?);
+        let (machine, catalogue) = (Machine::ask(&llc)?, llc.catalogue()?);
         let switched = options.features.split(',').map(|switch| ("feature", switch.trim_start_matches(['+', '-'])));
         for (kind, name) in switched.chain([("CPU", &*options.cpu)]).filter(|(_, name)| !["", "generic"].contains(name))
         {
@@ -87,7 +86,7 @@ impl Import {
             Answer { probe, response, guard }
         };
         let answers = probes.into_iter().zip(responses).enumerate().map(answer).collect();
-        Ok(Import { options: options.clone(), release, machine, features, feature_names: catalogue.features, answers })
+        Ok(Import { options: options.clone(), machine, features, feature_names: catalogue.features, answers })
     }
 
     /// Holds the table that was written, for the options that were imported, against the answers of `llc`.
@@ -131,7 +130,7 @@ fn probes(llc: &Llc, machine: &Machine, features: &[String]) -> Result<Vec<Probe
         has_extended_floats: can_add(Opcode::G_FADD, Type::scalar(80))?,
         has_scalable_vectors: can_add(Opcode::G_ADD, Type::scalable(4, Type::S32))?,
     };
-    let cases = surveyed_opcodes().flat_map(|opcode| space.cases(opcode, Breadth::Wide));
+    let cases = surveyed_opcodes(machine.release).flat_map(|opcode| space.cases(opcode, Breadth::Wide));
     let single = cases.filter(|case| case.form == Form::Alone && !case.is_ragged_artifact()).enumerate();
     Ok(single.filter_map(|(number, case)| Some(Probe::new(case, number, machine)?.0)).collect())
 }

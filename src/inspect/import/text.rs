@@ -75,7 +75,7 @@ impl Import {
             "format: 2\nllvm: {}\ntarget: {name}\n\
              # Whatever legal.yaml leaves open is brought down to single words, and lowered or called there.\n\
              extends: [generic]\n\ntriples:\n  {}: []\n\nplatforms:\n  {os}: [{environment}]\n\npointers:\n",
-            self.release,
+            self.machine.release,
             quoted(&triple.architecture),
         );
         for (space, &(bits, index_bits)) in &self.machine.pointers {

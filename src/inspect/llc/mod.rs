@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
-use crate::mir::MirFile;
+use crate::mir::{MirFile, Release};
 use crate::rules::TargetOptions;
 pub use probe::{Baseline, Catalogue, Probe, Response, outline, read};
 use process::{End, Transcript};
@@ -116,6 +116,11 @@ impl Llc {
         let Transcript { output, .. } = self.call(&["--version"], String::new(), [Duration::from_secs(2); 2])?;
         let number = output.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
         number.ok_or_else(|| self.error("its --version names no release of LLVM"))
+    }
+
+    /// The release whose MIR is nearest to its own.
+    pub fn nearest_release(&self) -> Result<Release, LlcError> {
+        Ok(if self.release()? >= Release::Llvm23.number().into() { Release::Llvm23 } else { Release::Llvm22 })
     }
 
     /// What it prints under these flags for one whole input: its output or else its complaint, and then its messages.

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Complaint, Llc, LlcError, Stage};
+use crate::inspect::Sample;
 use crate::inspect::samples::{Case, Harness};
 use crate::mir::{Dialect, Function, MirFile, Opcode, Operand, PlainDialect, Type};
 use crate::rules::Query;
@@ -65,7 +66,12 @@ impl Probe {
     /// The probe and its function; `None` if no valid instruction is that case. Probes of one batch differ in `number`.
     pub fn new(case: Case, number: usize, dialect: &dyn Dialect) -> Option<(Probe, Function)> {
         let sample = case.sample(Harness::Opaque, &format!("probe{number}"), dialect).ok()?;
-        Some((Probe { case, text: sample.text, outline: outline(&sample.function) }, sample.function))
+        Some(Probe::of(case, sample))
+    }
+
+    /// The same from a sample of that case in the opaque harness.
+    pub fn of(case: Case, Sample { text, function, .. }: Sample) -> (Probe, Function) {
+        (Probe { case, text, outline: outline(&function) }, function)
     }
 
     /// What it means that a legalizer makes a function with this outline of it.

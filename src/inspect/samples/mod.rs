@@ -12,7 +12,8 @@ pub use space::{Breadth, Space};
 pub use writer::{Frame, Harness};
 
 use super::{Sample, type_count};
-use crate::mir::{Dialect, MirFile, Opcode, Traits, Type};
+use crate::legalize::give_kinds;
+use crate::mir::{Dialect, MirFile, Opcode, Release, Traits, Type};
 use crate::rules::{Query, Subtarget};
 
 /// What a sample computes.
@@ -49,7 +50,19 @@ impl Case {
         let (text, line) = writer::write(self, harness, name)?;
         let parsed = MirFile::split(&text).map_err(|error| vec![error].into()).and_then(|file| file.parse(dialect));
         let function = parsed.map_err(|errors| errors[0].message.clone())?.remove(0);
+        // The writer spells opcodes and floats as the oldest release does.
+        let text = if dialect.release() == Release::default() { text } else { function.to_string() };
         Ok(Sample { text, function, line })
+    }
+
+    /// The same with the kinds that `llc` expects.
+    pub fn sample_for_llc(&self, harness: Harness<'_>, name: &str, subtarget: &Subtarget) -> Result<Sample, String> {
+        let mut sample = self.sample(harness, name, subtarget)?;
+        if subtarget.operand_kinds().is_some() {
+            give_kinds(&mut sample.function, subtarget);
+            sample.text = sample.function.to_string();
+        }
+        Ok(sample)
     }
 
     /// The types at its type indices.
@@ -127,11 +140,12 @@ pub fn cases_of(opcode: Opcode, subtarget: &Arc<Subtarget>, breadth: Breadth) ->
     }
 }
 
-/// Every opcode to which rules apply. All intrinsics go under `G_INTRINSIC`.
-pub fn surveyed_opcodes() -> impl Iterator<Item = Opcode> {
+/// Every opcode of a release to which rules apply. All intrinsics go under `G_INTRINSIC`.
+pub fn surveyed_opcodes(release: Release) -> impl Iterator<Item = Opcode> {
     let all = <Opcode as strum::VariantArray>::VARIANTS.iter().copied();
-    all.filter(|&it| {
-        !it.is(Traits::EXEMPT | Traits::INTERNAL | Traits::SINCE_23)
+    all.filter(move |&it| {
+        release.has(it)
+            && !it.is(Traits::EXEMPT | Traits::INTERNAL)
             && (!it.is_intrinsic() || it == Opcode::G_INTRINSIC)
     })
 }

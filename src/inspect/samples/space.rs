@@ -136,9 +136,8 @@ enum Role {
 
 fn role(opcode: Opcode, index: usize) -> Role {
     match (opcode, index) {
-        (G_ICMP | G_FCMP | G_IS_FPCLASS | G_BRCOND, 0) | (G_SELECT | G_ATOMIC_CMPXCHG_WITH_SUCCESS, 1) => {
-            Role::Condition
-        }
+        (G_ICMP | G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS | G_IS_FPCLASS | G_BRCOND, 0)
+        | (G_SELECT | G_ATOMIC_CMPXCHG_WITH_SUCCESS, 1) => Role::Condition,
         (G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_VECTOR_COMPRESS, 1) => Role::Condition,
         (G_UADDE | G_SADDE | G_USUBE | G_SSUBE, 1) => Role::Condition,
         (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT | G_FSHL | G_FSHR | G_SBFX | G_UBFX, 1) => {
@@ -149,22 +148,25 @@ fn role(opcode: Opcode, index: usize) -> Role {
         (G_INDEXED_STORE, 1) => Role::Integer,
         (G_PTR_ADD | G_PTRMASK | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP | G_DYN_STACKALLOC, 1) => Role::Count,
         (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT, 2) | (G_INTTOPTR, 1) => Role::Count,
-        (G_SCMP | G_UCMP | G_PTRTOINT | G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF, 0) => {
-            Role::Count
-        }
+        (
+            G_SCMP | G_UCMP | G_PTRTOINT | G_CTPOP | G_CTLS | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF,
+            0,
+        ) => Role::Count,
         (G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0) => Role::Count,
         (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 0) | (G_PTRTOINT, 1) | (G_ADDRSPACE_CAST, _) => Role::Address,
         (G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE, 0) | (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2) => Role::Pointer,
         (G_FRAME_INDEX | G_GLOBAL_VALUE | G_CONSTANT_POOL | G_BLOCK_ADDR | G_JUMP_TABLE | G_BRINDIRECT | G_BRJT, 0)
-        | (G_PREFETCH | G_VASTART | G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO, 0) => Role::Pointer,
+        | (G_PREFETCH | G_VASTART | G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE | G_BZERO, 0) => {
+            Role::Pointer
+        }
         (G_VAARG, 1) => Role::Pointer,
-        (G_MEMSET, 1) => Role::Byte,
-        (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET, 2) | (G_BZERO | G_BRJT, 1) => Role::Count,
+        (G_MEMSET | G_MEMSET_INLINE, 1) => Role::Byte,
+        (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE, 2) | (G_BZERO | G_BRJT, 1) => Role::Count,
         (_, 1) if opcode.is(Traits::MEMORY) => Role::Pointer,
         (G_SITOFP | G_UITOFP, 1) | (G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => Role::Integer,
         (G_LOAD | G_STORE | G_SELECT | G_PHI | G_FREEZE | G_IMPLICIT_DEF | G_CONSTANT | G_ICMP, _) => Role::Data,
         (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_BUILD_VECTOR, _) => Role::Data,
-        _ if opcode.is(Traits::FLOAT) || opcode == G_FCONSTANT => Role::Float,
+        _ if opcode.is(Traits::FLOAT) || matches!(opcode, G_FCONSTANT | G_FPEXTLOAD | G_FPTRUNCSTORE) => Role::Float,
         _ => Role::Integer,
     }
 }
@@ -175,12 +177,13 @@ pub(super) fn is_natural(query: &Query) -> bool {
     let is_inner = opcode.name().starts_with("G_INDEXED")
         || matches!(opcode, G_ANYEXT | G_MERGE_VALUES | G_UNMERGE_VALUES | G_EXTRACT | G_INSERT | G_BUILD_VECTOR_TRUNC)
         || matches!(opcode, G_UADDE | G_SADDE | G_USUBE | G_SSUBE | G_SBFX | G_UBFX | G_FMAD | G_BZERO)
+        || matches!(opcode, G_CTLS | G_FPEXTLOAD | G_FPTRUNCSTORE)
         || matches!(opcode, G_CONSTANT | G_FCONSTANT) && first.is_vector()
         || matches!(opcode, G_LOAD | G_STORE) && query.access.ty != first;
     let is_as_in_ir = |index: usize| match (role(opcode, index), opcode) {
         (Role::Condition, _) => query.types[index].element_bits() == 1,
         (_, G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT | G_FSHL | G_FSHR | G_FCOPYSIGN)
-        | (_, G_CTPOP | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF) => first == second,
+        | (_, G_CTPOP | G_CTLS | G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF) => first == second,
         (_, G_PTR_ADD | G_PTRMASK | G_PTRTOINT | G_INTTOPTR | G_DYN_STACKALLOC) => first.bits() == second.bits(),
         (_, G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP) => second.element_bits() == 32,
         (Role::Count, _) => query.types[index].element_bits() >= 32,
@@ -195,7 +198,11 @@ fn goes_with(opcode: Opcode, earlier: &[Type], ty: Type) -> bool {
         (_, [_, _]) if opcode.name().starts_with("G_INDEXED") => ty == Type::S64,
         (_, _) if opcode.name().starts_with("G_INDEXED") => ty.bits() <= 128 && !ty.is_scalable(),
         (G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE, [first]) => ty == *first,
-        (G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET, [_, _])
+        (
+            G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET
+            | G_MEMSET_INLINE,
+            [_, _],
+        )
         | (G_BZERO | G_BRJT | G_DYN_STACKALLOC, [_]) => ty.is_scalar(),
         (G_SPLAT_VECTOR, [first]) => first.is_scalable() && ty.is_scalar() && ty.bits() <= 64,
         (G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR, [first]) => {
@@ -247,7 +254,11 @@ fn variants(query: Query) -> Vec<Query> {
             plain.chain(may_be_atomic.then(|| whole(true))).collect()
         }
         G_SEXTLOAD | G_ZEXTLOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD => narrow.flat_map(aligned).collect(),
-        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_BZERO => {
+        G_FPEXTLOAD | G_FPTRUNCSTORE => {
+            let formats = FLOAT_BITS.into_iter().filter(|&bits| bits < ty.element_bits());
+            formats.map(|bits| access(ty.with_element(Type::scalar(bits)), 16, false)).collect()
+        }
+        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE | G_BZERO => {
             [16, 1].map(|it| access(Type::S8, it, false)).into()
         }
         _ if opcode.is(Traits::MEMORY) => vec![whole(opcode.name().starts_with("G_ATOMIC"))],
@@ -255,7 +266,7 @@ fn variants(query: Query) -> Vec<Query> {
     };
     let predicates: &[Option<Predicate>] = match opcode {
         G_ICMP => &[Some(Predicate::Slt), Some(Predicate::Eq), Some(Predicate::Uge)],
-        G_FCMP => &[Some(Predicate::FOlt), Some(Predicate::FUeq)],
+        G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => &[Some(Predicate::FOlt), Some(Predicate::FUeq)],
         _ => &[None],
     };
     let immediates: &[i64] = match opcode {
@@ -264,7 +275,8 @@ fn variants(query: Query) -> Vec<Query> {
         G_IS_FPCLASS => &[0x263],
         G_FENCE => &[4],
         G_EXTRACT | G_INSERT => &[0, 16],
-        G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR | G_MEMCPY | G_MEMMOVE | G_MEMSET | G_BZERO | G_PREFETCH => &[0],
+        G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR | G_MEMCPY | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE | G_BZERO
+        | G_PREFETCH => &[0],
         _ => &[opcode.signature().uses.contains(&Slot::Imm).into()],
     };
     let mut all = Vec::new();
@@ -281,7 +293,7 @@ fn variants(query: Query) -> Vec<Query> {
 /// The query again with each constant that is tried as its last operand.
 fn with_constants(query: Query) -> impl Iterator<Item = Case> {
     let constants: &[i64] = match query.opcode {
-        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET => &[7, 32],
+        G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET | G_MEMSET_INLINE => &[7, 32],
         G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => &[1],
         _ if query.types.iter().any(|ty| ty.is_scalable() || ty.address_space().is_some()) => &[],
         G_ICMP if query.types[1].element_bits() >= 8 => &[0],

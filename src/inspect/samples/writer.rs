@@ -103,7 +103,7 @@ fn accesses(query: &Query) -> String {
     let kinds: &[&str] = match query.opcode {
         _ if ty.is_none() => return String::new(),
         G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE => &["store", "load"],
-        G_STORE | G_INDEXED_STORE | G_MEMSET | G_BZERO | G_VASTART => &["store"],
+        G_STORE | G_INDEXED_STORE | G_FPTRUNCSTORE | G_MEMSET | G_MEMSET_INLINE | G_BZERO | G_VASTART => &["store"],
         opcode if opcode.name().starts_with("G_ATOMIC") => &["load store"],
         _ => &["load"],
     };

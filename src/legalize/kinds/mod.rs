@@ -59,6 +59,11 @@ impl<'s> Kinds<'s> {
     }
 }
 
+/// Gives the values of any function the kinds that the IR translator would, if the subtarget has kinds.
+pub(crate) fn give_kinds(function: &mut Function, subtarget: &Subtarget) {
+    Kinds::set_aside(function, subtarget).into_iter().for_each(|kinds| kinds.restore(function));
+}
+
 /// An access has the kind of the value that it moves, if it moves all of that.
 fn name_accesses(function: &mut Function, inst: Inst) {
     let value = function.operands(inst).iter().find_map(Operand::reg).map(|reg| function[reg]);

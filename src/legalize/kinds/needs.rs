@@ -53,7 +53,7 @@ impl<'s> Needs<'s> {
 
     /// The demands on all registers that can have a kind, in the order of the listing.
     pub fn of_function(&self, function: &Function) -> Vec<Demand> {
-        let mut demands = Vec::new();
+        let mut demands = Vec::with_capacity(function.vregs.len());
         function.instructions().for_each(|inst| self.add_demands(function, inst, &mut demands));
         demands
     }
@@ -65,7 +65,7 @@ impl<'s> Needs<'s> {
             None if data.opcode == TARGET => self.table.of_name(function.opcode_name(inst)).unwrap_or(&[Any]),
             None => self.table.of_opcode(data.opcode).unwrap_or_else(|| usual_rules(function, inst)),
         };
-        let written = self.written.get(&inst);
+        let written = (name.is_some() || data.opcode == COPY).then(|| self.written.get(&inst)).flatten();
         for (index, (use_position, reg)) in registers(function, inst).enumerate() {
             let ty = function.ty(reg);
             if ty.bits() == 0 || ty.address_space().is_some() {
