@@ -238,7 +238,10 @@ fn bulk<'t>(
         let form = format!("a {} in {spaces:?}", if copies { "copy" } else { "fill" });
         let may_be_last = each.uses.last().and_then(Operand::imm).is_some_and(|it| it != 0);
         let kind = EffectKind::Bulk { may_overlap: each.opcode == G_MEMMOVE, may_be_last };
-        let operands = vec![each.args[0], second, length.map(|term| term.zext(term.bits().max(64)))];
+        // No object is larger than its address space.
+        let size_bits = each.args[0].width().min(length.width());
+        state.add_hazard(each.inst, !length.bits.fits(size_bits, false));
+        let operands = vec![each.args[0], second, length.map(|term| term.zext(size_bits).zext(size_bits.max(64)))];
         state.known_effect(each.inst, kind, &form, operands);
         return Ok(Some(Vec::new()));
     };
