@@ -145,3 +145,10 @@ fn the_cpus_of_llvm_23_are_known() {
         );
     }
 }
+
+#[test]
+fn a_strict_comparison_is_not_legal_because_a_plain_one_is() {
+    let body = "%0:_(f32) = COPY $s0\n%1:_(i32) = G_FCMP floatpred(olt), %0, %0\n\
+                %2:_(i32) = G_STRICT_FCMP floatpred(olt), %0, %0\n$w0 = COPY %1\n$w1 = COPY %2";
+    assert!(!legalized(AARCH64, body).contains("G_STRICT_FCMP"));
+}

@@ -57,6 +57,8 @@ impl ShortQuery {
         let other =
             operands.get(usize::from(position)).and_then(Operand::reg).map_or(0, |reg| function.ty(reg).to_bits());
         let (row, other) = match operands.first() {
+            // A predicate tells only the two plain comparisons apart.
+            Some(Operand::Predicate(_)) if !matches!(opcode, Opcode::G_ICMP | Opcode::G_FCMP) => return None,
             Some(&Operand::Predicate(predicate)) => (Opcode::COUNT + predicate as usize, other),
             Some(constant) if is_large_constant(constant) => (opcode as usize, 1),
             _ => (opcode as usize, other),
