@@ -18,5 +18,7 @@ opcodes:
     - refuseShortPointers when ilp32
 
 intrinsics:
-  llvm.va_copy, llvm.frameaddress, llvm.returnaddress, llvm.aarch64.prefetch:
+  llvm.va_copy, llvm.aarch64.prefetch:
     - refuseShortPointers when ilp32
+  llvm.frameaddress, llvm.returnaddress:
+    - refuseShortPointers if ilp32 else legal()

@@ -14,3 +14,9 @@ differences:
   LLVM steps the list as if it were a pointer, and so needs no IR to tell integers from floats:
     - refused G_VAARG *
     - longer G_VAARG *
+  Two words serve as well:
+    - legal G_FREEZE s128
+    - legal G_IMPLICIT_DEF s128
+    - legal G_CONSTANT_FOLD_BARRIER s128
+  The result is wanted in a general register, where it is clamped:
+    - legal G_FPTO*_SAT s16, s16

@@ -50,6 +50,7 @@ opcodes:
   G_LOAD, G_STORE:
     - legalIf(type(0) in [s8, s16, s32, p0] and memBits == bits(0) and isAligned)
     - legalIf(isDouble(0) and memBits == 64 and alignBits >= 32)
+    - scalarizeIf(isFixedVector(0) and element(0) == s64 and hasSingles and alignBits >= 32, 0)
     - lowerIf(type(0) in [s16, s32] and memBits == bits(0))
   G_STORE:
     - maxScalar(0, scalar(memBits)) when memBits in [8, 16] and isAligned

@@ -9,8 +9,10 @@ define:
   export refuseMisalignedAtomic: unsupportedIf(isAtomic and alignBits < memBits, "an atomic access must be aligned to its size")
 
 opcodes:
-  G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_RESET_FPENV, G_RESET_FPMODE, G_INVOKE_REGION_START:
+  G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP, G_INVOKE_REGION_START:
     - legal()
+  G_RESET_FPENV, G_RESET_FPMODE:
+    - unsupported("the target has no instruction for it") if llvmRelease >= 23 else legal()
 
   G_ATOMIC_CMPXCHG_WITH_SUCCESS, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_BRJT:
     - lower()

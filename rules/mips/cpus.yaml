@@ -1,6 +1,8 @@
 # Each CPU and feature lists only the features that legalization depends on.
 cpus:
   generic: []
+  # What a triple of release 6 stands for, unless a CPU is named.
+  generic-r6: [mips32r6]
   mips1: [mips1]
   mips2: [mips2]
   mips32: [mips32]

@@ -24,6 +24,9 @@ opcodes:
   G_UITOFP:
     - expandIf(isNativeFloat(0) and type(1) == s32, floatOfUnsignedWord) when hasDoubles
 
+  G_RESET_FPENV, G_RESET_FPMODE:
+    - libcall()
+
 expansions:
   unsignedWordOfFloat: |
     %dst = G_FPTOUI %x

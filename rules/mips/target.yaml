@@ -6,8 +6,8 @@ extends: [generic]
 triples:
   mipsel: []
   mips: [big-endian]
-  mipsisa32r6el: [mips32r6]
-  mipsisa32r6: [big-endian, mips32r6]
+  mipsisa32r6el: [generic-r6]
+  mipsisa32r6: [big-endian, generic-r6]
 
 platforms:
   linux: [none, gnu, musl]

@@ -8,7 +8,7 @@ opcodes:
   G_CONSTANT:
     - legalFor(s32)
   G_IMPLICIT_DEF, G_PHI:
-    - legalIf(type(0) in [s32, p0] or isDouble(0))
+    - legalIf(type(0) == s32 or type(0) == p0 and opcode == G_PHI or isDouble(0))
   G_FREEZE, G_CONSTANT_FOLD_BARRIER:
     - expandFor(freezeByMove, s32)
 
@@ -39,6 +39,7 @@ opcodes:
     - unsupportedIf(isAtomic and memBits > 32, "no access of more than a word is atomic")
   G_LOAD, G_STORE:
     - legalIf(isAligned and (type(0) == s32 and memBits in [8, 16, 32] or (type(0) == p0 or isDouble(0)) and memBits == bits(0)))
+    - scalarizeIf(isFixedVector(0) and element(0) == s64 and hasDoubles and alignBits >= 64, 0)
   G_SEXTLOAD, G_ZEXTLOAD:
     - legalIf(isAligned and type(0) == s32 and memBits in [8, 16])
 

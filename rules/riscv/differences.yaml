@@ -4,3 +4,7 @@ differences:
     - longer G_FM*IMUMNUM *
   LLVM takes the argument for aligned, whatever the instruction says:
     - longer G_VAARG *, 1
+  The table makes the same instruction at once, which serves LLVM 22 too:
+    - legal G_ATOMICRMW_*
+  Selection drops it, whatever the legalizer says:
+    - illegal G_INVOKE_REGION_START

@@ -37,6 +37,9 @@ opcodes:
   G_ATOMICRMW_NAND:
     - expandIf(memBits in [32, registerBits] and bits(0) == memBits and type(1) == p0, atomicNand) when zalrsc
 
+  G_RESET_FPENV, G_RESET_FPMODE:
+    - libcall()
+
   G_READ_REGISTER:
     - expand(readNamedRegister(namedRegisters))
   G_WRITE_REGISTER:

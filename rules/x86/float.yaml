@@ -23,7 +23,10 @@ opcodes:
   G_FABS:
     - legalFor(s80)
   G_FNEG:
+    - legalFor(s80) when llvmRelease >= 23
     - expandFor(negateX87, s80)
+  G_FPEXTLOAD, G_FPTRUNCSTORE:
+    - legalIf(type(0) == s80 and type(1) == p0 and memBits in [32, 64] and not isAtomic) when hasX87
   G_FCOPYSIGN:
     - expandIf(type(0) == s80, copySignByNegating)
   G_IS_FPCLASS, G_FPTOSI_SAT, G_FPTOUI_SAT:
@@ -51,6 +54,9 @@ opcodes:
   G_FPEXT, G_FPTRUNC:
     - expandIf(type(0) == s80 and isSseFloat(1) or isSseFloat(0) and type(1) == s80, convertThroughMemory)
     - expandIf(isNativeFloat(0) and isNativeFloat(1) and (isX87Float(0) or isX87Float(1)), convertOnX87)
+
+  G_RESET_FPENV, G_RESET_FPMODE:
+    - libcall()
 
   G_LROUND, G_LLROUND:
     - halfInF32(1)

@@ -20,7 +20,12 @@ const MOST_CASES: usize = 6;
 
 pub fn run(survey: &Survey, program: &Path, is_quick: bool, is_json: bool, jobs: Jobs) -> Outcome {
     let llc = |subtarget: &Subtarget| Llc::new(program, subtarget.options());
-    let subjects = subjects(&survey.families, is_quick, |subtarget| llc(subtarget).insist_on_legalizer().is_ok());
+    // `llc` only warns of a CPU that it does not know, and goes on as another.
+    let works = |subtarget: &Subtarget| {
+        let (llc, cpu) = (llc(subtarget), &subtarget.options().cpu);
+        llc.insist_on_legalizer().is_ok() && (cpu == "generic" || llc.catalogue().is_ok_and(|it| it.cpus.contains(cpu)))
+    };
+    let subjects = subjects(&survey.families, is_quick, works);
     if subjects.is_empty() {
         survey.families.iter().try_for_each(|family| llc(&family.subtarget).insist_on_legalizer())?;
         return Err(Failure::usage(format!("{} takes none of these CPUs", program.display())));
