@@ -18,7 +18,7 @@ use crate::mir::{Operand, Traits, VReg};
 pub(super) struct Undefined {
     /// Lowest first.
     pub runs: SmallVec<[Range<u32>; 2]>,
-    /// Whether the glue went back too far to be followed, so that there may be more.
+    /// Whether the glue went back too far to be followed, or through a cast that moves bits, so that there may be more.
     pub is_incomplete: bool,
 }
 
@@ -79,7 +79,7 @@ fn find_undefined(view: View, span: Span, at: u32, depth: u8, runs: &mut Undefin
         return;
     };
     let (opcode, ty) = (view.function()[def].opcode, view.ty(span.of));
-    if depth == 0 {
+    if depth == 0 || view.is_reordering(def) {
         runs.is_incomplete = true;
         return;
     } else if opcode == G_IMPLICIT_DEF {
