@@ -37,3 +37,12 @@ fn arguments_on_the_stack_are_followed_through_arithmetic_on_bytes() {
     let (status, output, errors) = outcome(verify.stdin(file.as_str()));
     assert_eq!(status, 0, "{output}{errors}");
 }
+
+#[test]
+fn one_loop_may_follow_another_at_once() {
+    let file =
+        file_of("%0:_(s8) = COPY $a\n%1:_(s8) = COPY $x\n%2:_(s8) = G_ROTR %0, %1\n$a = COPY %2\nRTS implicit $a");
+    let verify = gisel().args(["verify", "-", "--need", "tested", "--solver-time", "0"]).args(TABLE);
+    let (status, output, errors) = outcome(verify.stdin(file.as_str()));
+    assert_eq!(status, 0, "{output}{errors}");
+}

@@ -163,9 +163,10 @@ expansions:
   callWithExponent(name): |
     %dst = * %x, %n
     =>
-    ; Far less than an int of 32 bits takes any float to zero or infinity.
-    if bits(%n) > bits(intType) and bits(intType) >= 32 and opcode != G_FPOWI:
-      %n = trunc(G_SMAX(G_SMIN(%n, 1 << 20), -1 << 20), intType)
+    ; An exponent of `limit` takes any float to zero or infinity.
+    let limit = 1 << (20 if bits(intType) >= 32 or bits(0) > 64 else 12)
+    if bits(%n) > bits(intType) and log2(limit) < bits(intType) - 1 and opcode != G_FPOWI:
+      %n = trunc(G_SMAX(G_SMIN(%n, limit), -limit), intType)
     if bits(%n) > bits(intType):
       refuse "the library takes the exponent as an int"
     %dst = callLibrary(name, [Argument(%x, "float"), Argument(sext(%n, intType), "signed")], Result(type(0), "float"), true)

@@ -115,8 +115,10 @@ impl Control {
             match cut {
                 Cut::Before(next) => {
                     parts.push(move_rest(function, block, position, next));
-                    let branches =
-                        function[block].insts.iter().rev().take_while(|&&inst| function[inst].is_terminator());
+                    // An earlier cut ends a block of its own, even if nothing stands between the two.
+                    let (last, earlier) = function[block].insts.split_last().expect("the cut is its last instruction");
+                    let is_own = |&inst: &&Inst| function[*inst].is_terminator() && !cuts.contains_key(inst);
+                    let branches = std::iter::once(last).chain(earlier.iter().rev().take_while(is_own));
                     let targets = branches.flat_map(|&inst| function.uses(inst)).filter_map(|operand| match *operand {
                         Operand::Block(target) => Some(target),
                         _ => None,
