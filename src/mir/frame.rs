@@ -58,7 +58,7 @@ impl Function {
         Some((size_bytes, align_bytes))
     }
 
-    /// The bits, width and alignment in bytes of `%const.N`, if it is one integer or float.
+    /// The bits, width and alignment in bytes of `%const.N`, if it is an integer, a float or a vector of those.
     pub fn pool_constant(&self, id: u32) -> Option<(Int, u32, u64)> {
         let entry = PoolEntry::read(self.header.numbered("constants").find(|&(each, _)| each == id)?.1)?;
         let (pattern, bits) = entry.pattern()?;

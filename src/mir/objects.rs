@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Header, Int, Release, Type, float, outline, scalar};
+use super::{Header, Int, Release, Type, float, outline, scalar, wrap_unsigned};
 
 /// An entry of `stack` or `fixedStack`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,13 +69,52 @@ impl PoolEntry {
         Some(PoolEntry { text, align_bytes: number(item, "alignment") })
     }
 
-    /// Its bits and their number, if it is one integer or float.
+    /// Its bits and their number, if it is an integer, a float or a vector of those. The first lane is the lowest.
     pub fn pattern(&self) -> Option<(Int, u32)> {
-        let (ty, literal) = self.text.split_once(' ')?;
-        let (pattern, bits) = match float::type_bits(ty) {
-            Some(bits) => (float::parse(ty, literal, Release::Llvm23)?.into(), bits),
-            None => (literal.parse().ok()?, ty.strip_prefix('i')?.parse().ok()?),
+        let Some((shape, literal)) = self.text.strip_prefix('<').and_then(|rest| rest.split_once("> ")) else {
+            return scalar_pattern(&self.text);
         };
-        (1..=Type::MAX_BITS).contains(&bits).then_some((pattern, bits))
+        let (count, element) = shape.split_once(" x ")?;
+        let (count, lane_bits) = (count.parse::<u32>().ok()?, scalar_bits(element)?);
+        let bits = count.checked_mul(lane_bits).filter(|bits| (1..=Type::MAX_BITS).contains(bits))?;
+        let lanes: Vec<&str> = match literal.strip_prefix("splat (") {
+            _ if literal == "zeroinitializer" => return Some((Int::ZERO, bits)),
+            Some(lane) => vec![lane.strip_suffix(')')?; count as usize],
+            None => literal.strip_prefix('<')?.strip_suffix('>')?.split(", ").collect(),
+        };
+        let join = |higher: Int, lane: &&str| {
+            Some(higher << lane_bits as usize | wrap_unsigned(&scalar_pattern(lane)?.0, lane_bits))
+        };
+        (lanes.len() == count as usize).then(|| lanes.iter().rev().try_fold(Int::ZERO, join))?.map(|all| (all, bits))
+    }
+}
+
+fn scalar_bits(ty: &str) -> Option<u32> {
+    float::type_bits(ty)
+        .or_else(|| ty.strip_prefix('i')?.parse().ok())
+        .filter(|bits| (1..=Type::MAX_BITS).contains(bits))
+}
+
+/// The same for a constant such as `double 1.0`.
+fn scalar_pattern(text: &str) -> Option<(Int, u32)> {
+    let (ty, literal) = text.split_once(' ')?;
+    let pattern = match float::type_bits(ty) {
+        Some(_) => float::parse(ty, literal, Release::Llvm23)?.into(),
+        None => literal.parse().ok()?,
+    };
+    Some((pattern, scalar_bits(ty)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pooled_vector_has_its_first_lane_lowest() {
+        let pattern = |text: &str| PoolEntry { text: text.into(), align_bytes: None }.pattern();
+        assert_eq!(pattern("<2 x i8> <i8 -1, i8 2>"), Some((Int::from(0x02FF), 16)));
+        assert_eq!(pattern("<2 x half> splat (half 0xH3C00)"), Some((Int::from(0x3C00_3C00), 32)));
+        assert_eq!(pattern("<4 x i64> zeroinitializer"), Some((Int::ZERO, 256)));
+        assert_eq!(pattern("<2 x i8> <i8 poison, i8 2>"), None);
     }
 }
