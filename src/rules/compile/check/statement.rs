@@ -159,6 +159,9 @@ impl Checker<'_> {
         if matches!(&whole.entries, Entries::Fixed(_, entries) if count > 1 && entries.len() < count) {
             self.report(self.span(values), format!("expected {}, found `{whole}`", counted(count, "value")));
         }
+        if count == 0 && whole.kinds == Kinds::TEXT {
+            self.report(self.span(values), "this text does nothing; for an instruction without operands, add `[]`");
+        }
         self.stated_types(targets);
         for (position, at) in targets.range().enumerate() {
             let (target, span) = (self.known.syntax.code.targets[at], self.known.syntax.target_spans[at]);

@@ -1,0 +1,9 @@
+format: 2
+opcodes:
+  G_TRAP:
+    - expand(stop)
+expansions:
+  stop: |
+    G_TRAP
+    =>
+    ("HALT" if registerBits > 16 else "STOP")
