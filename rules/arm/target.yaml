@@ -43,7 +43,7 @@ pointers:
 instructions:
   BX_RET, MOVPCLR, tBX_RET, LDMIA_RET, t2LDMIA_RET, TCRETURN*, B, tB, t2B, BX, tBRIND: [terminator, barrier]
   Bcc, tBcc, t2Bcc: [terminator]
-  tBL: []
+  tBL, TRAP, tTRAP: []
   MOVr, tMOVr: [pure]
 
 define:

@@ -41,7 +41,7 @@ opcodes:
     - expandFor(addressOfOrdinaryGlobal, p0)
   G_FRAME_INDEX, G_CONSTANT_POOL:
     - legalFor(p0)
-  G_BRINDIRECT, G_BRJT, G_JUMP_TABLE, G_BLOCK_ADDR, G_VASTART:
+  G_BRINDIRECT, G_BRJT, G_JUMP_TABLE, G_BLOCK_ADDR, G_VASTART, G_FENCE, G_DEBUGTRAP:
     - unsupported("LLVM's instruction selector for ARM has nothing that this could become")
 
   # No access changes the size of its value.
@@ -57,6 +57,9 @@ opcodes:
   G_LOAD, G_SEXTLOAD, G_ZEXTLOAD:
     - expandIf(isScalar(0) and memBits in [8, 16] and memBits < bits(0) and isAligned, loadThenExtend)
 
+  G_TRAP, G_UBSANTRAP:
+    - expand(trapInstruction)
+
   G_MEMCPY, G_MEMMOVE, G_MEMSET:
     - libcall()
 
@@ -67,6 +70,9 @@ intrinsics:
     - expand(passOperandOn)
 
 expansions:
+  trapInstruction: |
+    ("tTRAP" if isThumb else "TRAP") []
+
   # Selection knows no `G_FREEZE`, and a `COPY` would be looked through.
   freezeByMove: |
     %dst = * %x
@@ -74,10 +80,11 @@ expansions:
     let operands = [inClass(%x, "gpr"), always] + ([] if isThumb else [$noreg])
     %dst:gpr(s32) = ("tMOVr" if isThumb else "MOVr") operands
 
-  # An instruction holds eight bits at an even position. Without `movt`, what takes more than two is loaded.
+  # An instruction holds eight bits at an even position. Without `movt`, what takes more than two, or in Thumb one, is loaded.
   poolDearConstant: |
     %dst = G_CONSTANT value
     =>
-    if withoutLowByte(withoutLowByte(value & ones(32))) == 0 or withoutLowByte(~value & ones(32)) == 0:
+    let rest = withoutLowByte(value & ones(32))
+    if (rest if isThumb else withoutLowByte(rest)) == 0 or withoutLowByte(~value & ones(32)) == 0:
       keep
     %dst = loadFromPool

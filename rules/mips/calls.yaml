@@ -19,7 +19,7 @@ define:
   replace isLibraryFloat(i): type(i) in [s32, s64]
 
   preservedRegisters: >-
-    "csr_singlefloatonly" if single-float else "csr_o32_fp64" if fp64 else "csr_o32_fpxx" if fpxx else "csr_o32"
+    "csr_o32_singlefloat" if single-float else "csr_o32_fp64" if fp64 else "csr_o32_fpxx" if fpxx else "csr_o32"
 
 expansions:
   replace beginCall(stackBytes): |

@@ -19,7 +19,7 @@ opcodes:
   G_BITCAST:
     - expandIf(isMsa(0) or isMsa(1), castOnStack)
   G_UNMERGE_VALUES:
-    - expandIf(isMsa(1) and type(0) == element(1), lanesThroughStack)
+    - expandIf(isMsa(1) and isScalar(0) and bits(0) % elementBits(1) == 0, lanesThroughStack)
 
 intrinsics:
   llvm.mips.addv.*: [expand(asOperation(G_ADD))]

@@ -2,7 +2,8 @@
 define:
   isDouble(i): hasDoubles and type(i) == s64
   # Release 6 takes any address. Before it, `lwl` and `lwr` reach any word, but selection orders them for little-endian.
-  isAligned: alignBits >= memBits or mips32r6 and not strict-align or memBits == 32 and not (isBigEndian or mips32r6)
+  takesAnyAddress: mips32r6 and not strict-align
+  isAligned: alignBits >= memBits or takesAnyAddress or memBits == 32 and not (isBigEndian or mips32r6)
 
 opcodes:
   G_CONSTANT:
@@ -39,7 +40,9 @@ opcodes:
     - unsupportedIf(isAtomic and memBits > 32, "no access of more than a word is atomic")
   G_LOAD, G_STORE:
     - legalIf(isAligned and (type(0) == s32 and memBits in [8, 16, 32] or (type(0) == p0 or isDouble(0)) and memBits == bits(0)))
-    - scalarizeIf(isFixedVector(0) and element(0) == s64 and hasDoubles and alignBits >= 64, 0)
+    - scalarizeIf(isFixedVector(0) and element(0) == s64 and hasDoubles and (alignBits >= 64 or takesAnyAddress), 0)
+  G_LOAD:
+    - widenAccessIf(isScalar(0) and bits(0) <= 32 and memBits == 24 and alignBits >= 32 and not (isAtomic or isVolatile), s32)
   G_SEXTLOAD, G_ZEXTLOAD:
     - legalIf(isAligned and type(0) == s32 and memBits in [8, 16])
 
