@@ -20,3 +20,7 @@ differences:
     - legal G_CONSTANT_FOLD_BARRIER s128
   The result is wanted in a general register, where it is clamped:
     - legal G_FPTO*_SAT s16, s16
+  A call would overwrite the reserved register:
+    - refused * on * +reserve-*
+  Without `fp-armv8`, LLVM has no rules at all:
+    - illegal * on * -fp-armv8

@@ -8,3 +8,5 @@ differences:
     - legal G_ATOMICRMW_*
   Selection drops it, whatever the legalizer says:
     - illegal G_INVOKE_REGION_START
+  A call would overwrite the reserved register:
+    - refused * on * +reserve-*

@@ -10,7 +10,7 @@ use super::failure::{Failure, Outcome};
 use super::output::{self, BAD, DIM};
 use super::parallel::Jobs;
 use crate::inspect::audit::{Audit, Topic, Verdicts, subjects};
-use crate::inspect::llc::Llc;
+use crate::inspect::llc::{Catalogue, Llc};
 use crate::inspect::samples::Breadth;
 use crate::inspect::{Survey, abridged};
 use crate::rules::Subtarget;
@@ -20,10 +20,15 @@ const MOST_CASES: usize = 6;
 
 pub fn run(survey: &Survey, program: &Path, is_quick: bool, is_json: bool, jobs: Jobs) -> Outcome {
     let llc = |subtarget: &Subtarget| Llc::new(program, subtarget.options());
-    // `llc` only warns of a CPU that it does not know, and goes on as another.
+    // `llc` only warns of a CPU or a feature that it does not know, and goes on as another machine.
     let works = |subtarget: &Subtarget| {
-        let (llc, cpu) = (llc(subtarget), &subtarget.options().cpu);
-        llc.insist_on_legalizer().is_ok() && (cpu == "generic" || llc.catalogue().is_ok_and(|it| it.cpus.contains(cpu)))
+        let (llc, options) = (llc(subtarget), subtarget.options());
+        let knows = |Catalogue { cpus, features }| {
+            let mut switched = options.features.split_terminator(',').map(|it| it.trim_start_matches(['+', '-']));
+            (options.cpu == "generic" || cpus.contains(&options.cpu))
+                && switched.all(|it| features.contains(&it.into()))
+        };
+        llc.insist_on_legalizer().is_ok() && llc.catalogue().is_ok_and(knows)
     };
     let subjects = subjects(&survey.families, is_quick, works);
     if subjects.is_empty() {
