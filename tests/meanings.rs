@@ -167,5 +167,5 @@ fn i386_passes_on_the_stack_and_windows_by_position() {
 fn a_length_is_no_wider_than_a_pointer() {
     let body = "%0:_(p0) = COPY $x18\n%1:_(s32) = COPY $x19\n%2:_(s32) = COPY $x20\n%3:_(s64) = G_MERGE_VALUES %1, %2\n\
                 %4:_(s8) = G_CONSTANT i8 7\nG_MEMSET %0, %4, %3, 0 :: (store (s8))";
-    check("riscv32-linux-gnu", body, &[("$x12 = COPY %1", "$x12 = COPY %0")]);
+    check("riscv32-linux-gnu", body, &[("$x12 = COPY %1", "$x12 = COPY %5")]);
 }
