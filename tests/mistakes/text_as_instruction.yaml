@@ -6,4 +6,4 @@ expansions:
   stop: |
     G_TRAP
     =>
-    ("HALT" if registerBits > 16 else "STOP")
+    ("HALT")
