@@ -15,6 +15,7 @@ differences:
     - legal * on * +single-float
   LLVM takes any address all the same:
     - longer * on * +strict-align
+    - legal * on * +strict-align
   MSA has no arithmetic on halves:
     - legal G_FABS <8 x s16>
   A vector is built on the stack, since selection has no other way:
